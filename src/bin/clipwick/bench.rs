@@ -1,0 +1,86 @@
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clipwick::candle::Tensor;
+use clipwick::{Batch, Error, Loader, Result, write_atomically};
+use serde_json::json;
+
+use crate::arguments::{ConfigArguments, ListArguments};
+use crate::terminal::{print, progress};
+
+/// Time a pipeline through the loader, with every sample as cold as in a first epoch
+#[derive(clap::Args)]
+pub struct Bench {
+    #[command(flatten)]
+    config: ConfigArguments,
+    #[command(flatten)]
+    list: ListArguments,
+    /// How many samples, in list order and round again [default: the list's length]
+    #[arg(long)]
+    samples: Option<std::num::NonZeroUsize>,
+    /// Worker threads
+    #[arg(long, default_value = "1")]
+    workers: std::num::NonZeroUsize,
+    /// Seeds the random draws
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Write a JSON line for each sample: its path, seed, frames, shape and checksum
+    #[arg(long)]
+    trace: Option<PathBuf>,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        let (pipeline, dataset) = (self.config.pipeline()?, self.list.dataset()?);
+        let samples = self.samples.map_or(dataset.len(), usize::from);
+        let loader = Loader::builder(dataset, pipeline)
+            .batch_size(4)
+            .split_by_shape(true)
+            .samples_per_epoch(samples)
+            .workers(self.workers.get())
+            .seed(self.seed)
+            .build()?;
+
+        let (bar, start, mut trace) = (progress(samples), Instant::now(), Vec::new());
+        for batch in loader.epoch(0) {
+            let batch = batch?;
+            if self.trace.is_some() {
+                trace.extend(trace_lines(&batch)?);
+            }
+            bar.inc(batch.samples().len() as u64);
+        }
+        let seconds = start.elapsed().as_secs_f64();
+        drop(bar);
+        if let Some(path) = &self.trace {
+            write_atomically(path, |file| {
+                trace.iter().try_for_each(|line| writeln!(file, "{line}")).map_err(Error::system)
+            })?;
+        }
+        let (each, rate) = (seconds * 1e3 / samples as f64, samples as f64 / seconds);
+        print(format_args!(
+            "{samples} samples in {seconds:.3} s: {each:.3} ms each, {rate:.1} a second\n{}",
+            loader.statistics()
+        ))
+    }
+}
+
+fn trace_lines(batch: &Batch) -> Result<Vec<String>> {
+    let lines = batch.samples().iter().enumerate().map(|(row, sample)| {
+        let input = batch.sample_input(row)?;
+        let line = json!({
+            "path": sample.input.to_string(),
+            "index": sample.index,
+            "seed": sample.seed,
+            "frames": sample.frame_indices,
+            "shape": input.dims(),
+            "checksum": checksum(&input),
+        });
+        Ok(line.to_string())
+    });
+    lines.collect()
+}
+
+fn checksum(tensor: &Tensor) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&safetensors::View::data(&tensor)))
+}

@@ -1,0 +1,59 @@
+use serde_json::json;
+
+use super::super::{Dialect, ForeignStep};
+use super::{Family, Translation};
+use crate::error::Result;
+
+pub(super) const STEPS: &[Translation] = &[
+    ("DecordInit", open),
+    ("PyAVInit", open),
+    ("OpenCVInit", open),
+    ("DecordDecode", decode),
+    ("PyAVDecode", decode),
+    ("OpenCVDecode", decode),
+    ("SampleFrames", sample_frames),
+    ("DenseSampleFrames", dense_sample_frames),
+    ("UniformSample", uniform_sample),
+];
+
+const CLIP_KEYS: [&str; 5] =
+    ["clip_len", "frame_interval", "num_clips", "temporal_jitter", "out_of_bound_opt"];
+
+/// The input is opened implicitly.
+fn open(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+    step.ignore(&["num_threads"]);
+    step.only("io_backend", "disk")
+}
+
+/// Frames are decoded when they are rendered.
+fn decode(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+    step.ignore(&["multi_thread"]);
+    step.only("mode", "accurate")
+}
+
+fn sample_frames(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
+    let centred_parts = (family.dialect == Dialect::Mmaction0).then_some(true);
+    let parameters = json!({"test_mode": step.or("test_mode", false)?, "centred_parts": centred_parts});
+    step.emit(
+        "SampleFrames",
+        parameters,
+        &[&CLIP_KEYS[..], &["twice_sample", "keep_tail_frames", "target_fps"]].concat(),
+    );
+    Ok(())
+}
+
+fn dense_sample_frames(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+    let parameters = json!({"test_mode": step.or("test_mode", false)?});
+    step.emit(
+        "DenseSampleFrames",
+        parameters,
+        &[&CLIP_KEYS[..], &["sample_range", "num_sample_positions"]].concat(),
+    );
+    Ok(())
+}
+
+fn uniform_sample(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+    let parameters = json!({"test_mode": step.or("test_mode", false)?});
+    step.emit("UniformSample", parameters, &["clip_len", "num_clips"]);
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! The memory that pixels are rendered into, and that tensors then take over without a copy.
+
+use std::sync::{Mutex, PoisonError};
+
+use candle_core::{DType, Device, Tensor};
+use half::{bf16, f16};
+
+use crate::error::{Error, Result, bail};
+use crate::limits::{MAX_TENSOR_BYTES, product_within};
+use crate::pixels::Values;
+
+/// Memory for one tensor. It may hold old values, so all of it must be written.
+pub(crate) struct HostBuffer {
+    shape: Vec<usize>,
+    storage: Storage,
+}
+
+enum Storage {
+    U8(Vec<u8>),
+    F16(Vec<f16>),
+    Bf16(Vec<bf16>),
+    F32(Vec<f32>),
+}
+
+impl HostBuffer {
+    pub fn new(shape: &[usize], dtype: DType) -> Result<Self> {
+        let factors = [shape, &[dtype.size_in_bytes()]].concat();
+        let len = product_within(&factors, MAX_TENSOR_BYTES, "bytes in one tensor")? / dtype.size_in_bytes();
+        let storage = match dtype {
+            DType::U8 => Storage::U8(to_overwrite(len)?),
+            DType::F16 => Storage::F16(to_overwrite(len)?),
+            DType::BF16 => Storage::Bf16(to_overwrite(len)?),
+            DType::F32 => Storage::F32(to_overwrite(len)?),
+            other => bail!(config, "frames are u8, f16, bf16 or f32, not {}", other.as_str()),
+        };
+        Ok(Self { shape: shape.to_vec(), storage })
+    }
+
+    pub fn values(&mut self) -> Values<'_> {
+        match &mut self.storage {
+            Storage::U8(values) => Values::U8(values),
+            Storage::F16(values) => Values::F16(values),
+            Storage::Bf16(values) => Values::Bf16(values),
+            Storage::F32(values) => Values::F32(values),
+        }
+    }
+
+    pub fn into_tensor(self) -> Result<Tensor> {
+        Ok(match self.storage {
+            Storage::U8(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
+            Storage::F16(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
+            Storage::Bf16(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
+            Storage::F32(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
+        }?)
+    }
+}
+
+fn to_overwrite<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    super::recycler::lend(len, || bytemuck::try_zeroed_vec(len).ok()).map_or_else(|| zeroed(len), Ok)
+}
+
+/// Like `vec![0; len]`, but running out of memory is an error.
+pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
+        Error::system(format_args!("out of memory for {} bytes", len.saturating_mul(size_of::<T>())))
+    })?;
+    prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+    Ok(values)
+}
+
+/// Faulting in fresh pages of 4 KiB costs more than rendering into them.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.len());
+    let pages = &mut bytes[skipped..];
+    if pages.len() >= HUGE_PAGE {
+        // SAFETY: the range is page-aligned and ours, and this advice never changes its contents.
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u8]) {}
+
+/// A batch's tensor, whose samples several threads write at once.
+pub(crate) struct BatchBuffer {
+    /// Disjoint parts of `buffer`. They are `'static` only in name, and never leave a lock.
+    slots: Vec<Mutex<Values<'static>>>,
+    buffer: HostBuffer,
+    dtype: DType,
+}
+
+impl BatchBuffer {
+    pub fn new(samples: usize, sample_shape: &[usize], dtype: DType) -> Result<Self> {
+        fn split<'a, T>(
+            values: &'a mut [T],
+            len: usize,
+            wrap: fn(&'a mut [T]) -> Values<'a>,
+        ) -> Vec<Values<'a>> {
+            values.chunks_mut(len).map(wrap).collect()
+        }
+        let mut buffer = HostBuffer::new(&[&[samples], sample_shape].concat(), dtype)?;
+        let len = sample_shape.iter().product::<usize>().max(1);
+        // SAFETY: the values live on the heap, so they stay put when `buffer` moves. Nothing else
+        // touches them until `slots` is gone: it is dropped first, here and in `into_tensor`.
+        let slots = match unsafe { std::mem::transmute::<Values<'_>, Values<'static>>(buffer.values()) } {
+            Values::U8(values) => split(values, len, Values::U8),
+            Values::F16(values) => split(values, len, Values::F16),
+            Values::Bf16(values) => split(values, len, Values::Bf16),
+            Values::F32(values) => split(values, len, Values::F32),
+        };
+        Ok(Self { slots: slots.into_iter().map(Mutex::new).collect(), buffer, dtype })
+    }
+
+    /// Whether a sample of this shape and type has a place here.
+    pub fn fits(&self, sample_shape: &[usize], dtype: DType) -> bool {
+        self.buffer.shape[1..] == *sample_shape && self.dtype == dtype
+    }
+
+    /// Lends one sample's place to `write`.
+    pub fn write<R>(&self, slot: usize, write: impl for<'a> FnOnce(Values<'a>) -> R) -> R {
+        write(self.slots[slot].lock().unwrap_or_else(PoisonError::into_inner).reborrow())
+    }
+
+    pub fn into_tensor(self) -> Result<Tensor> {
+        drop(self.slots);
+        self.buffer.into_tensor()
+    }
+}

@@ -1,0 +1,53 @@
+use super::{Filter, PadMode, Rect, Size, Taps};
+
+/// A chain of crops, pads, flips and resizes, as one tap table for each axis.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct View {
+    pub rows: Taps,
+    pub columns: Taps,
+}
+
+impl View {
+    pub fn whole(size: Size) -> Self {
+        Self { rows: Taps::identity(size.height), columns: Taps::identity(size.width) }
+    }
+
+    pub fn window(frame: Size, rect: Rect, outside: PadMode) -> Self {
+        Self {
+            rows: Taps::window(frame.height, rect.top, rect.size.height, outside),
+            columns: Taps::window(frame.width, rect.left, rect.size.width, outside),
+        }
+    }
+
+    pub fn resize(from: Size, to: Size, filter: Filter) -> Self {
+        Self { rows: filter.taps(from.height, to.height), columns: filter.taps(from.width, to.width) }
+    }
+
+    pub fn mirror(size: Size, rows: bool, columns: bool) -> Self {
+        let axis = |len, mirrored| if mirrored { Taps::reversed(len) } else { Taps::identity(len) };
+        Self { rows: axis(size.height, rows), columns: axis(size.width, columns) }
+    }
+
+    /// The view that does this one and then `next`.
+    pub fn then(&self, next: &Self) -> Self {
+        Self { rows: self.rows.then(&next.rows), columns: self.columns.then(&next.columns) }
+    }
+
+    pub fn size(&self) -> Size {
+        Size::new(self.rows.len(), self.columns.len())
+    }
+}
+
+/// How stored pixels are turned upright: first the axes swap, then each may be mirrored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Orientation {
+    pub transposed: bool,
+    pub mirror_rows: bool,
+    pub mirror_columns: bool,
+}
+
+impl Orientation {
+    pub fn upright(self, stored: Size) -> Size {
+        if self.transposed { stored.transposed() } else { stored }
+    }
+}

@@ -1,0 +1,42 @@
+//! Video, image and skeleton files to batches of [candle](candle_core) tensors, for training
+//! action-recognition models.
+//!
+//! | To | Start with |
+//! |---|---|
+//! | Train | [`Loader`], from a [`Dataset`] and a [`Pipeline`] |
+//! | Use a config file | [`Config`] |
+//! | Apply steps to a tensor | [`Clip`], and the steps in [`transform`] |
+//! | Read frames | `Video` |
+//! | Write a step | [`transform::Step`] |
+
+mod config;
+mod dataset;
+mod device;
+mod error;
+mod geometry;
+pub mod limits;
+mod loader;
+mod media;
+mod parameters;
+mod pipeline;
+mod pixels;
+mod random;
+mod sample;
+pub mod transform;
+
+/// The version of candle that clipwick's tensors belong to.
+pub use candle_core as candle;
+pub use config::{Config, ConfigOptions, Dialect, Registry, Split};
+pub use dataset::{Dataset, ListOptions, Records};
+pub use device::Recycler;
+pub use error::{Error, Result};
+pub use geometry::{Filter, PadMode, Rect, Sides, Size};
+pub use loader::{
+    Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, OnBadSample, SampleInfo, Shard, Statistics,
+};
+#[cfg(feature = "video")]
+pub use media::{ColourTags, Video, VideoInfo};
+pub use media::{Origin, VideoOptions, save_tensors, write_atomically};
+pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder};
+pub use random::{Generator, Seed};
+pub use sample::{Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};

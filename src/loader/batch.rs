@@ -1,0 +1,146 @@
+use candle_core::Tensor;
+
+use crate::error::{Error, Result, bail, ensure, suggest};
+use crate::random::Seed;
+use crate::sample::{Input, Label, Meta};
+
+/// Several samples, ready for a model.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub(super) inputs: Tensor,
+    views: usize,
+    pub(super) fields: Vec<(String, Collated)>,
+    pub(super) labels: Option<Tensor>,
+    samples: Vec<SampleInfo>,
+    pub(super) bad_samples: Vec<Error>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Collated {
+    Stacked(Tensor),
+    List(Vec<Tensor>),
+}
+
+/// Where one sample of a batch came from. `pipeline.run(dataset.record(index)?, seed)` makes it again.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SampleInfo {
+    /// The record's index in the data set.
+    pub index: usize,
+    /// What was read.
+    pub input: Input,
+    /// What its random draws came from.
+    pub seed: Seed,
+    /// The frames that the sampler drew, clip by clip.
+    pub frame_indices: Vec<usize>,
+    /// The label, as the steps left it.
+    pub label: Option<Label>,
+    /// The metadata, as the steps left it.
+    pub meta: Meta,
+}
+
+impl SampleInfo {
+    pub(super) fn new(index: usize, input: Input, seed: Seed) -> Self {
+        Self { index, input, seed, frame_indices: Vec::new(), label: None, meta: Meta::new() }
+    }
+}
+
+impl Batch {
+    pub(super) fn new(
+        fields: Vec<(String, Collated)>,
+        has_views: bool,
+        labels: Option<Tensor>,
+        samples: Vec<SampleInfo>,
+    ) -> Result<Self> {
+        let (name, Collated::Stacked(stacked)) = &fields[0] else {
+            bail!(
+                config,
+                "`{}` is the model's input, so it must be stacked or padded, not listed",
+                fields[0].0
+            );
+        };
+        ensure!(!has_views || stacked.rank() > 1, config, "`{name}` has no dimension for its views");
+        let (inputs, views) =
+            if has_views { (stacked.flatten_to(1)?, stacked.dims()[1]) } else { (stacked.clone(), 1) };
+        Ok(Self { inputs, views, fields, labels, samples, bad_samples: Vec::new() })
+    }
+
+    /// The model's input, with views folded into the first dimension: `[B · views, C, T, H, W]`.
+    pub fn inputs(&self) -> &Tensor {
+        &self.inputs
+    }
+
+    /// One sample's input, as [`Pipeline::run`](crate::Pipeline::run) would give it.
+    pub fn sample_input(&self, sample: usize) -> Result<Tensor> {
+        Ok(self.field(&self.fields[0].0)?.get(sample)?)
+    }
+
+    /// How many rows of [`inputs`](Self::inputs) each sample has.
+    pub fn views(&self) -> usize {
+        self.views
+    }
+
+    /// u32 `[B]`, or f32 `[B, classes]` for several or mixed labels. An error on unlabelled data.
+    pub fn labels(&self) -> Result<&Tensor> {
+        self.labels.as_ref().ok_or_else(|| {
+            let unlabelled =
+                self.samples.iter().find(|sample| sample.label.is_none()).unwrap_or(&self.samples[0]);
+            Error::config("the sample has no label").at(&unlabelled.input)
+        })
+    }
+
+    /// Where each of the `B` samples came from. There is at least one.
+    pub fn samples(&self) -> &[SampleInfo] {
+        &self.samples
+    }
+
+    /// The errors of the samples that were skipped or replaced in this batch.
+    pub fn bad_samples(&self) -> &[Error] {
+        &self.bad_samples
+    }
+
+    /// A stacked or padded field, as `[B, …]`.
+    pub fn field(&self, name: &str) -> Result<&Tensor> {
+        match self.collated(name)? {
+            Collated::Stacked(tensor) => Ok(tensor),
+            Collated::List(_) => bail!(config, "`{name}` is collated as a list; get it with `list`"),
+        }
+    }
+
+    /// A field that is collated as a list: a tensor for each sample.
+    pub fn list(&self, name: &str) -> Result<&[Tensor]> {
+        match self.collated(name)? {
+            Collated::List(tensors) => Ok(tensors),
+            Collated::Stacked(_) => bail!(config, "`{name}` is stacked; get it with `field`"),
+        }
+    }
+
+    /// The mean over each sample's views: from `[B · views, classes]` to `[B, classes]`.
+    /// Pass probabilities for MMAction2's `prob` averaging, and logits for its `score`.
+    pub fn average_views(&self, scores: &Tensor) -> Result<Tensor> {
+        let (rows, dims) = (self.samples.len() * self.views, scores.dims());
+        ensure!(
+            dims.len() == 2 && dims[0] == rows,
+            config,
+            "expected scores of [{rows}, classes], but got {dims:?}"
+        );
+        Ok(scores.reshape((self.samples.len(), self.views, dims[1]))?.mean(1)?)
+    }
+
+    fn collated(&self, name: &str) -> Result<&Collated> {
+        self.fields.iter().find(|field| field.0 == name).map(|field| &field.1).ok_or_else(|| {
+            Error::config(format_args!(
+                "the batch has no field `{name}`; {}",
+                suggest(name, self.fields.iter().map(|field| field.0.as_str()))
+            ))
+        })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let tensors = self.fields.iter().flat_map(|(_, collated)| match collated {
+            Collated::Stacked(tensor) => std::slice::from_ref(tensor),
+            Collated::List(tensors) => tensors,
+        });
+        tensors.map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes()).sum()
+    }
+}

@@ -1,0 +1,196 @@
+//! A worker's share of a batch: one record. Whoever finishes a batch's last record collates it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use super::collate::{Loaded, Value, collate};
+use super::order::Order;
+use super::{Batch, OnBadSample, SampleInfo, Shared};
+use crate::device::BatchBuffer;
+use crate::error::{Error, Result};
+use crate::pipeline::catching_panics;
+use crate::random::Seed;
+use crate::sample::{Field, Mode, Sample};
+
+/// A data set this bad will not be mended by drawing again.
+const MAX_RETRIES: u32 = 100;
+
+pub(super) struct EpochPlan {
+    pub shared: Arc<Shared>,
+    pub epoch: u64,
+    pub records: Vec<u32>,
+    pub is_cancelled: AtomicBool,
+}
+
+pub(super) struct Task {
+    job: Arc<Job>,
+    slot: usize,
+}
+
+struct Job {
+    plan: Arc<EpochPlan>,
+    /// This rank's samples that make up the batch.
+    samples: Range<usize>,
+    /// The model's input. The first sample to need it decides its shape.
+    buffer: OnceLock<Option<BatchBuffer>>,
+    outcomes: Vec<OnceLock<Outcome>>,
+    finished: SyncSender<Finished>,
+}
+
+/// What became of one position.
+#[derive(Default)]
+struct Outcome {
+    loaded: Vec<Loaded>,
+    bad_samples: Vec<Error>,
+    failure: Option<Error>,
+}
+
+pub(super) struct Finished {
+    /// Each batch, with how many of this rank's samples are done once it has been given.
+    pub parts: Vec<(usize, Result<Option<Batch>>)>,
+    pub bad_samples: Vec<Error>,
+}
+
+impl Finished {
+    pub fn failed(error: Error) -> Self {
+        Self { parts: vec![(0, Err(error))], bad_samples: Vec::new() }
+    }
+}
+
+impl Task {
+    pub fn for_batch(plan: &Arc<EpochPlan>, samples: Range<usize>) -> (Vec<Self>, Receiver<Finished>) {
+        let ((finished, receiver), count) = (sync_channel(1), samples.len());
+        let outcomes = samples.clone().map(|_| OnceLock::new()).collect();
+        let job =
+            Arc::new(Job { plan: Arc::clone(plan), samples, buffer: OnceLock::new(), outcomes, finished });
+        (std::iter::repeat_n(job, count).zip(0..).map(|(job, slot)| Self { job, slot }).collect(), receiver)
+    }
+
+    pub fn run(self) {
+        let Self { job, slot } = self;
+        if job.plan.is_cancelled.load(Ordering::Relaxed) {
+            return;
+        }
+        let replaces = matches!(job.plan.shared.settings.on_bad_sample, OnBadSample::Replace { .. });
+        job.outcomes[slot].get_or_init(|| job.attempt(slot, 0..if replaces { MAX_RETRIES } else { 1 }));
+        if let Some(job) = Arc::into_inner(job) {
+            _ = job.finished.clone().send(job.finish());
+        }
+    }
+}
+
+impl Job {
+    /// Loads a position, with each retry in turn until one works.
+    fn attempt(&self, slot: usize, retries: Range<u32>) -> Outcome {
+        let (plan, order) = (&*self.plan, &self.plan.shared.order);
+        let (position, mut outcome) = (order.position(self.samples.start + slot), Outcome::default());
+        for retry in retries {
+            let seed =
+                Seed { run: order.seed, epoch: plan.epoch, position: position as u64, repeat: 0, retry };
+            let index = match retry {
+                0 => plan.records[position % order.epoch_len % plan.records.len()] as usize,
+                _ => Order::replacement(seed, &plan.records),
+            };
+            match catching_panics(|| self.load(slot, index, seed)) {
+                Ok(loaded) => return Outcome { loaded, ..outcome },
+                Err(error) if !error.is_bad_sample() => return Outcome { failure: Some(error), ..outcome },
+                Err(error) if retry + 1 == MAX_RETRIES => {
+                    outcome.failure = Some(error.at("found no sample to stand in for a bad one"))
+                }
+                Err(error) => outcome.bad_samples.push(error),
+            }
+        }
+        outcome
+    }
+
+    fn load(&self, slot: usize, index: usize, seed: Seed) -> Result<Vec<Loaded>> {
+        let (shared, start) = (&*self.plan.shared, Instant::now());
+        let (record, repeats) = (shared.dataset.record(index)?, shared.settings.repeats);
+        let load = || {
+            let mut planned = shared.pipeline.plan(&record, seed, repeats)?;
+            let loaded = (0..).zip(std::mem::take(&mut planned.samples)).map(|(repeat, sample)| {
+                let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
+                self.render(sample, info, slot * repeats.count as usize + repeat as usize)
+            });
+            let loaded = loaded.collect::<Result<Vec<_>>>()?;
+            let (opening, decoding) = (planned.opening_time, planned.decoding_time());
+            shared.count(|statistics| {
+                statistics.records += 1;
+                statistics.opening += opening;
+                statistics.decoding += decoding;
+                statistics.steps += start.elapsed().saturating_sub(opening + decoding);
+            });
+            Ok(loaded)
+        };
+        load().map_err(|error: Error| error.at(&record.input).at(shared.dataset.place(index)))
+    }
+
+    /// Renders every field. The model's input goes straight to its place in the batch, if it fits.
+    fn render(&self, sample: Sample, mut info: SampleInfo, place: usize) -> Result<Loaded> {
+        (info.frame_indices, info.meta) = (sample.drawn, sample.meta);
+        let (mut fields, mut has_views) = (Vec::new(), None);
+        let mut place = Some(place);
+        for (name, field) in sample.fields.into_entries() {
+            if let Field::Label(label) = field {
+                info.label = label;
+                continue;
+            }
+            has_views.get_or_insert(field.has_views());
+            let value = match place.take().and_then(|place| self.write_in_place(&field, place)) {
+                Some(written) => Some(written?),
+                None => field.to_tensor()?.map(Value::Own),
+            };
+            fields.extend(value.map(|value| (name, value)));
+        }
+        Ok(Loaded { fields, has_views: has_views.unwrap_or(false), info })
+    }
+
+    fn write_in_place(&self, field: &Field, place: usize) -> Option<Result<Value>> {
+        let pending = field.as_pending()?;
+        let (shape, dtype) = (pending.shape(), pending.dtype());
+        let places = self.samples.len() * self.plan.shared.settings.repeats.count as usize;
+        // Without a buffer, the sample's own allocation reports what is wrong.
+        let buffer = self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype).ok()).as_ref()?;
+        buffer
+            .fits(&shape, dtype)
+            .then(|| buffer.write(place, |mut out| pending.write(&mut out)).map(|()| Value::InBatch(place)))
+    }
+
+    fn finish(mut self) -> Finished {
+        let (shared, start) = (Arc::clone(&self.plan.shared), Instant::now());
+        let mut outcomes: Vec<Outcome> = self.outcomes.drain(..).filter_map(OnceLock::into_inner).collect();
+        let skips = matches!(shared.settings.on_bad_sample, OnBadSample::Skip { .. });
+        if skips
+            && shared.pipeline.mode() == Mode::Training
+            && outcomes.iter().all(|outcome| outcome.loaded.is_empty())
+        {
+            outcomes.push(self.attempt(0, 1..MAX_RETRIES));
+        }
+        let (mut loaded, mut bad_samples) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            bad_samples.extend(outcome.bad_samples);
+            if let Some(error) = outcome.failure {
+                return Finished { bad_samples, ..Finished::failed(error) };
+            }
+            loaded.extend(outcome.loaded);
+        }
+        let buffer = self.buffer.into_inner().flatten();
+        let parts = match catching_panics(|| collate(loaded, buffer, &shared)) {
+            Err(error) => vec![(0, Err(error))],
+            Ok(batches) if batches.is_empty() => vec![(self.samples.end, Ok(None))],
+            Ok(mut batches) => {
+                batches[0].bad_samples.clone_from(&bad_samples);
+                let local = |batch: &Batch| {
+                    batch.samples()[0].seed.position as usize / shared.order.shard.world_size()
+                };
+                let ends: Vec<usize> = batches[1..].iter().map(local).chain([self.samples.end]).collect();
+                ends.into_iter().zip(batches.into_iter().map(|batch| Ok(Some(batch)))).collect()
+            }
+        };
+        shared.count(|statistics| statistics.collating += start.elapsed());
+        Finished { parts, bad_samples }
+    }
+}

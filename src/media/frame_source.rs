@@ -1,0 +1,74 @@
+//! What videos, images and folders of frames have in common.
+
+use candle_core::{DType, Tensor};
+
+use crate::device::HostBuffer;
+use crate::error::{Result, bail};
+use crate::geometry::{Rect, Size, View};
+use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
+
+/// Takes a frame and its index.
+pub(crate) type Visitor<'a> = dyn FnMut(usize, &StoredFrame) -> Result<()> + 'a;
+
+/// Numbered u8 frames that are decoded on demand.
+pub(crate) trait FrameSource: Send {
+    fn frame_count(&self) -> usize;
+
+    /// The size of the frames, upright.
+    fn size(&self) -> Size;
+
+    fn channels(&self) -> usize {
+        3
+    }
+
+    /// Frames a second.
+    fn rate(&self) -> Option<f64> {
+        None
+    }
+
+    /// Decodes each frame once. `indices` are in range and ascending, without repeats. Pixels
+    /// outside `region`, a part of the upright frame, will not be read and may hold anything.
+    fn visit(&mut self, indices: &[usize], region: Rect, visit: &mut Visitor) -> Result<()>;
+}
+
+pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
+    if let Some(index) = indices.iter().find(|&&index| index >= count) {
+        bail!(bad_sample, "frame {index} is past the end: there are {count} frames, numbered from 0");
+    }
+    Ok(())
+}
+
+/// Decodes each frame once, and calls `visit` with every position at which `indices` names it.
+pub(crate) fn visit_in_any_order(
+    source: &mut dyn FrameSource,
+    indices: &[usize],
+    region: Rect,
+    visit: &mut Visitor,
+) -> Result<()> {
+    check_indices(indices, source.frame_count())?;
+    let mut uses: Vec<(usize, usize)> = indices.iter().copied().zip(0..).collect();
+    uses.sort_unstable();
+    let mut distinct: Vec<usize> = uses.iter().map(|used| used.0).collect();
+    distinct.dedup();
+    let mut uses = uses.into_iter().peekable();
+    source.visit(&distinct, region, &mut |index, frame| {
+        while let Some((_, position)) = uses.next_if(|used| used.0 == index) {
+            visit(position, frame)?;
+        }
+        Ok(())
+    })
+}
+
+/// Whole frames as u8 `[T, H, W, C]`.
+pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<Tensor> {
+    let (size, channels) = (source.size(), source.channels());
+    let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;
+    let (view, values) = (View::whole(size), ValueMap::identity(channels));
+    let (mut view, mut resampler) = (FrameView::new(&view, size), Resampler::default());
+    visit_in_any_order(source, indices, Rect::new(0, 0, size), &mut |position, frame| {
+        let place = Placement::interleaved(position, size, channels);
+        resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);
+        Ok(())
+    })?;
+    buffer.into_tensor()
+}

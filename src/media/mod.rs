@@ -1,0 +1,17 @@
+//! Files in and out.
+
+mod frame_source;
+mod origin;
+mod tensor_file;
+mod text;
+#[cfg(feature = "video")]
+mod video;
+mod video_options;
+
+pub(crate) use frame_source::{FrameSource, Visitor, check_indices, visit_in_any_order};
+pub use origin::Origin;
+pub use tensor_file::{save_tensors, write_atomically};
+pub(crate) use text::read_text;
+#[cfg(feature = "video")]
+pub use video::{ColourTags, Video, VideoInfo};
+pub use video_options::VideoOptions;

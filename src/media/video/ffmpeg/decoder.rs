@@ -1,0 +1,132 @@
+use std::collections::VecDeque;
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use ffmpeg_next::codec::{Context, Id};
+use ffmpeg_next::packet::Mut;
+use ffmpeg_next::{self as ffmpeg, Discard, Packet, decoder, ffi};
+
+use super::{Demuxer, Frame};
+use crate::error::{Error, Result, ensure};
+use crate::geometry::Size;
+use crate::limits::MAX_PIXELS;
+
+/// Whether the decoder may leave a packet's picture out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Skip {
+    Never,
+    UnlessReferenced,
+}
+
+/// A decoder that takes out every frame as soon as it is ready, so sending never has to wait.
+pub struct Decoder {
+    opened: decoder::Opened,
+    /// The setup that the decoder last saw, unless the stream has replaced it in band.
+    extradata: Option<Arc<[u8]>>,
+    frames: VecDeque<Frame>,
+}
+
+impl Decoder {
+    pub fn open(demuxer: &Demuxer, threads: usize) -> Result<Self> {
+        let id = demuxer.codec();
+        let codec = decoder::find(id).ok_or_else(|| {
+            Error::bad_sample(format_args!("this FFmpeg has no decoder for the codec `{}`", id.name()))
+        })?;
+        let mut context = Context::new_with_codec(codec);
+        // SAFETY: the context is ours and not yet open. These fields are the caller's to set.
+        unsafe {
+            let raw = context.as_mut_ptr();
+            let copied = !raw.is_null() && ffi::avcodec_parameters_to_context(raw, demuxer.parameters()) >= 0;
+            ensure!(copied, system, "out of memory");
+            (*raw).thread_count = threads.clamp(1, 64) as c_int;
+            (*raw).max_pixels = MAX_PIXELS as i64;
+            // Cropping on the left is otherwise rounded to an aligned address.
+            (*raw).flags |= ffi::AV_CODEC_FLAG_UNALIGNED as c_int;
+            match id {
+                // Take the reordering depth from the stream. Guessing it drops frames until it is right.
+                Id::H264 => (*raw).strict_std_compliance = ffi::FF_COMPLIANCE_STRICT,
+                // These hide damage without marking the frame, unless told to fail.
+                Id::HEVC | Id::MJPEG => (*raw).err_recognition |= ffi::AV_EF_EXPLODE,
+                _ => {}
+            }
+        }
+        let opened = context.decoder().open_as(codec).map_err(|error| {
+            Error::bad_sample(format_args!("cannot start the {} decoder: {error}", id.name()))
+        })?;
+        Ok(Self { opened, extradata: Some(demuxer.extradata.clone()), frames: VecDeque::new() })
+    }
+
+    /// Decodes a packet. Its frame comes out of `receive` with the same `tag`, perhaps much later.
+    pub fn send(&mut self, mut packet: Packet, tag: usize, skip: Skip) -> Result<(), ffmpeg::Error> {
+        packet.set_pts(Some(tag as i64));
+        packet.set_dts(None);
+        self.opened.skip_frame(if skip == Skip::Never { Discard::Default } else { Discard::NonReference });
+        let sent = self.opened.send_packet(&packet);
+        sent.and(self.collect())
+    }
+
+    /// Attaches `extradata` to the packet if the decoder holds another setup, as it may after a seek.
+    pub fn refresh_setup(&mut self, packet: &mut Packet, extradata: &Arc<[u8]>) {
+        if extradata.is_empty() || self.extradata.replace(extradata.clone()).as_ref() == Some(extradata) {
+            return;
+        }
+        let kind = ffi::AVPacketSideDataType::AV_PKT_DATA_NEW_EXTRADATA;
+        // SAFETY: the packet is ours, and the new side data has room for all of the bytes.
+        unsafe {
+            let side = ffi::av_packet_new_side_data(packet.as_mut_ptr(), kind, extradata.len());
+            if !side.is_null() {
+                side.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
+            }
+        }
+    }
+
+    /// Notes that packets may have overwritten the setup from the header.
+    pub fn forget_setup(&mut self) {
+        self.extradata = None;
+    }
+
+    /// Releases the frames that are waiting for later ones. Only `reset` may follow.
+    pub fn drain(&mut self) -> Result<(), ffmpeg::Error> {
+        let sent = self.opened.send_eof();
+        sent.and(self.collect())
+    }
+
+    fn collect(&mut self) -> Result<(), ffmpeg::Error> {
+        // Good frames can follow an error. The bound is for a decoder that fails for ever.
+        let mut errors = Vec::new();
+        while errors.len() < 100 {
+            let mut frame = ffmpeg::frame::Video::empty();
+            match self.opened.receive_frame(&mut frame) {
+                Ok(()) => self.frames.push_back(Frame(frame)),
+                Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => break,
+                Err(error) => errors.push(error),
+            }
+        }
+        errors.first().copied().map_or(Ok(()), Err)
+    }
+
+    pub fn receive(&mut self) -> Option<Frame> {
+        self.frames.pop_front()
+    }
+
+    pub fn has_frame(&self) -> bool {
+        !self.frames.is_empty()
+    }
+
+    /// Forgets all pictures, ready for a key frame.
+    pub fn reset(&mut self) {
+        self.opened.flush();
+        self.frames.clear();
+    }
+
+    /// The size and pixel aspect of the picture that was decoded last.
+    pub fn picture_shape(&self) -> (Size, Option<f64>) {
+        // SAFETY: the context is open, and `&self` keeps it still.
+        let raw = unsafe { &*self.opened.as_ptr() };
+        let size = Size::new(raw.height.max(0) as usize, raw.width.max(0) as usize);
+        (
+            self.frames.front().map_or(size, Frame::size),
+            super::demuxer::positive(raw.sample_aspect_ratio.into()),
+        )
+    }
+}

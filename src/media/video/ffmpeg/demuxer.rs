@@ -1,0 +1,329 @@
+use std::ffi::{c_char, c_int};
+use std::io::Seek;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use ffmpeg_next::format::context::{Input, StreamIo};
+use ffmpeg_next::format::stream::Disposition;
+use ffmpeg_next::packet::side_data::Type as SideData;
+use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi, media};
+
+use super::super::container::Promise;
+use crate::error::{Error, Result, bail, ensure};
+use crate::geometry::{Orientation, Size};
+use crate::media::origin::{Origin, unreadable};
+
+/// Formats whose content names other files or hosts.
+const PLAYLISTS: [&str; 6] = ["concat", "dash", "hls", "imf", "sdp", "vobsub"];
+
+/// The packets of a file's main video stream, numbered from 0.
+pub struct Demuxer {
+    input: Input,
+    origin: Origin,
+    stream: usize,
+    pub file_len: u64,
+    pub promise: Promise,
+    /// The number of the packet that `next` gives, unless a seek has failed.
+    ordinal: Option<usize>,
+    peeked: Option<Packet>,
+    /// The codec's out-of-band setup, as of the latest packet.
+    pub extradata: Arc<[u8]>,
+}
+
+/// What it takes to find a packet again.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Landmark {
+    pub ordinal: usize,
+    /// The packet's place in the file, if no other packet shares it.
+    pub position: Option<i64>,
+    pub size: usize,
+    /// Its timestamp, and that of the last packet before the next key frame.
+    pub times: [Option<i64>; 2],
+}
+
+/// A packet as an MP4's sample table lists it.
+pub struct TableEntry {
+    pub position: i64,
+    pub size: usize,
+    pub time: i64,
+    pub is_key: bool,
+    /// Whether the edit list hides it.
+    pub is_discarded: bool,
+}
+
+impl Demuxer {
+    pub fn open(origin: &Origin, allow_truncated: bool) -> Result<Self> {
+        super::silence_log();
+        let (mut file, file_len) = origin.open()?;
+        let promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
+        if let Some(promised) = promise.len.filter(|&promised| promised > file_len && !allow_truncated) {
+            bail!(
+                bad_sample,
+                "the file is truncated: its header promises {promised} bytes and it has {file_len}"
+            );
+        }
+        file.rewind().map_err(unreadable)?;
+        let mut input = open_input(StreamIo::from_read_seek(file).map_err(Error::system)?)?;
+
+        // Probing decodes frames, so it is only for formats whose header does not describe the streams.
+        let described = matches!(short_name(&input), "mov" | "matroska" | "avi");
+        if !described || main_stream(&input).is_ok_and(|stream| stored_size(&stream).area() == 0) {
+            // SAFETY: the context is open. If this fails, the streams that it found are judged below.
+            unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
+        }
+        let stream = main_stream(&input)?.index();
+        for other in (0..input.nb_streams() as usize).filter(|&other| other != stream) {
+            // SAFETY: `other` is one of the context's streams, and `discard` is the caller's to set.
+            unsafe { (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL };
+        }
+        let origin = origin.clone();
+        let mut demuxer = Self {
+            input,
+            origin,
+            stream,
+            file_len,
+            promise,
+            ordinal: Some(0),
+            peeked: None,
+            extradata: [].into(),
+        };
+        let parameters = demuxer.parameters();
+        // SAFETY: the stream owns that many bytes of extradata.
+        demuxer.extradata =
+            unsafe { super::bytes(parameters.extradata, parameters.extradata_size as usize) }.into();
+        Ok(demuxer)
+    }
+
+    fn stream(&self) -> Stream<'_> {
+        // SAFETY: the index came from this context, and streams are never removed.
+        unsafe { Stream::wrap(&self.input, self.stream) }
+    }
+
+    pub(super) fn parameters(&self) -> &ffi::AVCodecParameters {
+        // SAFETY: a stream always has parameters, and they live as long as the context.
+        unsafe { &*(*self.stream().as_ptr()).codecpar }
+    }
+
+    pub fn codec(&self) -> ffmpeg::codec::Id {
+        self.parameters().codec_id.into()
+    }
+
+    pub fn format(&self) -> &str {
+        short_name(&self.input)
+    }
+
+    /// The size in the header, which the stream itself may contradict.
+    pub fn claimed_size(&self) -> Size {
+        stored_size(&self.stream())
+    }
+
+    pub fn time_base(&self) -> Rational {
+        self.stream().time_base()
+    }
+
+    /// Frames a second, as the header has it.
+    pub fn claimed_rate(&self) -> Option<f64> {
+        [self.stream().avg_frame_rate(), self.stream().rate()].into_iter().find_map(positive)
+    }
+
+    /// A pixel's width over its height, if the container says.
+    pub fn pixel_aspect(&self) -> Option<f64> {
+        // SAFETY: the stream lives as long as the context.
+        positive(unsafe { (*self.stream().as_ptr()).sample_aspect_ratio }.into())
+    }
+
+    /// The display matrix, to the nearest quarter turn.
+    pub fn orientation(&self) -> Orientation {
+        let stream = self.stream();
+        let matrix = stream.side_data().find(|side| side.kind() == SideData::DisplayMatrix);
+        let Some(Ok([a, b, _, c, d, ..])) =
+            matrix.map(|side| bytemuck::try_pod_read_unaligned::<[i32; 9]>(side.data()))
+        else {
+            return Orientation::default();
+        };
+        // A stored (x, y) is shown at (a·x + c·y, b·x + d·y).
+        let transposed = b.unsigned_abs() > a.unsigned_abs();
+        let (across, down) = if transposed { (c, b) } else { (a, d) };
+        Orientation { transposed, mirror_rows: down < 0, mirror_columns: across < 0 }
+    }
+
+    /// Every packet, without reading any, if the file has a complete table of them.
+    pub fn table(&self) -> Option<impl ExactSizeIterator<Item = TableEntry>> {
+        // SAFETY: the stream is valid, and the calls below only read it.
+        let stream = unsafe { self.stream().as_ptr() }.cast_mut();
+        // SAFETY: as above.
+        let len = unsafe { ffi::avformat_index_get_entries_count(stream) };
+        (self.format() == "mov" && !self.promise.fragmented).then_some((0..len).map(move |index| {
+            // SAFETY: the index is in range, and the iterator borrows `self`, so the table cannot change.
+            let entry = unsafe { &*ffi::avformat_index_get_entry(stream, index) };
+            TableEntry {
+                position: entry.pos,
+                size: entry.size() as usize,
+                time: entry.timestamp,
+                is_key: entry.flags() & ffi::AVINDEX_KEYFRAME != 0,
+                is_discarded: entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0,
+            }
+        }))
+    }
+
+    /// The next packet, or `None` at the end of the file.
+    pub fn next(&mut self) -> Result<Option<Packet>> {
+        let packet = match self.peeked.take() {
+            Some(packet) => Some(packet),
+            None => self.read().inspect_err(|_| self.ordinal = None)?,
+        };
+        self.ordinal = self.ordinal.filter(|_| packet.is_some()).map(|ordinal| ordinal + 1);
+        Ok(packet)
+    }
+
+    fn read(&mut self) -> Result<Option<Packet>> {
+        loop {
+            let mut packet = Packet::empty();
+            match packet.read(&mut self.input) {
+                // A decoder would take an empty packet for the end of the stream.
+                Ok(()) if packet.stream() != self.stream || packet.size() == 0 => {}
+                Ok(()) => {
+                    if let Some(side) = packet.side_data().find(|side| side.kind() == SideData::NewExtraData)
+                    {
+                        self.extradata = side.data().into();
+                    }
+                    return Ok(Some(packet));
+                }
+                Err(ffmpeg::Error::Eof) => return Ok(None),
+                Err(error) => bail!(bad_sample, "the container is damaged: {error}"),
+            }
+        }
+    }
+
+    /// Makes the landmark's packet the next one.
+    ///
+    /// Where a seek lands differs by format and is often wrong, so it only counts once the packet
+    /// itself turns up. Counting packets from the start always works.
+    pub fn go_to(&mut self, landmark: &Landmark) -> Result<()> {
+        if self.ordinal == Some(landmark.ordinal) {
+            return Ok(());
+        }
+        if let Some(position) = landmark.position {
+            // Some formats seek by display time, so the key frame's own decoding time is a group too early.
+            let by_time =
+                landmark.times.iter().rev().flatten().map(|&time| (time, ffi::AVSEEK_FLAG_BACKWARD));
+            for (target, flags) in by_time.chain([(position, ffi::AVSEEK_FLAG_BYTE)]) {
+                if self.seek_and_find(target, flags, position, landmark.size) {
+                    self.ordinal = Some(landmark.ordinal);
+                    return Ok(());
+                }
+            }
+        }
+        if self.ordinal.is_none_or(|ordinal| ordinal > landmark.ordinal) {
+            self.rewind()?;
+        }
+        while self.ordinal != Some(landmark.ordinal) {
+            ensure!(self.next()?.is_some(), bad_sample, "the file has become shorter since it was opened");
+        }
+        Ok(())
+    }
+
+    fn seek_and_find(&mut self, target: i64, flags: c_int, position: i64, size: usize) -> bool {
+        (self.ordinal, self.peeked) = (None, None);
+        // SAFETY: the context is open and the stream is one of its own.
+        if unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), self.stream as c_int, target, flags) } < 0 {
+            return false;
+        }
+        let mut packets = std::iter::from_fn(|| self.read().ok().flatten());
+        let found = packets.find(|packet| packet.position() as i64 >= position);
+        self.peeked = found.filter(|packet| (packet.position() as i64, packet.size()) == (position, size));
+        self.peeked.is_some()
+    }
+
+    /// Returns to the first packet, with none of the state that reading has built up.
+    pub fn rewind(&mut self) -> Result<()> {
+        *self = Self::open(&self.origin, true)?;
+        Ok(())
+    }
+}
+
+/// Whether an edit list hides the packet's frame.
+pub fn is_discarded(packet: &Packet) -> bool {
+    // SAFETY: the packet is valid. `Packet::flags` leaves this flag out.
+    unsafe { (*ffmpeg::packet::Ref::as_ptr(packet)).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
+}
+
+fn open_input(mut io: StreamIo) -> Result<Input> {
+    extern "C" fn refuse(
+        _: *mut ffi::AVFormatContext,
+        _: *mut *mut ffi::AVIOContext,
+        _: *const c_char,
+        _: c_int,
+        _: *mut *mut ffi::AVDictionary,
+    ) -> c_int {
+        ffi::AVERROR(libc::EPERM)
+    }
+    // SAFETY: `io` outlives the context, which ends up owning it. A failed `avformat_open_input`
+    // frees the context and leaves custom I/O alone. The whitelist is the context's to free.
+    unsafe {
+        // FFmpeg never sees the file's name, so only the content decides the format.
+        let mut format = null();
+        let score = ffi::av_probe_input_buffer2(io.as_mut_ptr(), &mut format, c"".as_ptr(), null_mut(), 0, 0);
+        ensure!(score >= 0, bad_sample, "this is not a video in any format that FFmpeg knows");
+        let name = super::text((*format).name);
+        ensure!(
+            !PLAYLISTS.contains(&&*name),
+            bad_sample,
+            "this is a playlist ({name}), and what it names is never opened"
+        );
+
+        let mut context = ffi::avformat_alloc_context();
+        ensure!(!context.is_null(), system, "out of memory");
+        (*context).pb = io.as_mut_ptr();
+        (*context).flags |= ffi::AVFMT_FLAG_CUSTOM_IO;
+        (*context).io_open = Some(refuse);
+        (*context).protocol_whitelist = ffi::av_strdup(c"none".as_ptr());
+        match ffi::avformat_open_input(&mut context, c"".as_ptr(), format, null_mut()) {
+            0.. => Ok(Input::wrap_with_custom_io(context, io)),
+            _ if name.starts_with("mov") => {
+                bail!(
+                    bad_sample,
+                    "the MP4 index (its moov box) is missing or damaged, as in an unfinished download"
+                )
+            }
+            code => {
+                bail!(bad_sample, "the {name} header is damaged or cut short: {}", ffmpeg::Error::from(code))
+            }
+        }
+    }
+}
+
+fn short_name(input: &Input) -> &'static str {
+    // SAFETY: an open context has a format, whose name is a static string.
+    let names = unsafe { std::ffi::CStr::from_ptr((*(*input.as_ptr()).iformat).name) };
+    names.to_str().unwrap_or_default().split(',').next().unwrap_or_default()
+}
+
+fn stored_size(stream: &Stream) -> Size {
+    // SAFETY: a stream always has parameters.
+    let parameters = unsafe { &*(*stream.as_ptr()).codecpar };
+    Size::new(parameters.height.max(0) as usize, parameters.width.max(0) as usize)
+}
+
+pub(super) fn positive(ratio: Rational) -> Option<f64> {
+    (ratio.numerator() > 0 && ratio.denominator() > 0).then(|| ratio.into())
+}
+
+/// The stream that the `ffmpeg` tool would pick: the largest, with a bonus for the default one.
+fn main_stream(input: &Input) -> Result<Stream<'_>> {
+    let is = |stream: &Stream, medium| stream.parameters().medium() == medium;
+    let best = input
+        .streams()
+        .filter(|stream| {
+            is(stream, media::Type::Video) && !stream.disposition().contains(Disposition::ATTACHED_PIC)
+        })
+        .min_by_key(|stream| {
+            let bonus = if stream.disposition().contains(Disposition::DEFAULT) { 5_000_000 } else { 0 };
+            std::cmp::Reverse(stored_size(stream).area() + bonus)
+        });
+    best.ok_or_else(|| match input.streams().filter(|stream| is(stream, media::Type::Audio)).count() {
+        0 => Error::bad_sample("no video stream"),
+        1 => Error::bad_sample("no video stream (the file holds one audio stream)"),
+        count => Error::bad_sample(format_args!("no video stream (the file holds {count} audio streams)")),
+    })
+}

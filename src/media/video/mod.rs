@@ -1,0 +1,237 @@
+//! Exact frames from any video that FFmpeg reads.
+
+mod bitstream;
+mod careful;
+mod container;
+mod fast;
+#[allow(unsafe_code)]
+mod ffmpeg;
+mod info;
+mod reader;
+mod track;
+
+use std::ops::{Bound, Range, RangeBounds};
+use std::time::Duration;
+
+use candle_core::{DType, Tensor};
+use ffmpeg::Converter;
+pub use info::{ColourTags, VideoInfo};
+use reader::Reader;
+
+use super::frame_source::{FrameSource, Visitor, check_indices, read_thwc};
+use super::{Origin, VideoOptions};
+use crate::device::HostBuffer;
+use crate::error::{Error, Result, ensure};
+use crate::geometry::{Orientation, Size, View};
+use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
+
+/// An open video. Frame `i` is always the `i`-th frame of a decode from the start, upright and RGB.
+///
+/// ```
+/// let mut video = clipwick::Video::open("assets/wave.mp4")?;
+/// let frames = video.frames(&[5, 0, 5])?;
+/// assert_eq!(frames.dims(), [3, 128, 170, 3]);
+/// # clipwick::Result::Ok(())
+/// ```
+pub struct Video {
+    origin: Origin,
+    reader: Reader,
+    converter: Converter,
+    orientation: Orientation,
+    size: Size,
+}
+
+impl Video {
+    /// Opens a path, or a `Vec<u8>` that holds a whole file.
+    pub fn open(origin: impl Into<Origin>) -> Result<Self> {
+        Self::open_with(origin, VideoOptions::default())
+    }
+
+    /// Like [`open`](Self::open), with options.
+    pub fn open_with(origin: impl Into<Origin>, options: VideoOptions) -> Result<Self> {
+        let origin = origin.into();
+        Self::open_unnamed(&origin, options).map_err(|error| error.at(origin))
+    }
+
+    /// Opens a video for a caller that adds the file's name to errors itself.
+    pub(crate) fn open_unnamed(origin: &Origin, options: VideoOptions) -> Result<Self> {
+        let reader = Reader::open(origin, options)?;
+        let (track, mut size) = (&reader.track, reader.size);
+        if options.square_pixels {
+            let aspect = track.demuxer.pixel_aspect().or(track.decoder.picture_shape().1).unwrap_or(1.0);
+            size.width = (size.width as f64 * aspect).round() as usize;
+        }
+        let orientation = track.demuxer.orientation();
+        let size = orientation.upright(size).checked()?;
+        Ok(Self {
+            origin: origin.clone(),
+            reader,
+            converter: Converter::new(options.tone_map),
+            orientation,
+            size,
+        })
+    }
+
+    /// The number of frames. It is at least one.
+    pub fn frame_count(&self) -> usize {
+        self.reader.len
+    }
+
+    /// The size of every frame, upright. Frames after a change of size are resized to the first's.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Average frames a second, or 25 if the file gives no hint.
+    pub fn rate(&self) -> f64 {
+        self.reader.track.demuxer.claimed_rate().unwrap_or(25.0)
+    }
+
+    /// The facts that `clipwick probe` prints. This decodes the first frame.
+    pub fn info(&mut self) -> Result<VideoInfo> {
+        self.reader.request(vec![0]);
+        let first = self
+            .reader
+            .next()
+            .and_then(|first| first.ok_or_else(|| Error::bad_sample("no first frame"))?.1.colour_tags());
+        let (groups, demuxer) = (self.reader.group_lens(), &self.reader.track.demuxer);
+        Ok(VideoInfo {
+            frames: self.frame_count(),
+            width: self.size.width,
+            height: self.size.height,
+            rate: self.rate(),
+            container: demuxer.format().to_owned(),
+            codec: demuxer.codec().name().to_owned(),
+            colour: self.named(first)?,
+            key_frames: groups.len(),
+            longest_gop: groups.into_iter().max().unwrap_or(0),
+            decoded_to_index: self.reader.was_decoded_to_index(),
+        })
+    }
+
+    /// These frames, in this order and with any repeats, as u8 `[T, H, W, 3]`.
+    ///
+    /// Each call starts from a key frame, so ask for many frames at once, or use [`stream`](Self::stream).
+    pub fn frames(&mut self, indices: &[usize]) -> Result<Tensor> {
+        let frames = read_thwc(self, indices);
+        self.named(frames)
+    }
+
+    /// The frames that are on screen at these times, as u8 `[T, H, W, 3]`.
+    pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {
+        let indices = times.iter().map(|&time| self.index_at(time)).collect::<Result<Vec<_>>>()?;
+        self.frames(&indices)
+    }
+
+    /// When a frame appears, counted from the first frame.
+    pub fn time_of(&mut self, index: usize) -> Result<Duration> {
+        let timestamps = check_indices(&[index], self.frame_count())
+            .and_then(|()| Ok(self.reader.timestamp(0)?.zip(self.reader.timestamp(index)?)));
+        let unit = self.reader.track.demuxer.time_base();
+        let nanoseconds = match self.named(timestamps)? {
+            Some((first, own)) if unit.denominator() > 0 => {
+                let scaled =
+                    (i128::from(own) - i128::from(first)) * i128::from(unit.numerator()) * 1_000_000_000;
+                (scaled + i128::from(unit.denominator() / 2)) / i128::from(unit.denominator())
+            }
+            _ => (index as f64 * 1e9 / self.rate()).round() as i128,
+        };
+        Ok(Duration::from_nanos(nanoseconds.clamp(0, u64::MAX.into()) as u64))
+    }
+
+    /// When the last frame leaves the screen.
+    pub fn duration(&mut self) -> Result<Duration> {
+        Ok(self.time_of(self.frame_count() - 1)? + Duration::from_secs_f64(1.0 / self.rate()))
+    }
+
+    /// The frame that is on screen at `time`.
+    pub fn index_at(&mut self, time: Duration) -> Result<usize> {
+        let end = self.duration()?;
+        ensure!(time < end, bad_sample, "{}: {time:?} is past the end: the video lasts {end:?}", self.origin);
+        Ok(self.frames_before(time + Duration::from_nanos(1))?.saturating_sub(1))
+    }
+
+    /// The frames that appear from `times.start` up to, but not at, `times.end`.
+    pub fn indices_between(&mut self, times: Range<Duration>) -> Result<Range<usize>> {
+        Ok(self.frames_before(times.start)?..self.frames_before(times.end)?)
+    }
+
+    fn frames_before(&mut self, time: Duration) -> Result<usize> {
+        let (mut low, mut high) = (0, self.frame_count());
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if self.time_of(middle)? < time { (middle + 1, high) } else { (low, middle) };
+        }
+        Ok(low)
+    }
+
+    /// A range of frames, one at a time as u8 `[H, W, 3]`, in bounded memory. It ends after an error.
+    pub fn stream(&mut self, range: impl RangeBounds<usize>) -> Result<impl Iterator<Item = Result<Tensor>>> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.frame_count(),
+        };
+        self.named(check_indices(&[end.saturating_sub(1)], self.frame_count()))?;
+        self.reader.request((start..end).collect());
+        let (size, mut resampler) = (self.size, Resampler::default());
+        let (view, values) = (View::whole(size), ValueMap::identity(3));
+        Ok(std::iter::from_fn(move || {
+            let mut tensor = None;
+            let visited = self.visit_next(&mut |_, frame| {
+                let mut buffer = HostBuffer::new(&[size.height, size.width, 3], DType::U8)?;
+                let place = Placement::interleaved(0, size, 3);
+                resampler.render_frame(
+                    frame,
+                    &mut FrameView::new(&view, size),
+                    &values,
+                    &mut buffer.values(),
+                    place,
+                );
+                tensor = Some(buffer.into_tensor()?);
+                Ok(())
+            });
+            self.named(visited).map(|_| tensor).transpose()
+        }))
+    }
+
+    /// Shows the next requested frame to `visit`, if there is one.
+    fn visit_next(&mut self, visit: &mut Visitor) -> Result<bool> {
+        let Some((index, frame)) = self.reader.next()? else { return Ok(false) };
+        let size = frame.size().checked()?;
+        visit(
+            index,
+            &StoredFrame { picture: self.converter.picture(&frame)?, size, orientation: self.orientation },
+        )?;
+        Ok(true)
+    }
+
+    fn named<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.at(&self.origin))
+    }
+}
+
+impl FrameSource for Video {
+    fn frame_count(&self) -> usize {
+        self.reader.len
+    }
+
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    fn rate(&self) -> Option<f64> {
+        self.reader.track.demuxer.claimed_rate()
+    }
+
+    fn visit(&mut self, indices: &[usize], _: crate::geometry::Rect, visit: &mut Visitor) -> Result<()> {
+        self.reader.request(indices.to_vec());
+        while self.visit_next(visit)? {}
+        Ok(())
+    }
+}

@@ -1,0 +1,19 @@
+/// How videos are read. In a config these are the keys under `video:`.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct VideoOptions {
+    /// Stretch the stored width so that pixels are square. Off, as in decord and torchcodec.
+    pub square_pixels: bool,
+    /// Map PQ and HLG video to SDR BT.709. Without it, HDR looks washed out.
+    pub tone_map: bool,
+    /// Read what is left of a file that ends before its own header says it should.
+    pub allow_truncated: bool,
+    /// Decoder threads for each open video. A loader is faster with 1 here and more workers.
+    pub threads: usize,
+}
+
+impl Default for VideoOptions {
+    fn default() -> Self {
+        Self { square_pixels: false, tone_map: true, allow_truncated: false, threads: 1 }
+    }
+}

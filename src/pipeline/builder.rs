@@ -1,0 +1,93 @@
+use std::sync::Arc;
+
+use super::{Checked, Pipeline, Reading, step_name};
+use crate::error::{Error, Result, ensure};
+use crate::media::VideoOptions;
+use crate::sample::{FieldType, InputKind, Mode, Outline};
+use crate::transform::Step;
+
+/// Gathers the steps and options of a [`Pipeline`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct PipelineBuilder {
+    /// Each step, and where a config has it.
+    steps: Vec<(Arc<dyn Step>, Option<String>)>,
+    mode: Mode,
+    allow_random: bool,
+    input: Option<InputKind>,
+    main_key: Option<String>,
+    video: VideoOptions,
+}
+
+impl PipelineBuilder {
+    /// Adds a step.
+    pub fn then(mut self, step: impl Step) -> Self {
+        self.steps.push((Arc::new(step), None));
+        self
+    }
+
+    pub(crate) fn then_from_config(mut self, step: Arc<dyn Step>, place: String) -> Self {
+        self.steps.push((step, Some(place)));
+        self
+    }
+
+    /// Says what the pipeline is for. The default is training.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Lets an evaluation pipeline have steps that draw at random.
+    pub fn allow_random(self, allow_random: bool) -> Self {
+        Self { allow_random, ..self }
+    }
+
+    /// Says what kind of input to expect, where the steps do not show it.
+    pub fn input(self, kind: InputKind) -> Self {
+        Self { input: Some(kind), ..self }
+    }
+
+    /// Names the field that the input is read into. The default is `frames`.
+    pub fn main_key(self, name: &str) -> Self {
+        Self { main_key: Some(name.to_owned()), ..self }
+    }
+
+    /// Says how videos are read.
+    pub fn video(self, video: VideoOptions) -> Self {
+        Self { video, ..self }
+    }
+
+    /// Checks every step against the ones before it. No file is opened.
+    pub fn build(self) -> Result<Pipeline> {
+        let kind = self
+            .input
+            .or(self.steps.iter().filter_map(|(step, _)| step.input_kind()).max())
+            .unwrap_or(InputKind::Video);
+        let reading = Reading {
+            kind,
+            main_key: self.main_key.unwrap_or_else(|| "frames".to_owned()),
+            video: self.video,
+        };
+        let mut outline = reading.outline(self.mode)?;
+        let may_draw = self.mode == Mode::Training || self.allow_random;
+
+        let mut steps = Vec::new();
+        for (number, (step, place)) in self.steps.into_iter().enumerate() {
+            let checked = check(step.as_ref(), &mut outline).and_then(|()| {
+                ensure!(may_draw || !outline.step_draws, config, "draws at random, so evaluation would not be repeatable; fix its range, or set `allow_random`");
+                Ok(())
+            });
+            checked.map_err(|error| {
+                place.iter().fold(Error::config(error).at(step_name(number, step.as_ref())), Error::at)
+            })?;
+            steps.push(Checked { step, outline: outline.clone() });
+        }
+        let has_input = outline.fields.iter().any(|(_, field)| !matches!(field, FieldType::Label));
+        ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
+        Ok(Pipeline { steps: steps.into(), mode: self.mode, reading: Arc::new(reading) })
+    }
+}
+
+pub(super) fn check(step: &(impl Step + ?Sized), outline: &mut Outline) -> Result<()> {
+    (outline.step_draws, outline.step_samples, outline.step_renders) = (false, false, false);
+    step.check(outline)
+}

@@ -1,0 +1,132 @@
+use candle_core::Tensor;
+
+use super::builder::check;
+use crate::error::{Error, Result, ensure};
+use crate::random::Seed;
+use crate::sample::layout::Layout;
+use crate::sample::{Field, FieldType, Frames, FramesType, Meta, Mode, Outline, Sample};
+use crate::transform::{Context, Step};
+
+const KEY: &str = "frames";
+
+/// A tensor with named axes, to apply steps to directly.
+///
+/// Steps are fused as in a pipeline: nothing is computed until [`to_tensor`](Self::to_tensor), and
+/// the result is on the device that the input was on.
+///
+/// ```
+/// use clipwick::candle::{DType, Device, Tensor};
+/// use clipwick::{Clip, transform::*};
+///
+/// let frames = Tensor::zeros((16, 240, 320, 3), DType::U8, &Device::Cpu)?;
+/// let clip = Clip::thwc(&frames)?.apply(&VideoToTensor)?.apply(&ResizeVideo::short_side(120))?;
+/// assert_eq!(clip.to_tensor()?.dims(), [3, 16, 120, 160]);
+/// # clipwick::Result::Ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Clip {
+    sample: Sample,
+    outline: Outline,
+    seed: Option<Seed>,
+    steps_applied: usize,
+}
+
+impl Clip {
+    /// Frames as `[T, H, W, C]`, as decoders give them.
+    pub fn thwc(tensor: &Tensor) -> Result<Self> {
+        Self::from_frames(tensor, "[T, H, W, C]", &[0, 3, 1, 2], Layout::thwc())
+    }
+
+    /// Frames as `[C, T, H, W]`.
+    pub fn cthw(tensor: &Tensor) -> Result<Self> {
+        Self::from_frames(tensor, "[C, T, H, W]", &[1, 0, 2, 3], Layout::cthw())
+    }
+
+    /// Frames as `[T, C, H, W]`.
+    pub fn tchw(tensor: &Tensor) -> Result<Self> {
+        Self::from_frames(tensor, "[T, C, H, W]", &[0, 1, 2, 3], Layout::tchw())
+    }
+
+    /// An image as `[H, W, C]`.
+    pub fn hwc(tensor: &Tensor) -> Result<Self> {
+        Self::from_frames(tensor, "[H, W, C]", &[2, 0, 1], Layout::hwc())
+    }
+
+    /// An image as `[C, H, W]`.
+    pub fn chw(tensor: &Tensor) -> Result<Self> {
+        Self::from_frames(tensor, "[C, H, W]", &[0, 1, 2], Layout::chw())
+    }
+
+    fn from_frames(tensor: &Tensor, axes: &str, order: &[usize], layout: Layout) -> Result<Self> {
+        ensure!(
+            tensor.rank() == order.len(),
+            bad_sample,
+            "expected a tensor of {axes}, but it has the shape {:?}",
+            tensor.dims()
+        );
+        let planar = tensor.permute(order)?;
+        let frames =
+            Frames::from_tchw(if planar.rank() == 3 { planar.unsqueeze(0)? } else { planar }, layout)?;
+        Ok(Self::new(FieldType::Frames(FramesType::of(&frames)), Field::Frames(frames)))
+    }
+
+    fn new(kind: FieldType, field: Field) -> Self {
+        let (sample, outline) =
+            (Sample::new(KEY, field, None, Meta::new()), Outline::new(KEY, kind, Mode::Training));
+        Self { sample, outline, seed: None, steps_applied: 0 }
+    }
+
+    /// Reads the time axis as `clips` clips of `clip_len` frames. What is left over counts as crops.
+    pub fn clips(self, clips: usize, clip_len: usize) -> Result<Self> {
+        self.proposals(1, clips, clip_len)
+    }
+
+    /// Reads the time axis as `proposals` proposals, each of `clips` clips of `clip_len` frames.
+    pub fn proposals(mut self, proposals: usize, clips: usize, clip_len: usize) -> Result<Self> {
+        let frames = self.sample.frames_mut()?;
+        frames.regroup(proposals, clips, clip_len)?;
+        *self.outline.fields.focused_mut()? = FieldType::Frames(FramesType::of(frames));
+        Ok(self)
+    }
+
+    /// Seeds the steps that draw at random. They refuse to run without a seed.
+    pub fn seed(self, seed: impl Into<Seed>) -> Self {
+        Self { seed: Some(seed.into()), ..self }
+    }
+
+    /// Sets a fact that steps may read, such as `crop_mode`.
+    pub fn meta(mut self, key: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.sample.meta.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// Applies a step.
+    pub fn apply(mut self, step: &(impl Step + ?Sized)) -> Result<Self> {
+        let mut attempt = || {
+            check(step, &mut self.outline).map_err(Error::config)?;
+            ensure!(
+                self.seed.is_some() || !self.outline.step_draws,
+                config,
+                "draws at random; give the clip a seed first"
+            );
+            step.apply(
+                &mut self.sample,
+                &mut Context::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training),
+            )
+        };
+        attempt().map_err(|error| error.at(step.name()))?;
+        self.steps_applied += 1;
+        Ok(self)
+    }
+
+    /// Computes the result.
+    pub fn to_tensor(&self) -> Result<Tensor> {
+        self.sample.tensor(&self.sample.fields.main)
+    }
+
+    /// Computes a field that a step has written to by [`keys`](Step::keys). The clip's own is `frames`.
+    pub fn field(&self, name: &str) -> Result<Tensor> {
+        self.sample.tensor(name)
+    }
+}

@@ -1,0 +1,23 @@
+//! SIMD kernels on plain buffers. Nothing here knows of samples or files.
+
+#[cfg_attr(not(feature = "video"), allow(dead_code))]
+mod colour;
+mod frame;
+mod lanes;
+#[cfg_attr(not(feature = "video"), allow(dead_code))]
+mod picture;
+mod resample;
+mod target;
+#[cfg(test)]
+mod tests;
+mod value_map;
+
+#[cfg(feature = "video")]
+pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
+pub(crate) use frame::{FrameView, StoredFrame};
+#[cfg(feature = "video")]
+pub(crate) use picture::Planes;
+pub(crate) use picture::{Grid, Picture};
+pub(crate) use resample::{Recipe, Resampler};
+pub(crate) use target::{Placement, Values};
+pub(crate) use value_map::ValueMap;

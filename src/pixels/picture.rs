@@ -1,0 +1,164 @@
+//! The kernel's input: a borrowed frame, read a row at a time as f32.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::colour::{ColourMatrix, ToneMap};
+use super::lanes::{Floats, MAX_LANES, Stored, load, store, to_levels};
+
+/// One frame as it lies in memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Picture<'a> {
+    Bytes(Grid<'a, u8>),
+    Floats(Grid<'a, f32>),
+    Planes8(Planes<'a, u8>),
+    Planes16(Planes<'a, u16>),
+}
+
+/// Values that need no conversion.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid<'a, T> {
+    pub values: &'a [T],
+    pub row_stride: usize,
+    pub channels: usize,
+    /// The distance between channel planes, or `None` when each pixel's channels lie together.
+    pub plane_stride: Option<usize>,
+}
+
+/// A decoder's three planes. Chroma is replicated, not interpolated.
+#[derive(Clone, Copy)]
+pub(crate) struct Planes<'a, T> {
+    /// Each plane's values and row stride.
+    pub planes: [(&'a [T], usize); 3],
+    pub half_width_chroma: bool,
+    pub chroma_row_shift: u32,
+    pub matrix: ColourMatrix,
+    pub tone_map: Option<ToneMap>,
+}
+
+/// How the wanted columns of one picture row lie in a scratch row.
+#[derive(Clone, Copy)]
+pub(super) struct RowLayout {
+    pub first_column: usize,
+    pub channels: usize,
+    /// One run of values with the channels interleaved, or one run for each channel.
+    pub runs: usize,
+    /// The values that matter in each run.
+    pub run_len: usize,
+    /// The distance between runs: whole pairs of vectors.
+    pub run_stride: usize,
+}
+
+impl RowLayout {
+    pub fn new(picture: &Picture, columns: Range<usize>) -> Self {
+        let (channels, interleaved) = match picture {
+            Picture::Bytes(grid) => (grid.channels, grid.plane_stride.is_none()),
+            Picture::Floats(grid) => (grid.channels, grid.plane_stride.is_none()),
+            Picture::Planes8(_) | Picture::Planes16(_) => (3, false),
+        };
+        // An even start keeps each chroma sample with its two pixels.
+        let first_column = columns.start & !1;
+        let runs = if interleaved { 1 } else { channels };
+        let run_len = (columns.end - first_column).max(1) * channels / runs;
+        Self { first_column, channels, runs, run_len, run_stride: run_len.next_multiple_of(2 * MAX_LANES) }
+    }
+
+    /// The length of a scratch row: whole groups of four vectors.
+    pub fn len(&self) -> usize {
+        (self.runs * self.run_stride).next_multiple_of(4 * MAX_LANES)
+    }
+}
+
+impl Picture<'_> {
+    /// Converts the wanted columns of row `y`.
+    pub(super) fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
+        simd.vectorize(
+            #[inline(always)]
+            || match self {
+                Self::Bytes(grid) => grid.read_row(simd, y, layout, row),
+                Self::Floats(grid) => grid.read_row(simd, y, layout, row),
+                Self::Planes8(planes) => planes.read_row(simd, y, layout, row),
+                Self::Planes16(planes) => planes.read_row(simd, y, layout, row),
+            },
+        );
+    }
+}
+
+impl<T: Stored> Grid<'_, T> {
+    #[inline(always)]
+    fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
+        let start = y * self.row_stride + layout.first_column * layout.channels / layout.runs;
+        for run in 0..layout.runs {
+            let values = &self.values[start + run * self.plane_stride.unwrap_or(0)..];
+            let out = &mut row[run * layout.run_stride..][..layout.run_len.next_multiple_of(MAX_LANES)];
+            for (index, out) in out.chunks_exact_mut(Floats::<S>::LEN).enumerate() {
+                load(simd, values, index * Floats::<S>::LEN).store_slice(out);
+            }
+        }
+    }
+}
+
+impl<T: Stored> Planes<'_, T> {
+    #[inline(always)]
+    fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
+        let lanes = Floats::<S>::LEN;
+        let chroma_at =
+            (y >> self.chroma_row_shift, layout.first_column >> u32::from(self.half_width_chroma));
+        let from =
+            |plane: usize, (y, x): (usize, usize)| &self.planes[plane].0[y * self.planes[plane].1 + x..];
+        let (luma, blue, red) = (from(0, (y, layout.first_column)), from(1, chroma_at), from(2, chroma_at));
+        let stride = layout.run_stride;
+        let planes = [luma, blue, red];
+        match (self.half_width_chroma, self.tone_map.is_none()) {
+            (true, true) => convert::<S, T, true, true>(simd, planes, self.matrix, row, stride),
+            (true, false) => convert::<S, T, true, false>(simd, planes, self.matrix, row, stride),
+            (false, true) => convert::<S, T, false, true>(simd, planes, self.matrix, row, stride),
+            (false, false) => convert::<S, T, false, false>(simd, planes, self.matrix, row, stride),
+        }
+        if let Some(tone_map) = self.tone_map {
+            for x in (0..layout.run_len).step_by(lanes) {
+                let rgb = [load(simd, row, x), load(simd, row, stride + x), load(simd, row, 2 * stride + x)];
+                for (channel, value) in tone_map.apply(simd, rgb).into_iter().enumerate() {
+                    store::<S>(to_levels::<S>(value), row, channel * stride + x);
+                }
+            }
+        }
+    }
+}
+
+/// Fills three runs of `len` values with red, green and blue.
+#[inline(always)]
+fn convert<S: Simd, T: Stored, const HALF_WIDTH: bool, const ROUNDS: bool>(
+    simd: S,
+    [luma, blue, red]: [&[T]; 3],
+    ColourMatrix(matrix): ColourMatrix,
+    row: &mut [f32],
+    len: usize,
+) {
+    let lanes = Floats::<S>::LEN;
+    let (reds, rest) = row.split_at_mut(len);
+    let (greens, blues) = rest.split_at_mut(len);
+    let outs = reds
+        .chunks_exact_mut(2 * lanes)
+        .zip(greens.chunks_exact_mut(2 * lanes))
+        .zip(blues.chunks_exact_mut(2 * lanes));
+    for (pair, ((reds, greens), blues)) in outs.enumerate() {
+        let x = pair * 2 * lanes;
+        let luma = (load(simd, luma, x), load(simd, luma, x + lanes));
+        let at = if HALF_WIDTH { x / 2 } else { x };
+        let first = (load(simd, blue, at), load(simd, red, at));
+        let second =
+            if HALF_WIDTH { first } else { (load(simd, blue, at + lanes), load(simd, red, at + lanes)) };
+        for (out, [a, b, c, offset]) in [reds, greens, blues].into_iter().zip(matrix) {
+            let chroma = (
+                first.0.mul_add(b, first.1.mul_add(c, offset)),
+                second.0.mul_add(b, second.1.mul_add(c, offset)),
+            );
+            let chroma = if HALF_WIDTH { chroma.0.interleave(chroma.0) } else { chroma };
+            let values = (luma.0.mul_add(a, chroma.0), luma.1.mul_add(a, chroma.1));
+            store::<S>(if ROUNDS { to_levels::<S>(values.0) } else { values.0 }, out, 0);
+            store::<S>(if ROUNDS { to_levels::<S>(values.1) } else { values.1 }, out, lanes);
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The one kernel behind every crop, pad, flip, resize, normalisation, cast and layout.
+//!
+//! # Note: strips
+//!
+//! Blending rows is easy in SIMD and blending columns is not, so the kernel only ever blends rows.
+//! It works on a strip of as many output rows as a vector has lanes: blend the picture's rows into
+//! the strip, transpose it so that each column is one vector, blend those, and transpose back. Any
+//! tap table then runs at full width, and interleaving channels or turning the frame is only a
+//! choice of which vector goes where.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::lanes::{Floats, MAX_LANES, load, store, transpose};
+use super::picture::{Picture, RowLayout};
+use super::target::{Placement, Values};
+use super::value_map::{ChannelMap, ValueMap};
+use crate::geometry::Taps;
+
+/// The tables and value map of one output frame, along the picture's stored axes.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe<'a> {
+    pub rows: &'a Taps,
+    pub columns: &'a Taps,
+    pub values: &'a ValueMap,
+}
+
+/// Owns the kernel's scratch memory. Reuse one for many frames.
+pub(crate) struct Resampler {
+    level: Level,
+    scratch: Vec<f32>,
+    held_rows: Vec<usize>,
+    terms: Vec<(usize, f32)>,
+}
+
+impl Default for Resampler {
+    fn default() -> Self {
+        Self::with_level(Level::new())
+    }
+}
+
+impl Resampler {
+    pub fn with_level(level: Level) -> Self {
+        Self { level, scratch: Vec::new(), held_rows: Vec::new(), terms: Vec::new() }
+    }
+
+    /// Renders `picture` by `recipe` into its place in `out`.
+    pub fn render(&mut self, picture: &Picture, recipe: Recipe, out: &mut Values, place: Placement) {
+        let layout = RowLayout::new(picture, recipe.columns.reach());
+        // The extra vector keeps a strip's rows out of each other's cache sets.
+        let stride = layout.len() + MAX_LANES;
+        let width = recipe.columns.len().next_multiple_of(MAX_LANES);
+        let lines_len = (width * recipe.values.channels.len() + MAX_LANES) * MAX_LANES;
+        self.held_rows.clear();
+        self.held_rows.resize(recipe.rows.widest_band().next_power_of_two(), usize::MAX);
+
+        let lens =
+            [self.held_rows.len() * stride, MAX_LANES * stride, MAX_LANES * stride, lines_len, lines_len];
+        let needed = lens.iter().sum::<usize>() + MAX_LANES;
+        self.scratch.resize(needed.max(self.scratch.len()), 0.0);
+        let misalignment = self.scratch.as_ptr().align_offset(size_of::<[f32; MAX_LANES]>());
+        let mut free = &mut self.scratch[misalignment..];
+        let [ring, strip, columns, lines, finished] =
+            lens.map(|len| free.split_off_mut(..len).unwrap_or_default());
+
+        let rows =
+            RowBlender { picture, layout, stride, ring, held: &mut self.held_rows, terms: &mut self.terms };
+        let mut pass = Pass { recipe, place, rows, strip, columns, lines, finished };
+        dispatch!(self.level, simd => pass.run(simd, out));
+    }
+}
+
+/// Blends picture rows, converting each once however many output rows read it.
+struct RowBlender<'a> {
+    picture: &'a Picture<'a>,
+    layout: RowLayout,
+    stride: usize,
+    ring: &'a mut [f32],
+    /// The picture row in each slot of the ring.
+    held: &'a mut [usize],
+    terms: &'a mut Vec<(usize, f32)>,
+}
+
+impl RowBlender<'_> {
+    #[inline(always)]
+    fn blend<S: Simd>(&mut self, simd: S, (first, weights): (usize, &[f32]), out: &mut [f32]) {
+        if weights == [1.0] {
+            return self.picture.read_row(simd, first, &self.layout, out);
+        }
+        self.terms.clear();
+        for (y, &weight) in (first..).zip(weights) {
+            let slot = y & (self.held.len() - 1);
+            if std::mem::replace(&mut self.held[slot], y) != y {
+                self.picture.read_row(simd, y, &self.layout, &mut self.ring[slot * self.stride..]);
+            }
+            self.terms.push((slot * self.stride, weight));
+        }
+        let lanes = Floats::<S>::LEN;
+        for (group, out) in out[..self.layout.len()].chunks_exact_mut(4 * lanes).enumerate() {
+            let mut sums = [Floats::<S>::splat(simd, 0.0); 4];
+            for &(row, weight) in self.terms.iter() {
+                accumulate(simd, &mut sums, &self.ring[row + group * 4 * lanes..][..4 * lanes], weight);
+            }
+            for (index, sum) in sums.into_iter().enumerate() {
+                store::<S>(sum, out, index * lanes);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn accumulate<S: Simd, const N: usize>(simd: S, sums: &mut [Floats<S>; N], values: &[f32], weight: f32) {
+    let lanes = Floats::<S>::LEN;
+    for (index, sum) in sums.iter_mut().enumerate() {
+        *sum = Floats::<S>::from_slice(simd, &values[index * lanes..][..lanes]).mul_add(weight, *sum);
+    }
+}
+
+/// One frame's way through the kernel. See "Note: strips".
+struct Pass<'a> {
+    recipe: Recipe<'a>,
+    place: Placement,
+    rows: RowBlender<'a>,
+    /// Blended rows, at the picture's width.
+    strip: &'a mut [f32],
+    /// The strip transposed: a vector for each picture column and channel.
+    columns: &'a mut [f32],
+    /// A vector for each output column and channel, with the value map applied.
+    lines: &'a mut [f32],
+    /// The lines transposed back into rows.
+    finished: &'a mut [f32],
+}
+
+impl Pass<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, simd: S, out: &mut Values) {
+        let Recipe { rows, columns, values } = self.recipe;
+        let layout = self.rows.layout;
+        if layout.runs == layout.channels
+            && self.place.column_stride == 1
+            && columns.is_crop()
+            && !values.has_fill()
+        {
+            return self.run_without_transposing(simd, out);
+        }
+        for top in (0..rows.len()).step_by(Floats::<S>::LEN) {
+            let height = Floats::<S>::LEN.min(rows.len() - top);
+            for y in 0..height {
+                self.rows.blend(simd, rows.band(top + y), &mut self.strip[y * self.rows.stride..]);
+            }
+            self.transpose_strip(simd);
+            match (layout.channels, values.channels.as_slice()) {
+                (3, &[a, b, c]) if [a.source, b.source, c.source] == [0, 1, 2] => {
+                    self.blend_columns(simd, top, 3, [a, b, c], 0);
+                }
+                (channels, maps) => {
+                    for (channel, &map) in maps.iter().enumerate() {
+                        self.blend_columns(simd, top, channels, [map], channel);
+                    }
+                }
+            }
+            self.write_strip(simd, top, height, out);
+        }
+    }
+
+    #[inline(always)]
+    fn run_without_transposing<S: Simd>(&mut self, simd: S, out: &mut Values) {
+        let Recipe { rows, columns, values } = self.recipe;
+        let (layout, place, width) = (self.rows.layout, self.place, columns.len());
+        let skipped = columns.band(0).0 - layout.first_column;
+        for y in 0..rows.len() {
+            self.rows.blend(simd, rows.band(y), self.strip);
+            for (channel, map) in values.channels.iter().enumerate() {
+                let mut run = &self.strip[map.source * layout.run_stride + skipped..];
+                if (map.scale, map.offset) != (1.0, 0.0) || values.rounds {
+                    for x in (0..width).step_by(Floats::<S>::LEN) {
+                        store::<S>(map.apply::<S>(load(simd, run, x), values.rounds), self.finished, x);
+                    }
+                    run = self.finished;
+                }
+                out.write(
+                    simd,
+                    run,
+                    width,
+                    place.offset + channel * place.channel_stride + y * place.row_stride,
+                    1,
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn transpose_strip<S: Simd>(&mut self, simd: S) {
+        let (lanes, layout) = (Floats::<S>::LEN, self.rows.layout);
+        for x in (0..layout.run_len).step_by(lanes) {
+            for run in 0..layout.runs {
+                let (from, to) = (run * layout.run_stride + x, (x * layout.runs + run) * lanes);
+                transpose(
+                    simd,
+                    &self.strip[from..],
+                    self.rows.stride,
+                    &mut self.columns[to..],
+                    layout.runs * lanes,
+                );
+            }
+        }
+    }
+
+    /// Makes the lines of `N` neighbouring output channels, which read neighbouring picture channels.
+    #[inline(always)]
+    fn blend_columns<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        top: usize,
+        picture_channels: usize,
+        maps: [ChannelMap; N],
+        first_channel: usize,
+    ) {
+        let Recipe { rows, columns, values } = self.recipe;
+        let lanes = Floats::<S>::LEN;
+        let (pixel, skipped) = (picture_channels * lanes, if N == 1 { maps[0].source * lanes } else { 0 });
+        let (rounds, first_column) = (values.rounds, self.rows.layout.first_column);
+        let row_coverage = values.has_fill().then(|| {
+            std::array::from_fn::<_, MAX_LANES, _>(|y| rows.coverage((top + y).min(rows.len() - 1)))
+        });
+        let lines = self.lines.chunks_exact_mut(values.channels.len() * lanes);
+        for (x, lines) in lines.take(columns.len()).enumerate() {
+            let (first, weights) = columns.band(x);
+            let band = &self.columns[first.saturating_sub(first_column) * pixel..];
+            let mut sums = [Floats::<S>::splat(simd, 0.0); N];
+            for (column, &weight) in band.chunks_exact(pixel).zip(weights) {
+                accumulate(simd, &mut sums, &column[skipped..], weight);
+            }
+            if let Some(row_coverage) = &row_coverage {
+                let uncovered = load(simd, row_coverage, 0).mul_add(-columns.coverage(x), 1.0);
+                for (sum, map) in sums.iter_mut().zip(&maps) {
+                    *sum = uncovered.mul_add(map.fill, *sum);
+                }
+            }
+            let lines = &mut lines[first_channel * lanes..][..N * lanes];
+            for (index, (sum, map)) in sums.into_iter().zip(&maps).enumerate() {
+                store::<S>(map.apply::<S>(sum, rounds), lines, index * lanes);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write_strip<S: Simd>(&mut self, simd: S, top: usize, height: usize, out: &mut Values) {
+        let (lanes, place) = (Floats::<S>::LEN, self.place);
+        let (width, channels) = (self.recipe.columns.len(), self.recipe.values.channels.len());
+        let start = place.offset + top * place.row_stride;
+        if place.row_stride < place.column_stride {
+            // The frame is turned, so the lines already run along the output's rows.
+            for (line, values) in self.lines.chunks_exact(lanes).take(width * channels).enumerate() {
+                let at =
+                    start + line / channels * place.column_stride + line % channels * place.channel_stride;
+                out.write(simd, values, height, at, place.row_stride);
+            }
+            return;
+        }
+        let interleaved = place.channel_stride == 1 && place.column_stride == channels;
+        let (runs, step) = if interleaved { (1, 1) } else { (channels, place.column_stride) };
+        let run_len = width * channels / runs;
+        let stride = run_len.next_multiple_of(lanes) + lanes;
+        for run in 0..runs {
+            for x in (0..run_len).step_by(lanes) {
+                transpose(
+                    simd,
+                    &self.lines[(x * runs + run) * lanes..],
+                    runs * lanes,
+                    &mut self.finished[x..],
+                    stride,
+                );
+            }
+            for y in 0..height {
+                let at = start + run * place.channel_stride + y * place.row_stride;
+                out.write(simd, &self.finished[y * stride..], run_len, at, step);
+            }
+        }
+    }
+}

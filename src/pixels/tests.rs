@@ -1,0 +1,168 @@
+//! Every CPU level against a plain reference, on odd sizes.
+
+use fearless_simd::{Level, Simd};
+use half::{bf16, f16};
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+
+use super::colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
+use super::picture::Planes;
+use super::*;
+use crate::geometry::{Filter, PadMode, Rect, Size, View};
+use crate::random::Generator;
+
+pub(super) fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let mut levels = vec![Level::fallback(), best];
+    #[cfg(target_arch = "x86_64")]
+    {
+        levels.extend(best.as_sse2().map(Simd::level));
+        levels.extend(best.as_sse4_2().map(Simd::level));
+        levels.extend(best.as_avx2().map(Simd::level));
+    }
+    levels
+}
+
+fn grid_value<T: Copy + Into<f64>>(grid: &Grid<T>, channel: usize, y: usize, x: usize) -> f64 {
+    let within_row = grid.plane_stride.map_or(x * grid.channels + channel, |plane| channel * plane + x);
+    grid.values[y * grid.row_stride + within_row].into()
+}
+
+fn planes_value<T: Copy + Into<f64>>(planes: &Planes<T>, channel: usize, y: usize, x: usize) -> f64 {
+    let at = |plane: usize, y: usize, x: usize| planes.planes[plane].0[y * planes.planes[plane].1 + x].into();
+    let (chroma_y, chroma_x) = (y >> planes.chroma_row_shift, x >> u32::from(planes.half_width_chroma));
+    let [a, b, c, offset] = planes.matrix.0[channel].map(f64::from);
+    (a * at(0, y, x) + b * at(1, chroma_y, chroma_x) + c * at(2, chroma_y, chroma_x) + offset)
+        .clamp(0.0, 255.0)
+}
+
+fn reference(picture: &Picture, recipe: Recipe, channel: usize, y: usize, x: usize) -> f64 {
+    let map = recipe.values.channels[channel];
+    let value = |y, x| match picture {
+        Picture::Bytes(grid) => grid_value(grid, map.source, y, x),
+        Picture::Floats(grid) => grid_value(grid, map.source, y, x),
+        Picture::Planes8(planes) => planes_value(planes, map.source, y, x),
+        Picture::Planes16(planes) => planes_value(planes, map.source, y, x),
+    };
+    let mut sum = f64::from(map.fill);
+    for (row, row_weight) in recipe.rows.terms(y) {
+        for (column, weight) in recipe.columns.terms(x) {
+            sum += f64::from(row_weight * weight) * (value(row, column) - f64::from(map.fill));
+        }
+    }
+    sum * f64::from(map.scale) + f64::from(map.offset)
+}
+
+/// The output in each number type, as f32, with the largest value and the error that the type allows.
+fn in_each_type(len: usize, mut render: impl FnMut(&mut Values)) -> [(Vec<f32>, [f64; 2], f64); 4] {
+    let (mut a, mut b, mut c, mut d) =
+        (vec![0; len], vec![f16::NAN; len], vec![bf16::NAN; len], vec![f32::NAN; len]);
+    for mut values in [Values::U8(&mut a), Values::F16(&mut b), Values::Bf16(&mut c), Values::F32(&mut d)] {
+        render(&mut values);
+    }
+    fn floats<T: Into<f32>>(values: Vec<T>) -> Vec<f32> {
+        values.into_iter().map(Into::into).collect()
+    }
+    let any = [f64::MIN, f64::MAX];
+    [(floats(a), [0.0, 255.0], 0.5), (floats(b), any, 0.125), (floats(c), any, 1.0), (d, any, 0.0)]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 200, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_level_equals_the_reference(
+        seed: u64,
+        stored in (1..50usize, 1..70usize),
+        size in (1..40usize, 1..40usize),
+        kind in 0..6,
+        filter in prop::sample::select(&[Filter::Nearest, Filter::Bilinear, Filter::BilinearAntialiased, Filter::Bicubic][..]),
+        axes in Just(vec![0usize, 1, 2]).prop_shuffle(),
+    ) {
+        let mut rng = Generator::seed_from_u64(seed);
+        let (stored, size) = (Size::from(stored), Size::from(size));
+        let channels = if kind < 4 { rng.random_range(1..5) } else { 3 };
+        let bytes: Vec<u8> = (0..stored.area() * channels).map(|_| rng.random()).collect();
+        let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) * 0.7).collect();
+        let words: Vec<u16> = bytes.iter().map(|&byte| u16::from(byte) * 4 + 1).collect();
+        fn grid<T>(values: &[T], size: Size, channels: usize, planar: bool) -> Grid<'_, T> {
+            let row_stride = if planar { size.width } else { size.width * channels };
+            Grid { values, row_stride, channels, plane_stride: planar.then_some(size.area()) }
+        }
+        fn planes<'a, T>(values: &'a [T], size: Size, bits: u32, rng: &mut Generator) -> Planes<'a, T> {
+            Planes {
+                planes: [0, 1, 2].map(|plane| (&values[plane * size.area()..][..size.area()], size.width)),
+                half_width_chroma: rng.random(),
+                chroma_row_shift: rng.random_range(0..2),
+                matrix: ColourMatrix::new(Encoding::BT709, bits, rng.random()),
+                tone_map: None,
+            }
+        }
+        let picture = match kind {
+            0 | 1 => Picture::Bytes(grid(&bytes, stored, channels, kind == 0)),
+            2 | 3 => Picture::Floats(grid(&floats, stored, channels, kind == 2)),
+            4 => Picture::Planes8(planes(&bytes, stored, 8, &mut rng)),
+            _ => Picture::Planes16(planes(&words, stored, 10, &mut rng)),
+        };
+
+        let window = Rect { top: rng.random_range(-3..4i32) as isize, left: rng.random_range(-3..4i32) as isize, size };
+        let view = match rng.random_range(0..3) {
+            0 => View::window(stored, window, PadMode::Constant),
+            1 => View::resize(stored, Size::new(size.height, stored.width), filter),
+            _ => View::resize(stored, size, filter).then(&View::window(size, window, PadMode::Constant)),
+        };
+        let mut values = ValueMap::identity(channels);
+        if rng.random() {
+            values.channels.reverse();
+        }
+        let fill = if rng.random() { 0.0 } else { 99.0 };
+        for map in &mut values.channels {
+            (map.fill, map.scale, map.offset) = (fill, rng.random_range(0.5..1.0), rng.random_range(-9.0..9.0));
+        }
+        let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &values };
+
+        let lens = [channels, view.size().height, view.size().width];
+        let mut strides = [0; 3];
+        let len = axes.iter().fold(1, |stride, &axis| { strides[axis] = stride; stride * lens[axis] });
+        let place = Placement { offset: 0, channel_stride: strides[0], row_stride: strides[1], column_stride: strides[2] };
+        let expected: Vec<f64> = (0..len).map(|at| {
+            let [channel, y, x] = [0, 1, 2].map(|axis| at / strides[axis] % lens[axis]);
+            reference(&picture, recipe, channel, y, x)
+        }).collect();
+
+        // The kernel rounds converted colours to levels, and bicubic weights magnify that.
+        let slack = if kind < 4 { 0.01 } else { 1.0 };
+        for level in levels() {
+            let mut resampler = Resampler::with_level(level);
+            for (got, [low, high], error) in in_each_type(len, |out| resampler.render(&picture, recipe, out, place)) {
+                for (got, expected) in got.into_iter().zip(&expected) {
+                    prop_assert!((f64::from(got) - expected.clamp(low, high)).abs() <= error + slack, "{level:?}: {got} for {expected}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn tone_mapping_follows_the_published_curves_at_every_level() {
+    // BT.2408's reference white is 203 cd/m²: 58% in PQ and 75% in HLG.
+    let expected = 255.0 * (2.03f64 / 3.03 * 1.1).powf(1.0 / 2.4);
+    for (transfer, signal) in [(HdrTransfer::Pq, 0.5807), (HdrTransfer::Hlg, 0.75)] {
+        let luma = [0, (signal * 65535.0) as u16, 65535];
+        let picture = Picture::Planes16(Planes {
+            planes: [(&luma, 3); 3],
+            half_width_chroma: false,
+            chroma_row_shift: 0,
+            matrix: ColourMatrix::new(Encoding::Grey, 16, true),
+            tone_map: Some(ToneMap { transfer, wide_gamut: true }),
+        });
+        let view = View::whole(Size::new(1, 3));
+        let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &ValueMap::identity(1) };
+        for level in levels() {
+            let mut out = [9; 3];
+            let place = Placement { offset: 0, channel_stride: 3, row_stride: 3, column_stride: 1 };
+            Resampler::with_level(level).render(&picture, recipe, &mut Values::U8(&mut out), place);
+            assert_eq!(out, [0, expected.round() as u8, 255], "{transfer:?} {level:?}");
+        }
+    }
+}

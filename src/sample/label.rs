@@ -1,0 +1,60 @@
+/// What a sample shows. Classes count from 0.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
+pub enum Label {
+    /// One class.
+    Class(u32),
+    /// Any number of classes, out of `of`.
+    Several {
+        /// The classes that apply.
+        classes: Vec<u32>,
+        /// How many classes there are.
+        of: usize,
+    },
+}
+
+impl Label {
+    /// The classes that apply.
+    pub fn classes(&self) -> &[u32] {
+        match self {
+            Self::Class(class) => std::slice::from_ref(class),
+            Self::Several { classes, .. } => classes,
+        }
+    }
+
+    pub(crate) fn classes_mut(&mut self) -> &mut [u32] {
+        match self {
+            Self::Class(class) => std::slice::from_mut(class),
+            Self::Several { classes, .. } => classes,
+        }
+    }
+
+    /// One for each class that applies, and zero for the others.
+    pub(crate) fn multi_hot(&self, count: usize) -> crate::Result<Vec<f32>> {
+        let mut values = vec![0.0; count];
+        for &class in self.classes() {
+            let missing = || {
+                crate::Error::bad_sample(format_args!(
+                    "class {class} is out of range: there are {count}, numbered from 0"
+                ))
+            };
+            *values.get_mut(class as usize).ok_or_else(missing)? = 1.0;
+        }
+        Ok(values)
+    }
+
+    /// A u32 scalar, or f32 `[classes]`.
+    pub(crate) fn to_tensor(&self) -> crate::Result<candle_core::Tensor> {
+        let device = &candle_core::Device::Cpu;
+        Ok(match self {
+            Self::Class(class) => candle_core::Tensor::new(*class, device)?,
+            Self::Several { of, .. } => candle_core::Tensor::new(self.multi_hot(*of)?, device)?,
+        })
+    }
+}
+
+impl From<u32> for Label {
+    fn from(class: u32) -> Self {
+        Self::Class(class)
+    }
+}

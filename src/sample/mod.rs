@@ -1,0 +1,160 @@
+//! A sample on its way through a pipeline, and the outline that stands in for it during checks.
+
+mod field;
+mod frames;
+mod label;
+pub(crate) mod layout;
+mod outline;
+mod picks;
+mod record;
+mod render;
+mod slots;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use candle_core::Tensor;
+pub(crate) use field::Field;
+pub use frames::Frames;
+pub use label::Label;
+pub(crate) use outline::{FieldType, Stage, ValueScale};
+pub use outline::{FramesType, Mode, Outline};
+pub(crate) use picks::Picks;
+pub use record::{Input, InputKind, Record};
+pub(crate) use slots::Slots;
+pub(crate) use source::Encoded;
+
+use crate::error::{Error, Result, bail, ensure};
+use crate::geometry::{Filter, PadMode, Rect, Size};
+
+/// Facts about a sample that are not tensors, such as its own `crop_mode`.
+pub type Meta = serde_json::Map<String, serde_json::Value>;
+
+/// The name of the label's field.
+pub(crate) const LABEL: &str = "label";
+
+/// Named fields that steps work on. Geometry moves all of them together.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub(crate) fields: Slots<Field>,
+    /// Facts from the data set, and any that steps add.
+    pub meta: Meta,
+    /// Frames a second.
+    pub(crate) rate: Option<f64>,
+    /// The indices that samplers drew.
+    pub(crate) drawn: Vec<usize>,
+}
+
+impl Sample {
+    pub(crate) fn new(main: &str, field: Field, label: Option<Label>, meta: Meta) -> Self {
+        let mut fields = Slots::new(main, field);
+        fields.insert(LABEL, Field::Label(label));
+        Self { fields, meta, rate: None, drawn: Vec::new() }
+    }
+
+    /// The frames that the current step works on.
+    pub fn frames_mut(&mut self) -> Result<&mut Frames> {
+        match self.fields.focused_mut()? {
+            Field::Frames(frames) => Ok(frames),
+            _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// The label, if the data has labels.
+    pub fn label_mut(&mut self) -> Option<&mut Label> {
+        self.fields.in_reach(|_| false).find_map(|field| match field {
+            Field::Label(label) => label.as_mut(),
+            _ => None,
+        })
+    }
+
+    /// Adds a field, or replaces the one of this name.
+    pub fn insert(&mut self, name: &str, tensor: Tensor) {
+        self.fields.insert(name, Field::Tensor { tensor, has_views: false });
+    }
+
+    /// The current values of a field. Frames are rendered for this.
+    pub fn tensor(&self, name: &str) -> Result<Tensor> {
+        self.fields.get(name)?.to_tensor()?.ok_or_else(|| Error::bad_sample("the sample has no label"))
+    }
+
+    /// A metadata value, if it is there and not null.
+    pub fn meta_as<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        let value = self.meta.get(key).unwrap_or(&serde_json::Value::Null);
+        serde::Deserialize::deserialize(value)
+            .map_err(|error| Error::bad_sample(format_args!("the sample's `{key}`: {error}")))
+    }
+
+    /// The fields that move together. Other frames are separate: only a step's keys reach them.
+    fn in_reach(&mut self) -> impl Iterator<Item = &mut Field> {
+        self.fields.in_reach(|field| matches!(field, Field::Frames(_)))
+    }
+
+    /// How many frames a sampler can draw from.
+    pub fn frame_count(&self) -> Result<usize> {
+        match self.fields.get(self.fields.focus())? {
+            Field::Frames(frames) => Ok(frames.picks.indices.len()),
+            _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// Keeps the frames at `indices`, which are clips of `clip_len` frames, one after another.
+    pub fn select_clips(&mut self, indices: Vec<usize>, clip_len: usize) -> Result<()> {
+        let count = indices.len();
+        ensure!(
+            count > 0 && count.checked_rem(clip_len) == Some(0),
+            config,
+            "{count} indices are not clips of {clip_len}"
+        );
+        self.select(Picks::clips(indices, clip_len))
+    }
+
+    pub(crate) fn select(&mut self, picks: Picks) -> Result<()> {
+        for field in self.in_reach() {
+            if let Field::Frames(frames) = field {
+                frames.select(&picks)?;
+            }
+        }
+        self.drawn.extend(picks.indices);
+        Ok(())
+    }
+
+    /// The size of the frames.
+    pub fn size(&self) -> Result<Size> {
+        match self.fields.get(self.fields.focus())? {
+            Field::Frames(frames) => Ok(frames.size()),
+            _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// Cuts out `rect`. Whatever lies outside the frame is zero.
+    pub fn crop(&mut self, rect: Rect) -> Result<()> {
+        self.window(rect, PadMode::Constant, &[0.0])
+    }
+
+    /// Cuts out `rect`, which may reach outside the frame. `fill` has one value, or one a channel.
+    pub fn window(&mut self, rect: Rect, outside: PadMode, fill: &[f32]) -> Result<()> {
+        rect.size.checked()?;
+        self.in_reach().try_for_each(|field| match field {
+            Field::Frames(frames) => frames.window(rect, outside, fill),
+            _ => Ok(()),
+        })
+    }
+
+    /// Resizes to exactly `size`.
+    pub fn resize(&mut self, size: Size, filter: Filter) -> Result<()> {
+        size.checked()?;
+        self.in_reach().try_for_each(|field| match field {
+            Field::Frames(frames) => frames.resize(size, filter),
+            _ => Ok(()),
+        })
+    }
+
+    /// Mirrors left and right, or top and bottom.
+    pub(crate) fn mirror(&mut self, horizontally: bool) -> Result<()> {
+        self.in_reach().try_for_each(|field| match field {
+            Field::Frames(frames) => frames.mirror(!horizontally, horizontally),
+            _ => Ok(()),
+        })
+    }
+}

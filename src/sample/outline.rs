@@ -1,0 +1,199 @@
+//! What is known of a sample before any file is opened.
+
+use candle_core::DType;
+
+use super::layout::{Axis, Extent, Layout, PerAxis};
+use super::{LABEL, Slots};
+use crate::error::{Result, bail, ensure};
+use crate::geometry::{Filter, Size};
+use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
+
+/// What a pipeline is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    /// Samplers draw at random.
+    #[default]
+    Training,
+    /// Samplers are in test mode, and other random steps are refused unless they are allowed.
+    Evaluation,
+}
+
+/// The names and types of a sample's fields. Each step checks itself against it, and updates it.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    pub(crate) fields: Slots<FieldType>,
+    pub(crate) mode: Mode,
+    /// What the current step has said of itself.
+    pub(crate) step_draws: bool,
+    pub(crate) step_samples: bool,
+    pub(crate) step_renders: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum FieldType {
+    Frames(FramesType),
+    Label,
+    Tensor,
+}
+
+/// What is known of a field of frames.
+#[derive(Clone, Debug)]
+pub struct FramesType {
+    /// The type of the values.
+    pub dtype: DType,
+    pub(crate) extent: Extent,
+    pub(crate) layout: Layout,
+    pub(crate) stage: Stage,
+    pub(crate) scale: ValueScale,
+    pub(crate) is_flow: bool,
+    /// Whether the values must be rendered as u8 before they are blended again.
+    pub(crate) needs_clamping: bool,
+}
+
+/// How far a field has come. Steps must keep to this order.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Stage {
+    Whole,
+    Sampled,
+    Edited,
+    Formatted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ValueScale {
+    /// 0 to 255.
+    Levels,
+    /// 0 to 1.
+    Unit,
+    Unknown,
+}
+
+impl FramesType {
+    pub(crate) fn decoded(count: Option<usize>, channels: usize, layout: Layout) -> Self {
+        let extent = PerAxis([Some(1), Some(1), Some(1), count, Some(channels), None, None]);
+        Self {
+            dtype: DType::U8,
+            extent,
+            layout,
+            stage: Stage::Whole,
+            scale: ValueScale::Levels,
+            is_flow: false,
+            needs_clamping: false,
+        }
+    }
+
+    pub(crate) fn of(frames: &super::Frames) -> Self {
+        let scale = if frames.dtype() == DType::U8 { ValueScale::Levels } else { ValueScale::Unknown };
+        Self {
+            dtype: frames.dtype(),
+            extent: PerAxis(frames.lens().0.map(Some)),
+            layout: frames.layout.clone(),
+            stage: Stage::Whole,
+            scale,
+            is_flow: false,
+            needs_clamping: false,
+        }
+    }
+}
+
+impl Outline {
+    pub(crate) fn new(main: &str, field: FieldType, mode: Mode) -> Self {
+        let mut fields = Slots::new(main, field);
+        fields.insert(LABEL, FieldType::Label);
+        Self { fields, mode, step_draws: false, step_samples: false, step_renders: false }
+    }
+
+    /// What the pipeline is for.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Says that the step draws at random, if `draws` holds.
+    pub fn draws_if(&mut self, draws: bool) {
+        self.step_draws |= draws;
+    }
+
+    /// Says that the step adds a tensor of this name.
+    pub fn insert(&mut self, name: &str) {
+        self.fields.insert(name, FieldType::Tensor);
+    }
+
+    /// Fails unless a field of this name exists.
+    pub fn require(&self, name: &str) -> Result<()> {
+        self.fields.get(name).map(drop)
+    }
+
+    /// The frames that the step works on.
+    pub fn frames(&mut self) -> Result<&mut FramesType> {
+        let name = self.fields.focus().to_owned();
+        match self.fields.focused_mut()? {
+            FieldType::Frames(frames) => {
+                frames.stage = if frames.stage < Stage::Edited { Stage::Edited } else { frames.stage };
+                Ok(frames)
+            }
+            _ => bail!(config, "needs frames, which `{name}` does not hold"),
+        }
+    }
+
+    /// The frames, for a step that must come before their layout is fixed.
+    pub(crate) fn unformatted_frames(&mut self) -> Result<&mut FramesType> {
+        let frames = self.frames()?;
+        ensure!(frames.stage < Stage::Formatted, config, "must come before FormatShape and Transpose");
+        Ok(frames)
+    }
+
+    /// Says that the step picks `clips` clips of `clip_len` frames each.
+    pub fn sample_clips(&mut self, clips: usize, clip_len: usize) -> Result<()> {
+        self.sample(Some(1), clips, clip_len)
+    }
+
+    pub(crate) fn sample(&mut self, proposals: Option<usize>, clips: usize, clip_len: usize) -> Result<()> {
+        let count = product_within(
+            &[proposals.unwrap_or(1), clips, clip_len],
+            MAX_SAMPLE_FRAMES,
+            "frames in one sample",
+        )?;
+        ensure!(count > 0, config, "the numbers of clips and of frames in a clip must be at least 1");
+        self.step_samples = true;
+        match self.fields.focused_mut()? {
+            FieldType::Frames(frames) => {
+                ensure!(frames.layout.has(Axis::Time), config, "needs a video, but gets an image");
+                ensure!(frames.stage != Stage::Sampled, config, "the frames have already been sampled");
+                ensure!(
+                    frames.stage == Stage::Whole,
+                    config,
+                    "must come before the steps that work on frames"
+                );
+                (frames.extent[Axis::Proposal], frames.extent[Axis::Clip], frames.extent[Axis::Time]) =
+                    (proposals, Some(clips), Some(clip_len));
+                frames.stage = Stage::Sampled;
+                Ok(())
+            }
+            _ => bail!(config, "needs frames to draw from"),
+        }
+    }
+
+    /// The frames' size, if earlier steps fix it. For a step that crops, pads, flips or resizes.
+    pub fn size(&mut self) -> Result<Option<Size>> {
+        Ok(self.unformatted_frames()?.extent.size())
+    }
+
+    /// Says what size the step gives, or `None` if that depends on the sample.
+    pub fn set_size(&mut self, size: Option<Size>) -> Result<()> {
+        size.map(Size::checked).transpose()?;
+        let extent = &mut self.unformatted_frames()?.extent;
+        (extent[Axis::Row], extent[Axis::Column]) =
+            (size.map(|size| size.height), size.map(|size| size.width));
+        Ok(())
+    }
+
+    /// Like [`set_size`](Self::set_size), for a resize.
+    pub(crate) fn resize(&mut self, size: Option<Size>, filter: Filter) -> Result<()> {
+        self.set_size(size)?;
+        if let (FieldType::Frames(frames), true) = (self.fields.focused_mut()?, filter.blends()) {
+            let overshoots = frames.dtype == DType::U8 && filter.overshoots();
+            self.step_renders |= std::mem::replace(&mut frames.needs_clamping, overshoots);
+        }
+        Ok(())
+    }
+}

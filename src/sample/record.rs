@@ -1,0 +1,92 @@
+use std::fmt;
+use std::path::Path;
+
+use candle_core::Tensor;
+
+use super::{Label, Meta};
+use crate::media::Origin;
+
+/// What a pipeline reads. It follows from the steps, unless the pipeline says otherwise.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum InputKind {
+    /// A video.
+    Video,
+}
+
+/// One entry of a data set: an input, and what is known of it. A path converts to one.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// What to read.
+    pub input: Input,
+    /// What it shows, if that is known.
+    pub label: Option<Label>,
+    /// Anything else, such as a `crop_mode` or `proposals` of its own.
+    pub meta: Meta,
+}
+
+/// The data of a record.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Input {
+    /// A file, on disk or in memory.
+    File(Origin),
+    /// Decoded frames, as u8 `[T, H, W, C]`.
+    Frames(Tensor),
+}
+
+impl Record {
+    /// A record with no label.
+    pub fn new(input: Input) -> Self {
+        Self { input, label: None, meta: Meta::new() }
+    }
+
+    /// This record with a label.
+    #[must_use]
+    pub fn label(self, label: impl Into<Label>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    /// This record with one more fact.
+    #[must_use]
+    pub fn meta(mut self, key: &str, value: impl Into<serde_json::Value>) -> Self {
+        self.meta.insert(key.to_owned(), value.into());
+        self
+    }
+}
+
+impl<T: Into<Origin>> From<T> for Record {
+    fn from(origin: T) -> Self {
+        Self::new(Input::File(origin.into()))
+    }
+}
+
+impl Input {
+    /// The file or folder, if the input is on disk.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(origin) => origin.path(),
+            Self::Frames(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(origin) => origin.fmt(f),
+            Self::Frames(tensor) => write!(f, "a tensor of {:?}", tensor.dims()),
+        }
+    }
+}

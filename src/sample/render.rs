@@ -1,0 +1,123 @@
+//! From pending frames to values: by the kernel on the host, and by matrix products on a device.
+
+use candle_core::{DType, Device, Tensor};
+
+use super::Frames;
+use super::layout::{Axis, FRAME_AXES, Layout};
+use super::source::Source;
+use crate::device::HostBuffer;
+use crate::error::Result;
+use crate::geometry::{Rect, Size, Taps};
+use crate::pixels::{FrameView, Placement, Resampler, Values};
+
+impl Frames {
+    /// The dimensions of [`to_tensor`](Self::to_tensor).
+    pub fn shape(&self) -> Vec<usize> {
+        self.layout.shape(&self.lens())
+    }
+
+    /// Renders the frames in their current layout. Frames from a tensor stay on its device.
+    pub fn to_tensor(&self) -> Result<Tensor> {
+        self.render(&self.layout)
+    }
+
+    pub(crate) fn is_on_host(&self) -> bool {
+        !matches!(&self.source, Source::Tensor(tensor) if !tensor.device().is_cpu())
+    }
+
+    pub(super) fn render(&self, layout: &Layout) -> Result<Tensor> {
+        if let (Source::Tensor(tensor), false) = (&self.source, self.is_on_host()) {
+            return self.render_by_products(tensor, layout);
+        }
+        let mut buffer = HostBuffer::new(&layout.shape(&self.lens()), self.dtype)?;
+        self.render_into(layout, &mut buffer.values())?;
+        buffer.into_tensor()
+    }
+
+    /// Runs the kernel once for each frame and crop. Each source frame is decoded once.
+    pub(crate) fn render_into(&self, layout: &Layout, out: &mut Values) -> Result<()> {
+        let (lens, picks) = (self.lens(), &self.picks.indices);
+        let strides = layout.strides(&lens);
+        let indices: Vec<usize> =
+            self.crops.iter().flat_map(|crop| picks.iter().map(|pick| crop.first_frame + pick)).collect();
+        let mut views: Vec<_> =
+            self.crops.iter().map(|crop| FrameView::new(&crop.view, self.source_size)).collect();
+        let mut resampler = Resampler::default();
+        self.source.visit(&indices, self.region(), &mut |position, frame| {
+            let (_, offset) = FRAME_AXES.iter().rfold((position, 0), |(rest, offset), &axis| {
+                (rest / lens[axis], offset + rest % lens[axis] * strides[axis])
+            });
+            let place = Placement {
+                offset,
+                channel_stride: strides[Axis::Channel],
+                row_stride: strides[Axis::Row],
+                column_stride: strides[Axis::Column],
+            };
+            resampler.render_frame(frame, &mut views[position / picks.len()], &self.values, out, place);
+            Ok(())
+        })
+    }
+
+    /// The part of the source frames that any crop reads.
+    fn region(&self) -> Rect {
+        let span = |axis: fn(&super::frames::Crop) -> &Taps| {
+            let reaches = self.crops.iter().map(|crop| axis(crop).reach());
+            reaches.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+        };
+        let (rows, columns) = (span(|crop| &crop.view.rows), span(|crop| &crop.view.columns));
+        Rect::new(rows.start, columns.start, Size::new(rows.len(), columns.len()))
+    }
+
+    /// The same result from candle operations alone, so that a tensor never leaves its device.
+    pub(super) fn render_by_products(&self, source: &Tensor, layout: &Layout) -> Result<Tensor> {
+        let (device, maps, lens) = (source.device(), &self.values.channels, self.lens());
+        let indices = |indices: &mut dyn Iterator<Item = usize>| {
+            Tensor::from_iter(indices.map(|index| index as u32), device)
+        };
+        let for_channels = |values: Vec<f32>| Tensor::from_vec(values, (maps.len(), 1, 1), device);
+        let fill = for_channels(maps.iter().map(|map| map.fill).collect())?;
+        let source =
+            source.contiguous()?.index_select(&indices(&mut maps.iter().map(|map| map.source))?, 1)?;
+
+        let mut crops = Vec::new();
+        for crop in &self.crops {
+            let frames = source.index_select(
+                &indices(&mut self.picks.indices.iter().map(|pick| crop.first_frame + pick))?,
+                0,
+            )?;
+            let frames = frames.to_dtype(DType::F32)?.broadcast_sub(&fill)?;
+            let frames = resample_last(&frames, &crop.view.columns, device)?;
+            crops.push(resample_last(&frames.t()?, &crop.view.rows, device)?.t()?.broadcast_add(&fill)?);
+        }
+        let to_levels = |values: Tensor| values.clamp(0f32, 255f32)?.round();
+        let values = Tensor::cat(&crops, 0)?;
+        let values = if self.values.rounds { to_levels(values)? } else { values }
+            .broadcast_mul(&for_channels(maps.iter().map(|map| map.scale).collect())?)?
+            .broadcast_add(&for_channels(maps.iter().map(|map| map.offset).collect())?)?;
+        let values =
+            if self.dtype == DType::U8 { to_levels(values)? } else { values }.to_dtype(self.dtype)?;
+
+        let mut order: Vec<usize> = layout.dims().iter().flatten().map(|&axis| axis as usize).collect();
+        order.extend((0..lens.0.len()).filter(|axis| !order.contains(axis)).collect::<Vec<_>>());
+        Ok(values.reshape(lens.0.as_slice())?.permute(order)?.contiguous()?.reshape(layout.shape(&lens))?)
+    }
+}
+
+/// Applies a tap table along the last dimension, as a product with its dense matrix.
+fn resample_last(values: &Tensor, taps: &Taps, device: &Device) -> candle_core::Result<Tensor> {
+    let reach = taps.reach();
+    let (inputs, outputs) = (reach.len().max(1), taps.len());
+    let values = values.narrow(3, reach.start, inputs)?;
+    if taps.is_crop() {
+        return Ok(values);
+    }
+    let mut matrix = vec![0f32; inputs * outputs];
+    for output in 0..outputs {
+        taps.terms(output)
+            .for_each(|(input, weight)| matrix[(input - reach.start) * outputs + output] = weight);
+    }
+    let (frames, channels, rows, _) = values.dims4()?;
+    let flat = values.contiguous()?.reshape(((), inputs))?;
+    flat.matmul(&Tensor::from_vec(matrix, (inputs, outputs), device)?)?
+        .reshape((frames, channels, rows, outputs))
+}

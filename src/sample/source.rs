@@ -1,0 +1,85 @@
+//! Where pending frames come from.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use candle_core::{CpuStorage, DType, Storage, Tensor};
+
+use crate::error::{Result, bail};
+use crate::geometry::{Orientation, Rect, Size};
+use crate::media::{FrameSource, Visitor, check_indices, visit_in_any_order};
+use crate::pixels::{Grid, Picture, StoredFrame};
+
+#[derive(Clone)]
+pub(super) enum Source {
+    Encoded(Arc<Encoded>),
+    /// `[N, C, H, W]`, with any strides.
+    Tensor(Tensor),
+}
+
+/// A decoder that the fields of a sample share.
+pub(crate) struct Encoded {
+    frames: Mutex<Box<dyn FrameSource>>,
+    decoding_nanoseconds: AtomicU64,
+}
+
+impl Encoded {
+    pub fn new(frames: Box<dyn FrameSource>) -> Arc<Self> {
+        Arc::new(Self { frames: Mutex::new(frames), decoding_nanoseconds: AtomicU64::new(0) })
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Box<dyn FrameSource>> {
+        self.frames.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn decoding_time(&self) -> Duration {
+        Duration::from_nanos(self.decoding_nanoseconds.load(Ordering::Relaxed))
+    }
+}
+
+impl Source {
+    /// Shows `visit` each position in `indices` with its frame, in any order.
+    pub fn visit(&self, indices: &[usize], region: Rect, visit: &mut Visitor) -> Result<()> {
+        match self {
+            Self::Tensor(tensor) => visit_tensor(tensor, indices, visit),
+            Self::Encoded(encoded) => {
+                let (start, mut visiting) = (Instant::now(), Duration::ZERO);
+                let outcome =
+                    visit_in_any_order(encoded.lock().as_mut(), indices, region, &mut |position, frame| {
+                        let start = Instant::now();
+                        visit(position, frame).inspect(|()| visiting += start.elapsed())
+                    });
+                let decoding = start.elapsed().saturating_sub(visiting);
+                encoded.decoding_nanoseconds.fetch_add(decoding.as_nanos() as u64, Ordering::Relaxed);
+                outcome
+            }
+        }
+    }
+}
+
+fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Result<()> {
+    let (count, channels, height, width) = tensor.dims4()?;
+    check_indices(indices, count)?;
+    let tensor = if tensor.dtype() == DType::U8 { tensor.clone() } else { tensor.to_dtype(DType::F32)? };
+    let is_interleaved = tensor.stride()[1] == 1 && tensor.stride()[3] == channels;
+    let tensor =
+        if is_interleaved || tensor.stride()[3] == 1 { tensor } else { tensor.force_contiguous()? };
+    let (storage, layout) = tensor.storage_and_layout();
+    let (strides, size) = (layout.stride(), Size::new(height, width));
+    let (row_stride, plane_stride) = (strides[2], (!is_interleaved).then_some(strides[1]));
+    for (position, index) in indices.iter().enumerate() {
+        let start = layout.start_offset() + index * strides[0];
+        let picture = match &*storage {
+            Storage::Cpu(CpuStorage::U8(all)) => {
+                Picture::Bytes(Grid { values: &all[start..], row_stride, channels, plane_stride })
+            }
+            Storage::Cpu(CpuStorage::F32(all)) => {
+                Picture::Floats(Grid { values: &all[start..], row_stride, channels, plane_stride })
+            }
+            _ => bail!(system, "the kernel reads only host memory"),
+        };
+        visit(position, &StoredFrame { picture, size, orientation: Orientation::default() })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Declaring a step once. Its config keys, defaults, constructor, setters, schema and reference
+//! page all derive from that declaration.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Step;
+use crate::error::{Result, ensure};
+use crate::geometry::{Sides, Size};
+use crate::parameters::{Mistake, from_value};
+
+/// Declares a step: its required parameters in parentheses, and the others, with defaults, in braces.
+macro_rules! step {
+    (
+        $(#[doc = $doc:literal])+
+        $name:ident($($(#[doc = $required_doc:literal])+ $(#[serde $required_serde:tt])? $required:ident: $required_type:ty,)*)
+        {$($(#[doc = $optional_doc:literal])+ $(#[serde $optional_serde:tt])? $optional:ident: $optional_type:ty = $default:expr,)*}
+    ) => {
+        $(#[doc = $doc])+
+        #[serde_inline_default::serde_inline_default]
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            $($(#[doc = $required_doc])+ $(#[serde $required_serde])? $required: $required_type,)*
+            $($(#[doc = $optional_doc])+ $(#[serde $optional_serde])? #[serde_inline_default($default)] $optional: $optional_type,)*
+        }
+
+        #[allow(clippy::new_without_default, reason = "steps with and without required parameters are made alike")]
+        impl $name {
+            /// The step, with defaults for everything that has one.
+            $(#[doc = concat!("\n\n`", stringify!($required), "`:")] $(#[doc = $required_doc])+)*
+            pub fn new($($required: impl $crate::transform::Argument<$required_type>),*) -> Self {
+                Self { $($required: $required.into_parameter(),)* $($optional: $default,)* }
+            }
+
+            $(
+                $(#[doc = $optional_doc])+
+                #[doc = concat!("\n\nDefault: `", stringify!($default), "`.")]
+                #[must_use]
+                pub fn $optional(mut self, value: impl $crate::transform::Argument<$optional_type>) -> Self {
+                    self.$optional = value.into_parameter();
+                    self
+                }
+            )*
+        }
+    };
+}
+
+/// Fills in [`Step::parameters`] from a step's own serialisation, and [`Step::input_kind`] if one is named.
+macro_rules! describe {
+    ($(for $kind:ident)?) => {
+        fn parameters(&self) -> serde_json::Value {
+            serde_json::json!(self)
+        }
+
+        $(fn input_kind(&self) -> Option<$crate::sample::InputKind> {
+            Some($crate::sample::InputKind::$kind)
+        })?
+    };
+}
+
+/// Declares a folder's step files, exports their steps, and lists them for configs, with any other
+/// names that they answer to.
+macro_rules! steps {
+    ($($file:ident::{$step:ident $(, $also:ident)*} $(or $($alias:literal),+)?;)+) => {
+        $(mod $file; pub use $file::{$step $(, $also)*};)+
+
+        pub(super) const DECLARATIONS: &[$crate::transform::Declaration] =
+            &[$($crate::transform::Declaration::of::<$step>(stringify!($step), &[$($($alias),+)?])),+];
+    };
+}
+
+pub(crate) use {describe, step, steps};
+
+/// How a config names, documents and makes one kind of step.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub make: fn(&Value) -> Result<Arc<dyn Step>, Mistake>,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Declaration {
+    pub const fn of<S: Step + DeserializeOwned + JsonSchema>(
+        name: &'static str,
+        aliases: &'static [&'static str],
+    ) -> Self {
+        Self { aliases, schema: S::json_schema, ..Self::undocumented::<S>(name) }
+    }
+
+    pub const fn undocumented<S: Step + DeserializeOwned>(name: &'static str) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            make: |parameters| Ok(Arc::new(from_value::<S>(parameters)?)),
+            schema: Value::json_schema,
+        }
+    }
+}
+
+/// A value that a step's constructor or setter takes for a parameter of type `T`: a `T`, or a
+/// shorter way to write one, such as `224` for a square or `0.6..=1.0` for a pair of bounds.
+pub trait Argument<T> {
+    /// The parameter's value.
+    fn into_parameter(self) -> T;
+}
+
+impl<T> Argument<T> for T {
+    fn into_parameter(self) -> T {
+        self
+    }
+}
+
+macro_rules! arguments {
+    ($($(where [$($generics:tt)+])? $from:ty => $to:ty: |$value:ident| $convert:expr;)+) => {$(
+        impl $(<$($generics)+>)? Argument<$to> for $from {
+            fn into_parameter(self) -> $to {
+                let $value = self;
+                $convert
+            }
+        }
+    )+};
+}
+
+arguments! {
+    where [T] T => Option<T>: |value| Some(value);
+    where [T] RangeInclusive<T> => [T; 2]: |range| range.into_inner().into();
+    where [T, const N: usize] [T; N] => Vec<T>: |values| values.into();
+    where [K: Ord, V, const N: usize] [(K, V); N] => BTreeMap<K, V>: |pairs| pairs.into();
+    where [const N: usize] [&str; N] => Vec<String>: |names| names.map(str::to_owned).into();
+    where [const N: usize] [(&str, &str); N] => Pairs: |pairs| Pairs(pairs.iter().map(|&(a, b)| (a.into(), b.into())).collect());
+    &str => String: |text| text.to_owned();
+    usize => Size: |side| side.into();
+    (usize, usize) => Size: |sides| sides.into();
+    usize => Option<Size>: |side| Some(side.into());
+    (usize, usize) => Option<Size>: |sides| Some(sides.into());
+    usize => Sides: |side| Sides::One(side);
+    (usize, usize) => Sides: |sides| Sides::Both(sides.0, sides.1);
+    usize => Option<Sides>: |side| Some(Sides::One(side));
+    (usize, usize) => Option<Sides>: |sides| Some(Sides::Both(sides.0, sides.1));
+}
+
+/// Names paired with names, in order.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, JsonSchema)]
+pub struct Pairs(
+    #[schemars(with = "BTreeMap<String, String>")] pub(crate) indexmap::IndexMap<String, String>,
+);
+
+pub(crate) fn check_probability(name: &str, value: f64) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&value), config, "`{name}` is a probability from 0 to 1, but is {value}");
+    Ok(())
+}
+
+pub(crate) fn check_positive_bounds(name: &str, [low, high]: [f64; 2]) -> Result<()> {
+    let is_valid = 0.0 < low && low <= high && high.is_finite();
+    ensure!(is_valid, config, "`{name}` must be two bounds above 0, the lower first, but is [{low}, {high}]");
+    Ok(())
+}

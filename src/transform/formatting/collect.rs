@@ -1,0 +1,30 @@
+use crate::transform::prelude::*;
+
+step! {
+    /// Keeps only the named fields. The first that is not the label is the model's input.
+    Collect(
+        /// The fields to keep, in order.
+        keys: Vec<String>,
+    ) {
+        /// The metadata to keep, each of which must exist. If unset, all of it stays.
+        meta_keys: Option<Vec<String>> = None,
+    }
+}
+
+impl Step for Collect {
+    describe!();
+
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        outline.fields.keep(self.keys.iter().map(String::as_str))
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+        if let Some(keys) = &self.meta_keys {
+            if let Some(missing) = keys.iter().find(|key| !sample.meta.contains_key(*key)) {
+                bail!(bad_sample, "the sample has no metadata `{missing}`");
+            }
+            sample.meta.retain(|key, _| keys.contains(key));
+        }
+        sample.fields.keep(self.keys.iter().map(String::as_str))
+    }
+}

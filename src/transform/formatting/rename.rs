@@ -1,0 +1,33 @@
+use crate::transform::Pairs;
+use crate::transform::prelude::*;
+
+step! {
+    /// Renames fields and metadata. A name that is missing is skipped, and one that is taken is an error.
+    Rename(
+        /// Old names and their new names, in the order of renaming.
+        mapping: Pairs,
+    ) {}
+}
+
+impl Step for Rename {
+    describe!();
+
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        self.mapping.0.iter().try_for_each(|(old, new)| outline.fields.rename(old, new))
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+        for (old, new) in &self.mapping.0 {
+            sample.fields.rename(old, new)?;
+            if let Some(value) = sample.meta.shift_remove(old) {
+                ensure!(
+                    !sample.meta.contains_key(new),
+                    bad_sample,
+                    "cannot rename `{old}` to `{new}`, which already exists"
+                );
+                sample.meta.insert(new.clone(), value);
+            }
+        }
+        Ok(())
+    }
+}

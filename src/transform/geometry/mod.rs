@@ -1,0 +1,22 @@
+//! Steps that crop, pad, flip and resize. Any chain of them is rendered in one pass.
+
+mod convention;
+mod cropping;
+
+pub use convention::{Convention, Interpolation};
+
+/// [`Resize`], under scepter's name.
+pub type ResizeVideo = Resize;
+
+super::prelude::steps! {
+    resize::{Resize} or "ResizeVideo";
+    random_rescale::{RandomRescale};
+    center_crop::{CenterCrop} or "CenterCropVideo";
+    random_crop::{RandomCrop, Padding};
+    auto_resized_crop::{AutoResizedCrop, CropMode} or "AutoResizedCropVideo";
+    random_resized_crop::{RandomResizedCrop} or "RandomResizedCropVideo";
+    multi_scale_crop::{MultiScaleCrop};
+    three_crop::{ThreeCrop};
+    ten_crop::{TenCrop};
+    flip::{Flip, Direction} or "RandomHorizontalFlip", "RandomHorizontalFlipVideo";
+}

@@ -1,0 +1,31 @@
+use super::cropping::{FIXED_PLACES, at_fixed_place, check_fits, outline_crops, view_of};
+use crate::geometry::View;
+use crate::transform::prelude::*;
+
+step! {
+    /// Takes the four corners and the centre, each followed by its mirror image.
+    TenCrop(
+        /// A side, or `[height, width]`.
+        #[serde(alias = "crop_size")]
+        size: Size,
+    ) {}
+}
+
+impl Step for TenCrop {
+    describe!();
+
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        outline.size()?.map(|frame| check_fits(self.size, frame)).transpose()?;
+        outline_crops(outline, 10, self.size)
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+        let frame = sample.size()?;
+        check_fits(self.size, frame)?;
+        let mirror = View::mirror(self.size, false, true);
+        let views =
+            FIXED_PLACES[..5].iter().map(|&place| view_of(at_fixed_place(self.size, frame, place), frame));
+        let views: Vec<View> = views.flat_map(|view| [view.clone(), view.then(&mirror)]).collect();
+        sample.frames_mut()?.multiply(&views)
+    }
+}

@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Context, Step};
+use crate::error::Result;
+use crate::sample::{Field, Frames, InputKind, Outline, Sample, Slots};
+
+/// A step that works on fields of its own choosing. See [`Step::keys`].
+pub struct Keyed {
+    step: Arc<dyn Step>,
+    input: Option<String>,
+    output: Option<String>,
+}
+
+impl Keyed {
+    /// A key that is left out means the sample's main field.
+    pub(crate) fn new(step: Arc<dyn Step>, input: Option<String>, output: Option<String>) -> Self {
+        Self { step, input, output }
+    }
+
+    /// Copies the input to the output, and points steps at that.
+    fn focus<T: Clone>(
+        &self,
+        fields: &mut Slots<T>,
+        before_copy: impl FnOnce(&mut T) -> Result<()>,
+    ) -> Result<()> {
+        let [input, output] =
+            [&self.input, &self.output].map(|key| key.as_ref().unwrap_or(&fields.main).clone());
+        let source = fields.get_mut(&input)?;
+        if input != output {
+            before_copy(source)?;
+            let copy = source.clone();
+            fields.insert(&output, copy);
+        }
+        fields.keyed = Some(output);
+        Ok(())
+    }
+}
+
+impl Step for Keyed {
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        self.focus(&mut outline.fields, |_| Ok(()))?;
+        self.step.check(outline)?;
+        outline.fields.keyed = None;
+        Ok(())
+    }
+
+    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+        self.focus(&mut sample.fields, |field| match field {
+            // Two fields would otherwise each decode the same frames.
+            Field::Frames(frames) if frames.is_sampled => Frames::decode_together(&mut [frames]),
+            _ => Ok(()),
+        })?;
+        self.step.apply(sample, context)?;
+        sample.fields.keyed = None;
+        Ok(())
+    }
+
+    fn input_kind(&self) -> Option<InputKind> {
+        self.step.input_kind()
+    }
+
+    fn name(&self) -> &str {
+        self.step.name()
+    }
+
+    fn parameters(&self) -> Value {
+        let mut parameters = self.step.parameters().as_object().cloned().unwrap_or_default();
+        for (key, name) in [("input_key", &self.input), ("output_key", &self.output)] {
+            parameters.extend(name.as_deref().map(|name| (key.to_owned(), name.into())));
+        }
+        parameters.into()
+    }
+}

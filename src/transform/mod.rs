@@ -1,0 +1,39 @@
+//! The steps. Each works in a [`Pipeline`](crate::Pipeline), and directly on a [`Clip`](crate::Clip).
+
+mod declare;
+mod formatting;
+mod geometry;
+mod keyed;
+mod sampling;
+mod step;
+mod values;
+
+pub(crate) use declare::Declaration;
+pub use declare::{Argument, Pairs};
+pub use formatting::*;
+pub use geometry::*;
+pub use keyed::Keyed;
+pub use sampling::*;
+pub use step::{Context, Step};
+pub use values::*;
+
+/// The built-in steps, by subject.
+pub(crate) const SUBJECTS: &[(&str, &[Declaration])] = &[
+    ("Sampling", sampling::DECLARATIONS),
+    ("Geometry", geometry::DECLARATIONS),
+    ("Values", values::DECLARATIONS),
+    ("Formatting", formatting::DECLARATIONS),
+];
+
+/// What nearly every step's file needs.
+mod prelude {
+    pub(crate) use schemars::JsonSchema;
+    pub(crate) use serde::{Deserialize, Serialize};
+
+    pub(crate) use super::declare::{check_positive_bounds, check_probability, describe, step, steps};
+    pub(crate) use super::{Context, Step};
+    pub(crate) use crate::error::{Result, bail, ensure};
+    pub(crate) use crate::geometry::{Rect, Size};
+    pub(crate) use crate::random::{Generator, below, chance, uniform};
+    pub(crate) use crate::sample::{Outline, Sample};
+}

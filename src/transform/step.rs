@@ -1,0 +1,71 @@
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Keyed;
+use crate::error::Result;
+use crate::random::{Generator, Seed};
+use crate::sample::{InputKind, Mode, Outline, Sample};
+
+/// One step of a pipeline. Implement it to add your own; `examples/custom_step.rs` shows how.
+pub trait Step: Send + Sync + 'static {
+    /// Checks the parameters and what the step needs, and notes in `outline` what it changes.
+    /// This runs when a pipeline is built, before any file is opened.
+    fn check(&self, outline: &mut Outline) -> Result<()>;
+
+    /// Changes one sample. Draw only from [`Context::generator`], so that runs can be repeated.
+    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()>;
+
+    /// The name in messages.
+    fn name(&self) -> &str {
+        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
+        path.rsplit("::").next().unwrap_or(path)
+    }
+
+    /// The parameters, for `explain` and so that a saved loader state notices when they change.
+    fn parameters(&self) -> Value {
+        Value::Null
+    }
+
+    /// The kind of input that this step shows the pipeline to be for, if it does.
+    fn input_kind(&self) -> Option<InputKind> {
+        None
+    }
+
+    /// This step, reading the field `input` and writing the field `output`.
+    fn keys(self, input: &str, output: &str) -> Keyed
+    where
+        Self: Sized,
+    {
+        Keyed::new(Arc::new(self), Some(input.to_owned()), Some(output.to_owned()))
+    }
+}
+
+/// What a step may know besides its sample.
+pub struct Context {
+    seed: Seed,
+    stream: u64,
+    mode: Mode,
+    generator: Option<Generator>,
+}
+
+impl Context {
+    pub(crate) fn new(seed: Seed, step: usize, mode: Mode) -> Self {
+        Self { seed, stream: step as u64, mode, generator: None }
+    }
+
+    /// This step's own generator for this sample. It implements `rand::Rng`.
+    pub fn generator(&mut self) -> &mut Generator {
+        self.generator.get_or_insert_with(|| self.seed.generator(self.stream))
+    }
+
+    /// The epoch, from 0.
+    pub fn epoch(&self) -> u64 {
+        self.seed.epoch
+    }
+
+    /// What the pipeline is for.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+}
