@@ -9,6 +9,9 @@
 //! | Read frames | `Video` |
 //! | Write a step | [`transform::Step`] |
 
+#[cfg(target_endian = "big")]
+compile_error!("clipwick's kernels and file formats assume a little-endian machine");
+
 mod config;
 mod dataset;
 mod device;

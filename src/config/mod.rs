@@ -48,7 +48,7 @@ impl Split {
 /// let config = Config::parse("val: [{type: SampleFrames, clip_len: 4}, {type: CenterCrop, size: 96}]")?;
 /// let output = config.pipeline(Split::Val)?.run("assets/wave.mp4", 0)?;
 /// assert_eq!(output.input().dims(), [4, 96, 96, 3]);
-/// # clipwick::Result::Ok(())
+/// # Ok::<(), clipwick::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Config {

@@ -41,7 +41,7 @@ use crate::pipeline::Pipeline;
 ///     assert_eq!(batch.inputs().dims(), [3, 3, 8, 64, 64]);
 ///     assert_eq!(batch.labels()?.dims(), [3]);
 /// }
-/// # clipwick::Result::Ok(())
+/// # Ok::<(), clipwick::Error>(())
 /// ```
 pub struct Loader {
     shared: Arc<Shared>,

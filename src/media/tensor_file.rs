@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use candle_core::{DType, Tensor, WithDType};
-use npyz::WriterBuilder;
+use candle_core::{DType, Tensor};
 
 use crate::error::{Error, Result, bail};
 
@@ -63,22 +62,27 @@ pub fn save_tensors(path: impl AsRef<Path>, tensors: &[(String, Tensor)]) -> Res
     })
 }
 
+/// Written here because candle's writer is unbuffered, and candle cannot read what `npyz` writes.
 fn write_npy(file: &mut impl Write, tensor: &Tensor) -> Result<()> {
-    fn write<T: WithDType + npyz::AutoSerialize>(file: &mut impl Write, tensor: &Tensor) -> Result<()> {
-        let shape: Vec<u64> = tensor.dims().iter().map(|&len| len as u64).collect();
-        let options = npyz::WriteOptions::<T>::new().default_dtype().shape(&shape);
-        let mut writer =
-            options.writer(BufWriter::with_capacity(1 << 16, file)).begin_nd().map_err(unwritable)?;
-        writer.extend(tensor.flatten_all()?.to_vec1::<T>()?).map_err(unwritable)?;
-        writer.finish().map_err(unwritable)
-    }
-    match tensor.dtype() {
-        DType::U8 => write::<u8>(file, tensor),
-        DType::U32 => write::<u32>(file, tensor),
-        DType::I64 => write::<i64>(file, tensor),
-        DType::F16 => write::<half::f16>(file, tensor),
-        DType::F32 => write::<f32>(file, tensor),
-        DType::F64 => write::<f64>(file, tensor),
+    let number = match tensor.dtype() {
+        DType::U8 => "|u1",
+        DType::U32 => "<u4",
+        DType::I64 => "<i8",
+        DType::F16 => "<f2",
+        DType::F32 => "<f4",
+        DType::F64 => "<f8",
         other => bail!(config, "NumPy has no {} type; save as .safetensors", other.as_str()),
-    }
+    };
+    let shape: String = tensor.dims().iter().map(|len| format!("{len},")).collect();
+    let header = format!("{{'descr': '{number}', 'fortran_order': False, 'shape': ({shape}), }}");
+    // With the ten bytes before it, the header and its line end fill a multiple of 64.
+    let len = (10 + header.len() + 1).next_multiple_of(64) - 10;
+    let header = format!("{header:width$}\n", width = len - 1);
+    let parts = [
+        b"\x93NUMPY\x01\x00",
+        &(len as u16).to_le_bytes()[..],
+        header.as_bytes(),
+        &safetensors::View::data(&tensor),
+    ];
+    parts.into_iter().try_for_each(|part| file.write_all(part)).map_err(unwritable)
 }

@@ -21,7 +21,7 @@ const KEY: &str = "frames";
 /// let frames = Tensor::zeros((16, 240, 320, 3), DType::U8, &Device::Cpu)?;
 /// let clip = Clip::thwc(&frames)?.apply(&VideoToTensor)?.apply(&ResizeVideo::short_side(120))?;
 /// assert_eq!(clip.to_tensor()?.dims(), [3, 16, 120, 160]);
-/// # clipwick::Result::Ok(())
+/// # Ok::<(), clipwick::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -34,7 +34,7 @@ use crate::transform::{Context, Step};
 ///     .build()?;
 /// let output = pipeline.run("assets/wave.mp4", 42)?;
 /// assert_eq!(output.input().dims(), [1, 3, 8, 112, 112]);
-/// # clipwick::Result::Ok(())
+/// # Ok::<(), clipwick::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Pipeline {

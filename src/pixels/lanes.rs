@@ -77,39 +77,50 @@ pub(crate) fn to_levels<S: Simd>(values: Floats<S>) -> Floats<S> {
 #[inline(always)]
 pub(crate) fn to_bytes<S: Simd>(simd: S, values: Floats<S>) -> S::u8s {
     // Adding 2^23 rounds to a whole number and leaves it in the lowest bits.
-    let lowest = if cfg!(target_endian = "little") { 0 } else { 3 };
     let gather = S::u8s::from_fn(
         simd,
         #[inline(always)]
-        |lane| (4 * lane % S::u8s::LEN + lowest) as u8,
+        |lane| (4 * lane % S::u8s::LEN) as u8,
     );
     (values.max(0.0).min(255.0) + 8_388_608.0).to_bytes().swizzle_dyn(gather)
 }
 
-/// Copies a square of values, a vector on each side, turning its rows into columns.
+/// Rounds four vectors to levels, and puts them side by side in the four bytes of each lane.
+#[inline(always)]
+pub(crate) fn pack_bytes<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> Floats<S> {
+    let low = to_levels::<S>(b).mul_add(256.0, to_levels::<S>(a)).to_int::<S::i32s>();
+    let high = to_levels::<S>(d).mul_add(256.0, to_levels::<S>(c)).to_int::<S::i32s>();
+    (low | high << 16).bitcast()
+}
+
+/// Turns a square of values, a vector on each side, from the rows that `row` gives into columns.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(
     simd: S,
-    from: &[f32],
-    from_stride: usize,
-    to: &mut [f32],
-    to_stride: usize,
+    row: impl Fn(usize) -> Floats<S>,
+    mut column: impl FnMut(usize, Floats<S>),
 ) {
     let lanes = Floats::<S>::LEN;
-    let mut rows = [Floats::<S>::splat(simd, 0.0); MAX_LANES];
-    for (row, vector) in rows[..lanes].iter_mut().enumerate() {
-        *vector = Floats::<S>::from_slice(simd, &from[row * from_stride..][..lanes]);
+    let mut vectors = [Floats::<S>::splat(simd, 0.0); MAX_LANES];
+    for (index, vector) in vectors[..lanes].iter_mut().enumerate() {
+        *vector = row(index);
     }
     // A perfect shuffle rotates the bits of (row, column) by one, so log2(lanes) of them swap the two.
     for _ in 0..lanes.ilog2() {
-        let before = rows;
+        let before = vectors;
         for pair in 0..lanes / 2 {
-            (rows[2 * pair], rows[2 * pair + 1]) = before[pair].interleave(before[pair + lanes / 2]);
+            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + lanes / 2]);
         }
     }
-    for (row, vector) in rows[..lanes].iter().enumerate() {
-        store::<S>(*vector, to, row * to_stride);
+    for (index, vector) in vectors[..lanes].iter().enumerate() {
+        column(index, *vector);
     }
+}
+
+/// The vector at `at`, which must lie wholly within `values`.
+#[inline(always)]
+pub(crate) fn vector<S: Simd>(simd: S, values: &[f32], at: usize) -> Floats<S> {
+    Floats::<S>::from_slice(simd, &values[at..at + Floats::<S>::LEN])
 }
 
 /// 2 to the power of each lane, to about six digits. Exponents are limited to ±126.

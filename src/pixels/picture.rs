@@ -64,9 +64,9 @@ impl RowLayout {
         Self { first_column, channels, runs, run_len, run_stride: run_len.next_multiple_of(2 * MAX_LANES) }
     }
 
-    /// The length of a scratch row: whole groups of four vectors.
+    /// The length of a scratch row.
     pub fn len(&self) -> usize {
-        (self.runs * self.run_stride).next_multiple_of(4 * MAX_LANES)
+        self.runs * self.run_stride
     }
 }
 

@@ -10,7 +10,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::{Floats, MAX_LANES, load, store, transpose};
+use super::lanes::{Floats, MAX_LANES, load, pack_bytes, store, transpose, vector};
 use super::picture::{Picture, RowLayout};
 use super::target::{Placement, Values};
 use super::value_map::{ChannelMap, ValueMap};
@@ -64,7 +64,9 @@ impl Resampler {
 
         let rows =
             RowBlender { picture, layout, stride, ring, held: &mut self.held_rows, terms: &mut self.terms };
-        let mut pass = Pass { recipe, place, rows, strip, columns, lines, finished };
+        let rounds = recipe.values.rounds
+            && !(matches!(out, Values::U8(_)) && recipe.values.channels.iter().all(ChannelMap::is_identity));
+        let mut pass = Pass { recipe, place, rounds, rows, strip, columns, lines, finished };
         dispatch!(self.level, simd => pass.run(simd, out));
     }
 }
@@ -94,16 +96,48 @@ impl RowBlender<'_> {
             }
             self.terms.push((slot * self.stride, weight));
         }
-        let lanes = Floats::<S>::LEN;
-        for (group, out) in out[..self.layout.len()].chunks_exact_mut(4 * lanes).enumerate() {
-            let mut sums = [Floats::<S>::splat(simd, 0.0); 4];
-            for &(row, weight) in self.terms.iter() {
-                accumulate(simd, &mut sums, &self.ring[row + group * 4 * lanes..][..4 * lanes], weight);
-            }
-            for (index, sum) in sums.into_iter().enumerate() {
-                store::<S>(sum, out, index * lanes);
-            }
+        blend_rows(simd, self.ring, self.terms, &mut out[..self.layout.len()]);
+    }
+}
+
+#[inline(always)]
+fn blend_rows<S: Simd>(simd: S, ring: &[f32], terms: &[(usize, f32)], out: &mut [f32]) {
+    for (pass, terms) in terms.chunks(4).enumerate() {
+        match (pass, terms) {
+            (0, &[a, b]) => add_rows::<S, 2, false>(simd, ring, [a, b], out),
+            (0, &[a, b, c]) => add_rows::<S, 3, false>(simd, ring, [a, b, c], out),
+            (0, &[a, b, c, d]) => add_rows::<S, 4, false>(simd, ring, [a, b, c, d], out),
+            (0, _) => add_rows::<S, 1, false>(simd, ring, [terms[0]], out),
+            (_, &[a, b]) => add_rows::<S, 2, true>(simd, ring, [a, b], out),
+            (_, &[a, b, c]) => add_rows::<S, 3, true>(simd, ring, [a, b, c], out),
+            (_, &[a, b, c, d]) => add_rows::<S, 4, true>(simd, ring, [a, b, c, d], out),
+            (_, _) => add_rows::<S, 1, true>(simd, ring, [terms[0]], out),
         }
+    }
+    if terms.is_empty() {
+        out.fill(0.0);
+    }
+}
+
+/// With a fixed number of rows, the loop has no inner loop to mispredict.
+#[inline(always)]
+fn add_rows<S: Simd, const N: usize, const KEEPS: bool>(
+    simd: S,
+    ring: &[f32],
+    terms: [(usize, f32); N],
+    out: &mut [f32],
+) {
+    let (lanes, len) = (Floats::<S>::LEN, out.len());
+    let mut rows = [&ring[..len]; N];
+    for (row, term) in rows.iter_mut().zip(terms) {
+        *row = &ring[term.0..][..len];
+    }
+    for x in (0..len / lanes).map(|index| index * lanes) {
+        let mut sum = if KEEPS { vector(simd, out, x) } else { Floats::<S>::splat(simd, 0.0) };
+        for (row, (_, weight)) in rows.iter().zip(terms) {
+            sum = vector(simd, row, x).mul_add(weight, sum);
+        }
+        store::<S>(sum, out, x);
     }
 }
 
@@ -115,10 +149,25 @@ fn accumulate<S: Simd, const N: usize>(simd: S, sums: &mut [Floats<S>; N], value
     }
 }
 
+#[inline(always)]
+fn accumulate_all<S: Simd, const N: usize, const TAPS: usize>(
+    simd: S,
+    sums: &mut [Floats<S>; N],
+    values: &[f32],
+    weights: [f32; TAPS],
+) {
+    let pixel = N * Floats::<S>::LEN;
+    for (column, weight) in values[..TAPS * pixel].chunks_exact(pixel).zip(weights) {
+        accumulate(simd, sums, column, weight);
+    }
+}
+
 /// One frame's way through the kernel. See "Note: strips".
 struct Pass<'a> {
     recipe: Recipe<'a>,
     place: Placement,
+    /// Whether values round to levels before the map, where the output's own rounding is not enough.
+    rounds: bool,
     rows: RowBlender<'a>,
     /// Blended rows, at the picture's width.
     strip: &'a mut [f32],
@@ -171,9 +220,9 @@ impl Pass<'_> {
             self.rows.blend(simd, rows.band(y), self.strip);
             for (channel, map) in values.channels.iter().enumerate() {
                 let mut run = &self.strip[map.source * layout.run_stride + skipped..];
-                if (map.scale, map.offset) != (1.0, 0.0) || values.rounds {
+                if !map.is_identity() || self.rounds {
                     for x in (0..width).step_by(Floats::<S>::LEN) {
-                        store::<S>(map.apply::<S>(load(simd, run, x), values.rounds), self.finished, x);
+                        store::<S>(map.apply::<S>(load(simd, run, x), self.rounds), self.finished, x);
                     }
                     run = self.finished;
                 }
@@ -193,13 +242,17 @@ impl Pass<'_> {
         let (lanes, layout) = (Floats::<S>::LEN, self.rows.layout);
         for x in (0..layout.run_len).step_by(lanes) {
             for run in 0..layout.runs {
-                let (from, to) = (run * layout.run_stride + x, (x * layout.runs + run) * lanes);
+                let (from, to) = (
+                    &self.strip[run * layout.run_stride + x..],
+                    &mut self.columns[(x * layout.runs + run) * lanes..],
+                );
+                let (stride, step) = (self.rows.stride, layout.runs * lanes);
                 transpose(
                     simd,
-                    &self.strip[from..],
-                    self.rows.stride,
-                    &mut self.columns[to..],
-                    layout.runs * lanes,
+                    #[inline(always)]
+                    |y| vector(simd, from, y * stride),
+                    #[inline(always)]
+                    |x, column| store::<S>(column, to, x * step),
                 );
             }
         }
@@ -218,7 +271,7 @@ impl Pass<'_> {
         let Recipe { rows, columns, values } = self.recipe;
         let lanes = Floats::<S>::LEN;
         let (pixel, skipped) = (picture_channels * lanes, if N == 1 { maps[0].source * lanes } else { 0 });
-        let (rounds, first_column) = (values.rounds, self.rows.layout.first_column);
+        let (rounds, first_column) = (self.rounds, self.rows.layout.first_column);
         let row_coverage = values.has_fill().then(|| {
             std::array::from_fn::<_, MAX_LANES, _>(|y| rows.coverage((top + y).min(rows.len() - 1)))
         });
@@ -227,8 +280,15 @@ impl Pass<'_> {
             let (first, weights) = columns.band(x);
             let band = &self.columns[first.saturating_sub(first_column) * pixel..];
             let mut sums = [Floats::<S>::splat(simd, 0.0); N];
-            for (column, &weight) in band.chunks_exact(pixel).zip(weights) {
-                accumulate(simd, &mut sums, &column[skipped..], weight);
+            match *weights {
+                [a, b] if N > 1 => accumulate_all(simd, &mut sums, band, [a, b]),
+                [a, b, c] if N > 1 => accumulate_all(simd, &mut sums, band, [a, b, c]),
+                [a, b, c, d] if N > 1 => accumulate_all(simd, &mut sums, band, [a, b, c, d]),
+                _ => {
+                    for (column, &weight) in band.chunks_exact(pixel).zip(weights) {
+                        accumulate(simd, &mut sums, &column[skipped..], weight);
+                    }
+                }
             }
             if let Some(row_coverage) = &row_coverage {
                 let uncovered = load(simd, row_coverage, 0).mul_add(-columns.coverage(x), 1.0);
@@ -260,21 +320,78 @@ impl Pass<'_> {
         let interleaved = place.channel_stride == 1 && place.column_stride == channels;
         let (runs, step) = if interleaved { (1, 1) } else { (channels, place.column_stride) };
         let run_len = width * channels / runs;
-        let stride = run_len.next_multiple_of(lanes) + lanes;
         for run in 0..runs {
-            for x in (0..run_len).step_by(lanes) {
-                transpose(
-                    simd,
-                    &self.lines[(x * runs + run) * lanes..],
-                    runs * lanes,
-                    &mut self.finished[x..],
-                    stride,
-                );
+            let lines = Lines { values: &self.lines[run * lanes..], step: runs * lanes, count: run_len };
+            let at = start + run * place.channel_stride;
+            match out {
+                Values::U8(out) if step == 1 && run_len >= 4 * lanes => {
+                    lines.write_bytes(simd, &mut out[at..], place.row_stride, height)
+                }
+                _ => {
+                    let stride = run_len.next_multiple_of(lanes) + lanes;
+                    lines.write_floats(simd, self.finished, stride);
+                    for y in 0..height {
+                        out.write(
+                            simd,
+                            &self.finished[y * stride..],
+                            run_len,
+                            at + y * place.row_stride,
+                            step,
+                        );
+                    }
+                }
             }
-            for y in 0..height {
-                let at = start + run * place.channel_stride + y * place.row_stride;
-                out.write(simd, &self.finished[y * stride..], run_len, at, step);
-            }
+        }
+    }
+}
+
+/// The lines that make up one run of each row in a strip.
+struct Lines<'a> {
+    values: &'a [f32],
+    step: usize,
+    count: usize,
+}
+
+impl Lines<'_> {
+    #[inline(always)]
+    fn write_floats<S: Simd>(&self, simd: S, out: &mut [f32], stride: usize) {
+        for x in (0..self.count).step_by(Floats::<S>::LEN) {
+            let (from, to) = (&self.values[x * self.step..], &mut out[x..]);
+            transpose(
+                simd,
+                #[inline(always)]
+                |x| vector(simd, from, x * self.step),
+                #[inline(always)]
+                |y, row| store::<S>(row, to, y * stride),
+            );
+        }
+    }
+
+    /// Packs four lines into each vector first, which leaves a quarter as much to transpose.
+    #[inline(always)]
+    fn write_bytes<S: Simd>(&self, simd: S, out: &mut [u8], stride: usize, height: usize) {
+        let width = 4 * Floats::<S>::LEN;
+        for x in (0..self.count).step_by(width).map(|x| x.min(self.count - width)) {
+            let (from, to) = (&self.values[x * self.step..], &mut out[x..]);
+            transpose(
+                simd,
+                #[inline(always)]
+                |group| {
+                    let from = &from[4 * group * self.step..];
+                    pack_bytes::<S>([
+                        vector(simd, from, 0),
+                        vector(simd, from, self.step),
+                        vector(simd, from, 2 * self.step),
+                        vector(simd, from, 3 * self.step),
+                    ])
+                },
+                #[inline(always)]
+                |y, row| {
+                    if y < height {
+                        row.to_bytes().store_slice(&mut to[y * stride..][..width]);
+                    }
+                },
+            );
         }
     }
 }

@@ -74,7 +74,7 @@ proptest! {
     fn every_level_equals_the_reference(
         seed: u64,
         stored in (1..50usize, 1..70usize),
-        size in (1..40usize, 1..40usize),
+        size in (1..40usize, 1..90usize),
         kind in 0..6,
         filter in prop::sample::select(&[Filter::Nearest, Filter::Bilinear, Filter::BilinearAntialiased, Filter::Bicubic][..]),
         axes in Just(vec![0usize, 1, 2]).prop_shuffle(),

@@ -32,6 +32,10 @@ impl ValueMap {
 }
 
 impl ChannelMap {
+    pub(super) fn is_identity(&self) -> bool {
+        (self.scale, self.offset) == (1.0, 0.0)
+    }
+
     #[inline(always)]
     pub(super) fn apply<S: Simd>(&self, values: Floats<S>, rounds: bool) -> Floats<S> {
         let values = if rounds { to_levels::<S>(values) } else { values };

@@ -83,6 +83,7 @@ pub(crate) struct Declaration {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub make: fn(&Value) -> Result<Arc<dyn Step>, Mistake>,
+    #[allow(dead_code)]
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 

@@ -35,7 +35,7 @@ impl CarefulIndex {
             (None, Vec::new(), Vec::new(), Vec::new());
         let scan = track.scan(|track, packet, landmark| {
             keys.extend(packet.is_key().then_some(landmark));
-            times.push((packet.pts(), packet.dts()));
+            times.push([packet.pts(), packet.dts()]);
             let has_loss = packet.is_corrupt();
             // Errors before the first frame only mean that the stream starts between key frames.
             let fails = track.decoder.send(packet, landmark.ordinal, Skip::Never).is_err()
@@ -58,10 +58,8 @@ impl CarefulIndex {
             }
         }
         index.spread_damage(bad_packets);
-        let of_frames = |time: fn(&(Option<i64>, Option<i64>)) -> Option<i64>| {
-            index.frames.iter().map(|frame| time(&times[frame.packet])).collect::<Option<Vec<i64>>>()
-        };
-        index.times = of_frames(|times| times.0).or_else(|| of_frames(|times| times.1)).unwrap_or_default();
+        let of_frames = |kind: usize| index.frames.iter().map(|frame| times[frame.packet][kind]).collect();
+        index.times = Option::or_else(of_frames(0), || of_frames(1)).unwrap_or_default();
         index.times.sort_unstable();
         Ok((index, size))
     }

@@ -31,7 +31,7 @@ use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
 /// let mut video = clipwick::Video::open("assets/wave.mp4")?;
 /// let frames = video.frames(&[5, 0, 5])?;
 /// assert_eq!(frames.dims(), [3, 128, 170, 3]);
-/// # clipwick::Result::Ok(())
+/// # Ok::<(), clipwick::Error>(())
 /// ```
 pub struct Video {
     origin: Origin,

@@ -42,6 +42,7 @@ impl FastIndex {
         if !starts_cleanly || starts_packed || is_doubtful || index.inspector.saw_irregularity {
             return Ok(None);
         }
+        track.decoder.withhold_nothing();
         let claimed = track.demuxer.claimed_size();
         if index.inspector.first_size() == Some(claimed) && !needs_first_picture {
             return Ok(Some((index, claimed)));

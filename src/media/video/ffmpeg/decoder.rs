@@ -80,6 +80,13 @@ impl Decoder {
         }
     }
 
+    /// Gives every picture's frame, not only those that the decoder knows to be whole. Before
+    /// FFmpeg 7, H.264 loses whole frames when it is drained soon after an open key frame.
+    pub fn withhold_nothing(&mut self) {
+        // SAFETY: the context is ours, and decoders read this flag afresh for each picture.
+        unsafe { (*self.opened.as_mut_ptr()).flags |= ffi::AV_CODEC_FLAG_OUTPUT_CORRUPT as c_int };
+    }
+
     /// Notes that packets may have overwritten the setup from the header.
     pub fn forget_setup(&mut self) {
         self.extradata = None;
