@@ -1,0 +1,259 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clipwick::transform::{Context, Step};
+use clipwick::*;
+
+use crate::support::*;
+
+const STEPS: &str = "{type: SampleFrames, clip_len: 2, num_clips: 2}, {type: VideoToTensor}, {type: RandomResizedCrop, size: 5}, \
+    {type: FormatShape, input_format: NCTHW}";
+
+/// Records labelled with their own index. Those in `bad` cannot be read.
+fn dataset(count: u32, bad: &[u32]) -> Dataset {
+    let frames = |index| noise(if bad.contains(&index) { &[1] } else { &[9, 8, 8, 3] }, index.into());
+    Dataset::new((0..count).map(|index| record(&frames(index)).label(index)).collect::<Vec<_>>())
+}
+
+fn builder(count: u32, bad: &[u32]) -> LoaderBuilder {
+    Loader::builder(dataset(count, bad), pipeline(STEPS)).batch_size(4)
+}
+
+fn contents(batches: impl Iterator<Item = Result<Batch>>) -> Vec<(Vec<u32>, Vec<f32>)> {
+    batches
+        .map(Result::unwrap)
+        .map(|batch| (batch.labels().unwrap().to_vec1().unwrap(), floats(batch.inputs())))
+        .collect()
+}
+
+fn labels(builder: LoaderBuilder) -> Vec<Vec<u32>> {
+    contents(builder.build().unwrap().epoch(0)).into_iter().map(|batch| batch.0).collect()
+}
+
+#[test]
+fn batches_come_in_order_and_none_is_empty() {
+    assert_eq!(labels(builder(0, &[])).len(), 0);
+    assert_eq!(labels(builder(8, &[])), [[0, 1, 2, 3], [4, 5, 6, 7]]);
+    assert_eq!(labels(builder(9, &[])), [vec![0, 1, 2, 3], vec![4, 5, 6, 7], vec![8]]);
+    assert_eq!(labels(builder(9, &[]).drop_last(true)).len(), 2);
+    assert_eq!(labels(builder(3, &[]).samples_per_epoch(5)), [vec![0, 1, 2, 0], vec![1]]);
+    assert_eq!(builder(9, &[]).build().unwrap().batches_per_epoch(), 3);
+}
+
+#[test]
+fn batches_are_identical_for_any_number_of_workers_and_new_in_each_epoch() {
+    let epoch = |workers, epoch| {
+        let policy = OnBadSample::Replace { at_most: 50 };
+        contents(
+            builder(23, &[3, 11])
+                .shuffle(5)
+                .on_bad_sample(policy)
+                .workers(workers)
+                .build()
+                .unwrap()
+                .epoch(epoch),
+        )
+    };
+    assert!(epoch(1, 0) == epoch(2, 0) && epoch(1, 0) == epoch(7, 0));
+    assert!(epoch(1, 0) != epoch(1, 1));
+}
+
+#[test]
+fn a_sample_replays_from_its_index_and_seed() {
+    let loader = builder(6, &[]).shuffle(1).repeat_augmentation(2, false).build().unwrap();
+    let batch = loader.epoch(3).next().unwrap().unwrap();
+    assert_eq!((batch.inputs().dims(), batch.views()), (&[16, 3, 2, 5, 5][..], 2));
+    for (row, info) in batch.samples().iter().enumerate() {
+        let again = pipeline(STEPS).run(loader.dataset().record(info.index).unwrap(), info.seed).unwrap();
+        assert_close(again.input(), &batch.sample_input(row).unwrap(), 0.0);
+        assert_eq!(again.frame_indices(), info.frame_indices);
+    }
+    assert_ne!(floats(&batch.sample_input(0).unwrap()), floats(&batch.sample_input(1).unwrap()));
+}
+
+#[test]
+fn repeats_can_share_their_frames() {
+    let loader = builder(4, &[]).repeat_augmentation(3, true).build().unwrap();
+    let batch = loader.epoch(0).next().unwrap().unwrap();
+    assert!(
+        batch
+            .samples()
+            .chunks(3)
+            .all(|repeats| repeats.iter().all(|info| info.frame_indices == repeats[0].frame_indices))
+    );
+}
+
+struct Counting(Dataset, Arc<AtomicUsize>);
+
+impl Records for Counting {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn record(&self, index: usize) -> Result<Record> {
+        self.1.fetch_add(1, Ordering::Relaxed);
+        self.0.record(index % 4)
+    }
+}
+
+#[test]
+fn resuming_at_every_position_gives_the_rest_and_reads_nothing_before_it() {
+    let build = || builder(10, &[]).shuffle(2).build().unwrap();
+    let (loader, whole) = (build(), contents(build().epoch(4)));
+    for done in 0..=whole.len() {
+        let mut epoch = loader.epoch(4);
+        epoch.by_ref().take(done).for_each(drop);
+        let saved = serde_json::to_string(&epoch.state()).unwrap();
+        let fresh = build();
+        assert!(contents(fresh.resume(&serde_json::from_str(&saved).unwrap()).unwrap()) == whole[done..]);
+        assert_eq!(fresh.statistics().records as usize, 10usize.saturating_sub(4 * done));
+    }
+    let state = loader.epoch(0).state();
+    assert_fails(builder(11, &[]).shuffle(2).build().unwrap().resume(&state), &["data set has changed"]);
+    assert_fails(builder(10, &[]).shuffle(3).build().unwrap().resume(&state), &["seed"]);
+    let other = Loader::builder(dataset(10, &[]), pipeline(&STEPS.replace("size: 5", "size: 6")))
+        .batch_size(4)
+        .shuffle(2);
+    assert_fails(other.build().unwrap().resume(&state), &["pipeline has changed"]);
+}
+
+#[test]
+fn ranks_get_equal_training_batches_and_evaluation_sees_each_sample_once() {
+    let shards = || (0..3).map(|rank| Shard::new(rank, 3).unwrap());
+    let training: Vec<_> = shards().map(|shard| labels(builder(13, &[]).shuffle(1).shard(shard))).collect();
+    assert!(training.iter().all(|batches| batches.iter().map(Vec::len).eq([4, 1])));
+    assert_eq!(training.concat().concat().into_iter().collect::<std::collections::BTreeSet<_>>().len(), 13);
+
+    let evaluation = try_pipeline("val: [{type: SampleFrames, clip_len: 2}]").unwrap();
+    let mut seen: Vec<u32> = shards()
+        .flat_map(|shard| labels(Loader::builder(dataset(13, &[]), evaluation.clone()).shard(shard)).concat())
+        .collect();
+    seen.sort_unstable();
+    assert_eq!(seen, (0..13).collect::<Vec<_>>());
+}
+
+#[test]
+fn weighted_and_class_balanced_sampling() {
+    let weighted = builder(3, &[]).weights(vec![1.0, 0.0, 3.0]).samples_per_epoch(600);
+    assert_shares(&labels(weighted).concat(), &[(0, 0.25), (2, 0.75)]);
+    let skewed: Vec<_> =
+        (0..10).map(|index| record(&coordinates(1, 1, 1)).label(u32::from(index == 0))).collect();
+    let balanced = Loader::builder(Dataset::new(skewed), pipeline("{type: VideoToTensor}"))
+        .balance_classes()
+        .samples_per_epoch(600);
+    assert_shares(&labels(balanced).concat(), &[(0, 0.5), (1, 0.5)]);
+    assert_fails(builder(3, &[]).weights(vec![1.0]).build(), &["1 weights for 3 records"]);
+}
+
+#[test]
+fn bad_samples_stop_the_epoch_or_are_counted_against_a_budget() {
+    let stopping = builder(12, &[5]).build().unwrap();
+    let mut outcomes: Vec<_> = stopping.epoch(0).collect();
+    assert_fails(outcomes.pop().unwrap(), &["record 5", "must be u8 [T, H, W, C]"]);
+    assert_eq!(outcomes.len(), 1);
+
+    let skipping =
+        builder(12, &[1, 4, 5, 6, 7]).on_bad_sample(OnBadSample::Skip { at_most: 20 }).build().unwrap();
+    let batches: Vec<_> = skipping.epoch(0).map(Result::unwrap).collect();
+    assert!(batches.iter().map(|batch| batch.samples().len()).eq([3, 1, 4]));
+    assert_eq!(
+        skipping.statistics().bad_samples as usize,
+        batches.iter().map(|batch| batch.bad_samples().len()).sum::<usize>()
+    );
+    let clean = builder(12, &[]).build().unwrap().epoch(0).next().unwrap().unwrap();
+    assert_close(&batches[0].sample_input(1).unwrap(), &clean.sample_input(2).unwrap(), 0.0);
+
+    let replaced = labels(builder(8, &[1]).on_bad_sample(OnBadSample::Replace { at_most: 5 })).concat();
+    assert!(replaced.len() == 8 && !replaced.contains(&1));
+    let over_budget =
+        builder(12, &[1, 2, 9]).on_bad_sample(OnBadSample::Skip { at_most: 2 }).build().unwrap();
+    assert_fails(over_budget.epoch(0).last().unwrap(), &["more than 2 bad samples", "record 9"]);
+    let hopeless =
+        builder(2, &[0, 1]).on_bad_sample(OnBadSample::Replace { at_most: usize::MAX }).build().unwrap();
+    assert_fails(hopeless.epoch(0).last().unwrap(), &["no sample to stand in"]);
+}
+
+struct Panics;
+
+impl Step for Panics {
+    fn check(&self, _: &mut Outline) -> Result<()> {
+        Ok(())
+    }
+
+    fn apply(&self, _: &mut Sample, context: &mut Context) -> Result<()> {
+        assert!(context.epoch() > 0, "not in the first epoch");
+        Ok(())
+    }
+}
+
+#[test]
+fn a_panic_in_a_step_is_an_error_and_the_workers_live_on() {
+    let loader = Loader::builder(dataset(2, &[]), Pipeline::builder().then(Panics).build().unwrap())
+        .workers(1)
+        .build()
+        .unwrap();
+    assert_fails(
+        loader.epoch(0).next().unwrap(),
+        &["record 0", "step 1 (Panics): panicked: not in the first epoch"],
+    );
+    assert_eq!(contents(loader.epoch(1)).len(), 2);
+}
+
+#[test]
+fn prefetching_is_bounded_and_stops_with_the_iterator() {
+    let reads = Arc::new(AtomicUsize::new(0));
+    let counting = Dataset::new(Counting(dataset(1000, &[]), Arc::clone(&reads)));
+    let batch_bytes = 4 * (2 * 3 * 2 * 5 * 5) * 4;
+    let loader = Loader::builder(counting, pipeline(STEPS))
+        .batch_size(4)
+        .workers(2)
+        .prefetch_bytes(3 * batch_bytes)
+        .build()
+        .unwrap();
+    let mut epoch = loader.epoch(0);
+    epoch.next();
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    drop(epoch);
+    drop(loader);
+    assert!((4..=16).contains(&reads.load(Ordering::Relaxed)));
+}
+
+#[test]
+fn shapes_that_differ_fail_or_are_padded_or_split() {
+    let records: Vec<_> = [2, 2, 3]
+        .map(|width| record(&coordinates(1, 1, width).ones_like().unwrap()).meta("ids", vec![0; width]))
+        .into();
+    let steps = pipeline("{type: Transpose, order: [0, 1, 3, 2]}, {type: ToTensor, meta_keys: [ids]}");
+    let builder = || {
+        Loader::builder(Dataset::new(records.clone()), steps.clone())
+            .batch_size(3)
+            .collate("ids", Collate::List)
+    };
+    assert_fails(
+        builder().build().unwrap().epoch(0).next().unwrap(),
+        &["cannot stack `frames`", "[1, 1, 3, 3]"],
+    );
+
+    let padded = builder()
+        .collate("frames", Collate::Pad { dims: 1, value: 7.0 })
+        .build()
+        .unwrap()
+        .epoch(0)
+        .next()
+        .unwrap()
+        .unwrap();
+    assert_eq!(bytes(&padded.inputs().narrow(3, 0, 1).unwrap()), [1, 1, 7, 1, 1, 7, 1, 1, 1]);
+    assert!(padded.list("ids").unwrap().iter().map(|ids| ids.elem_count()).eq([2, 2, 3]));
+    assert_fails(padded.labels(), &["no label"]);
+
+    let split = builder().split_by_shape(true).build().unwrap();
+    assert!(split.epoch(0).map(|batch| batch.unwrap().samples().len()).eq([2, 1]));
+    assert_fails(builder().collate("id", Collate::List).build(), &["did you mean `ids`?"]);
+}
+
+#[test]
+fn scores_are_averaged_over_each_samples_views() {
+    let batch = builder(2, &[]).build().unwrap().epoch(0).next().unwrap().unwrap();
+    let scores = candle::Tensor::new(&[[1f32], [3.0], [10.0], [20.0]], &candle::Device::Cpu).unwrap();
+    assert_eq!(floats(&batch.average_views(&scores).unwrap()), [2.0, 15.0]);
+}

@@ -1,0 +1,5 @@
+mod formatting;
+mod fusion;
+mod geometry;
+mod sampling;
+mod values;

@@ -1,0 +1,120 @@
+//! Bad files give one clear error, or the right frames.
+
+use clipwick::{Video, VideoOptions};
+
+use super::{H264, streamed};
+use crate::support::*;
+
+#[test]
+fn files_that_hold_no_video() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i sine=d=1 sound.mp4");
+    folder.ffmpeg(
+        "-f lavfi -i sine=d=1 -f lavfi -i testsrc=d=0.04 -c:v png -disposition:v attached_pic song.m4a",
+    );
+    let whole = std::fs::read(asset("wave.mp4")).unwrap();
+    for (path, cause) in [
+        (folder.path("missing.mp4"), "no such file"),
+        (folder.write("empty.mp4", ""), "empty"),
+        (folder.write("text.mp4", "<html>Not found</html>"), "not a video"),
+        (folder.path("sound.mp4"), "no video stream (the file holds one audio stream)"),
+        (folder.path("song.m4a"), "no video stream"),
+        (
+            folder.write(
+                "unfinished.mp4",
+                &whole[..whole.windows(4).position(|name| name == b"moov").unwrap() - 4],
+            ),
+            "moov",
+        ),
+        (folder.path(""), "folder"),
+    ] {
+        assert!(Video::open(&path).is_err_and(|error| error.is_bad_sample()));
+        assert_fails(Video::open(&path), &[path.to_str().unwrap(), cause]);
+    }
+    assert_fails(Video::open(whole).unwrap().frames(&[0, 72]), &["frame 72 is past the end", "72 frames"]);
+}
+
+#[test]
+fn a_path_is_only_ever_a_local_file() {
+    let (folder, wave) = (Folder::new(), asset("wave.mp4"));
+    for name in ["concat:a|b.mp4", "file:x.mp4", "frame%03d.png", "-", "видео 視頻.MP4"] {
+        assert_eq!(Video::open(folder.write(name, std::fs::read(&wave).unwrap())).unwrap().frame_count(), 72);
+    }
+    for protocol in ["file:", "concat:"] {
+        assert_fails(Video::open(format!("{protocol}{}", wave.display())), &["no such file"]);
+    }
+    #[cfg(target_os = "linux")]
+    {
+        let not_utf8 =
+            folder.path("").join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xff.mp4"));
+        std::fs::copy(&wave, &not_utf8).unwrap();
+        assert_eq!(Video::open(not_utf8).unwrap().frame_count(), 72);
+    }
+}
+
+#[test]
+fn playlists_open_nothing_else() {
+    let folder = Folder::new();
+    let part = folder.clip("part.ts", H264);
+    let hls = format!("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{}\n#EXT-X-ENDLIST\n", part.display());
+    assert!(Video::open(folder.write("list.m3u8", hls)).is_err_and(|error| error.is_bad_sample()));
+    assert_fails(
+        Video::open(folder.write("list.mp4", "ffconcat version 1.0\nfile part.ts\n")),
+        &["playlist"],
+    );
+}
+
+#[test]
+fn a_truncated_file_opens_only_on_request() {
+    let folder = Folder::new();
+    for (name, encoding) in
+        [("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", ""), ("a.flv", ""), ("a.asf", "")]
+    {
+        let path = folder.clip(name, &format!("{H264} -g 8 -bf 0 {encoding}"));
+        let (expected, whole) = (streamed(&mut Video::open(&path).unwrap()), std::fs::read(&path).unwrap());
+        folder.write(name, &whole[..whole.len() * 6 / 10]);
+        assert_fails(Video::open(&path), &[name, "truncated"]);
+
+        let rest = streamed(
+            &mut Video::open_with(&path, VideoOptions { allow_truncated: true, ..VideoOptions::default() })
+                .unwrap(),
+        );
+        assert!((8..40).contains(&rest.len()) && rest == expected[..rest.len()], "{name}");
+    }
+}
+
+#[test]
+fn a_stream_that_promises_nothing_is_as_long_as_it_decodes() {
+    let folder = Folder::new();
+    for (name, encoding) in [
+        ("a.ts", format!("{H264} -bf 0")),
+        ("b.ts", "-c:v mpeg2video".into()),
+        ("a.webm", "-c:v libvpx -live 1".into()),
+    ] {
+        let whole = std::fs::read(folder.clip(name, &encoding)).unwrap();
+        let expected = streamed(&mut Video::open(whole.clone()).unwrap());
+        for tenths in 4..10 {
+            let rest = streamed(&mut Video::open(whole[..whole.len() * tenths / 10].to_vec()).unwrap());
+            assert!(rest.len() < 48 && rest == expected[..rest.len()], "{name} cut at {tenths} tenths");
+        }
+    }
+}
+
+#[test]
+fn damage_fails_only_the_frames_that_depend_on_it() {
+    let folder = Folder::new();
+    for (name, codec) in
+        [("a.mp4", H264), ("b.mp4", "-c:v mpeg4 -q:v 2"), ("a.mov", "-c:v mpeg2video -q:v 2")]
+    {
+        let mut file = std::fs::read(folder.clip(name, &format!("{codec} -g 12 -bf 0"))).unwrap();
+        let expected = streamed(&mut Video::open(file.clone()).unwrap());
+        let middle = file.len() * 4 / 10;
+        file[middle..middle + 600].fill(0);
+
+        let mut video = Video::open(folder.write(name, file)).unwrap();
+        let outcomes: Vec<_> = (0..video.frame_count()).map(|index| video.frames(&[index])).collect();
+        assert!(outcomes[..12].iter().chain(&outcomes[outcomes.len() - 12..]).all(Result::is_ok), "{name}");
+        assert!(outcomes.iter().flatten().all(|frame| expected.contains(&bytes(frame))), "{name}");
+        assert_fails(outcomes.into_iter().find(Result::is_err).unwrap(), &[name, "frame ", "damaged"]);
+    }
+}
