@@ -25,6 +25,7 @@ mod pipeline;
 mod pixels;
 mod random;
 mod sample;
+mod skeleton;
 pub mod transform;
 
 /// The version of candle that clipwick's tensors belong to.
@@ -39,7 +40,8 @@ pub use loader::{
 };
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo};
-pub use media::{Origin, VideoOptions, save_tensors, write_atomically};
+pub use media::{Origin, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors, write_atomically};
 pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder};
 pub use random::{Generator, Seed};
 pub use sample::{Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
+pub use skeleton::{Channels, JointLayout, Keypoints, Partition};

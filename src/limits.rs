@@ -14,6 +14,12 @@ pub const MAX_SAMPLE_FRAMES: usize = 1 << 20;
 pub const MAX_EPOCH_RECORDS: usize = 1 << 30;
 /// Bytes in one tensor, be it a sample or a batch.
 pub const MAX_TENSOR_BYTES: usize = 16 << 30;
+/// Keypoint values in one sample: people × frames × joints × channels.
+pub const MAX_POSE_VALUES: usize = 1 << 28;
+/// Bytes in a pose pickle or array file, unpacked. NTU-120's largest has about 15 GB.
+pub const MAX_POSE_FILE_BYTES: u64 = 64 << 30;
+/// Objects in a pickle. NTU-120's has about 2 million.
+pub const MAX_PICKLE_OBJECTS: usize = 1 << 26;
 /// Bytes in a config file.
 pub const MAX_CONFIG_BYTES: u64 = 4 << 20;
 /// Bytes in a list or another annotation file.

@@ -39,23 +39,78 @@ impl Seed {
     }
 }
 
-// `rand` may change its own distributions between versions, and a resumed run must not notice.
+/// A source of draws. These are written here because `rand` may change its own distributions
+/// between versions, and a resumed run must not notice.
+pub(crate) trait Draws {
+    /// A number from 0 up to 1.
+    fn float(&mut self) -> f64;
+
+    /// An integer in `0..count`, or 0 when that range is empty.
+    fn integer(&mut self, count: usize) -> usize;
+
+    /// Moves a random choice of `count` items to the front, in a random order.
+    fn put_choice_first<T>(&mut self, items: &mut [T], count: usize) {
+        (0..count).for_each(|at| items.swap(at, at + self.integer(items.len() - at)));
+    }
+}
+
+impl Draws for Generator {
+    fn float(&mut self) -> f64 {
+        (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    fn integer(&mut self, count: usize) -> usize {
+        ((u128::from(self.next_u64()) * count as u128) >> 64) as usize
+    }
+}
+
+/// NumPy's legacy generator, draw for draw, for the test-time indices that published scores depend on.
+pub(crate) struct NumpyRandom(rand_mt::Mt);
+
+impl NumpyRandom {
+    pub fn new(seed: u32) -> Self {
+        Self(rand_mt::Mt::new(seed))
+    }
+}
+
+impl Draws for NumpyRandom {
+    fn float(&mut self) -> f64 {
+        let (high, low) = (self.0.next_u32() >> 5, self.0.next_u32() >> 6);
+        (f64::from(high) * f64::from(1 << 26) + f64::from(low)) / (1u64 << 53) as f64
+    }
+
+    fn integer(&mut self, count: usize) -> usize {
+        let mask = count.next_power_of_two() - 1;
+        let mut draws = std::iter::repeat_with(|| self.0.next_u32() as usize & mask);
+        if count <= 1 { 0 } else { draws.find(|&draw| draw < count).unwrap_or(0) }
+    }
+
+    /// NumPy shuffles all of the items, from the end, however few it needs.
+    fn put_choice_first<T>(&mut self, items: &mut [T], _: usize) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.integer(last + 1)));
+    }
+}
 
 /// A number between two bounds, which may be equal.
-pub(crate) fn uniform(generator: &mut Generator, [low, high]: [f64; 2]) -> f64 {
-    low + (high - low) * ((generator.next_u64() >> 11) as f64 / (1u64 << 53) as f64)
+pub(crate) fn uniform(draws: &mut impl Draws, [low, high]: [f64; 2]) -> f64 {
+    low + (high - low) * draws.float()
 }
 
 /// An integer in `0..count`, or 0 when that range is empty.
-pub(crate) fn below(generator: &mut Generator, count: usize) -> usize {
-    ((u128::from(generator.next_u64()) * count as u128) >> 64) as usize
+pub(crate) fn below(draws: &mut impl Draws, count: usize) -> usize {
+    draws.integer(count)
 }
 
 /// True with the given probability.
 pub(crate) fn chance(generator: &mut Generator, probability: f64) -> bool {
-    uniform(generator, [0.0, 1.0]) < probability
+    generator.float() < probability
+}
+
+/// A standard normal number, by Box and Muller's method.
+pub(crate) fn normal(generator: &mut Generator) -> f64 {
+    (-2.0 * (1.0 - generator.float()).ln()).sqrt() * (std::f64::consts::TAU * generator.float()).cos()
 }
 
 pub(crate) fn shuffle<T>(generator: &mut Generator, items: &mut [T]) {
-    (1..items.len()).rev().for_each(|last| items.swap(last, below(generator, last + 1)));
+    generator.put_choice_first(items, items.len());
 }

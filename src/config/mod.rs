@@ -82,6 +82,9 @@ struct Options {
     /// How videos are read.
     #[schemars(with = "VideoOptions")]
     video: serde_json::Value,
+    /// How pose files are read.
+    #[schemars(with = "crate::PoseOptions")]
+    pose: serde_json::Value,
 }
 
 /// How to read a config.
@@ -158,6 +161,7 @@ impl Config {
         let mut builder = Pipeline::builder()
             .mode(if split == Split::Train { Mode::Training } else { Mode::Evaluation })
             .allow_random(self.options.allow_random)
+            .pose(self.root.parse_key("pose")?.unwrap_or_default())
             .video(self.root.parse_key("video")?.unwrap_or_default());
         builder = self.options.input.into_iter().fold(builder, PipelineBuilder::input);
         builder = self.options.main_key.as_deref().into_iter().fold(builder, PipelineBuilder::main_key);

@@ -12,6 +12,14 @@ use crate::sample::{Label, Record};
 pub struct ListOptions {
     /// The folder that paths are relative to. If unset, the list's own.
     pub root: Option<PathBuf>,
+    /// Which of the file's own splits to take, such as `xsub_train`. If unset, all of it.
+    pub part: Option<String>,
+    /// A file that names samples to leave out, such as NTU RGB+D's list of missing skeletons.
+    pub exclude: Option<PathBuf>,
+    /// How pose files are read.
+    pub pose: crate::PoseOptions,
+    /// In a compressed Kinetics pickle, leave out clips with a detection in a smaller share of their frames.
+    pub min_valid_share: f64,
 }
 
 /// A list's text. Lines are parsed again on demand, so that millions of them stay small.
@@ -63,7 +71,7 @@ impl List {
                     _ => Ok(()),
                 }
             });
-            checked.map_err(|error| error.at(list.place(index)))?;
+            checked.map_err(|error| error.at(list.place(index).unwrap_or_default()))?;
         }
         Ok(list)
     }
@@ -94,7 +102,7 @@ impl Records for List {
         Ok(Record { label: label(&row)?, ..self.root.join(&*row.path).into() })
     }
 
-    fn place(&self, index: usize) -> String {
-        format!("{} line {}", self.name.display(), self.lines[index].0)
+    fn place(&self, index: usize) -> Option<String> {
+        Some(format!("{} line {}", self.name.display(), self.lines[index].0))
     }
 }

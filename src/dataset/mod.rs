@@ -1,14 +1,15 @@
 //! From annotation files to records.
 
 mod list;
+mod poses;
 mod rows;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use list::ListOptions;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sample::Record;
 
 /// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`].
@@ -20,8 +21,8 @@ pub trait Records: Send + Sync + 'static {
     fn record(&self, index: usize) -> Result<Record>;
 
     /// Where the record is written down, for messages: `train.txt line 212`.
-    fn place(&self, index: usize) -> String {
-        format!("record {index}")
+    fn place(&self, index: usize) -> Option<String> {
+        Some(format!("record {index}"))
     }
 }
 
@@ -53,7 +54,18 @@ impl Dataset {
 
     /// Like [`from_list`](Self::from_list), with options.
     pub fn from_list_with(path: impl AsRef<Path>, options: &ListOptions) -> Result<Self> {
-        list::List::read(path.as_ref(), options).map(Self::new)
+        let path = path.as_ref();
+        if crate::PoseFile::is_likely(path) {
+            poses::read(path, options)
+        } else {
+            list::List::read(path, options).map(Self::new)
+        }
+    }
+
+    /// Opens a [`PoseFile`](crate::PoseFile) of any kind, or a folder with one for each clip. NTU RGB+D's
+    /// file names give labels, and the parts `xsub_train`, `xview_val` and so on.
+    pub fn from_poses(path: impl AsRef<Path>, options: &ListOptions) -> Result<Self> {
+        poses::read(path.as_ref(), options)
     }
 
     /// How many records there are.
@@ -74,12 +86,16 @@ impl Dataset {
             config,
             "there is no record {index}: there are {count}, numbered from 0"
         );
-        self.0.record(index).map_err(|error| error.at(self.place(index)))
+        self.0.record(index).map_err(|error| self.locate(index, error))
     }
 
     /// Where the record at `index` is written down: `train.txt line 212`.
-    pub fn place(&self, index: usize) -> String {
+    pub fn place(&self, index: usize) -> Option<String> {
         self.0.place(index)
+    }
+
+    pub(crate) fn locate(&self, index: usize, error: Error) -> Error {
+        self.place(index).into_iter().fold(error, Error::at)
     }
 }
 
@@ -87,4 +103,17 @@ impl std::fmt::Debug for Dataset {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Dataset({} records)", self.len())
     }
+}
+
+/// What a folder holds, sorted by name, without hidden files.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let files = folder
+        .read_dir()
+        .and_then(|files| files.map(|file| Ok(file?.path())).collect::<std::io::Result<Vec<_>>>());
+    let mut files = files.map_err(|error| {
+        Error::config(format_args!("cannot read the folder: {error}")).at(folder.display())
+    })?;
+    files.retain(|file| !file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
+    files.sort();
+    Ok(files)
 }

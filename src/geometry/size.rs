@@ -42,6 +42,18 @@ impl Size {
         other.height <= self.height && other.width <= self.width
     }
 
+    /// Both sides times `factor`, with halves rounded up.
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        let side = |side: usize| (side as f64 * factor + 0.5) as usize;
+        Self::new(side(self.height), side(self.width))
+    }
+
+    /// What x and y are multiplied by in a resize to `other`.
+    pub(crate) fn factors_to(self, other: Self) -> [f32; 2] {
+        [other.width as f64 / self.width as f64, other.height as f64 / self.height as f64]
+            .map(|factor| factor as f32)
+    }
+
     pub(crate) fn transposed(self) -> Self {
         Self::new(self.width, self.height)
     }

@@ -13,7 +13,7 @@ use crate::device::BatchBuffer;
 use crate::error::{Error, Result};
 use crate::pipeline::catching_panics;
 use crate::random::Seed;
-use crate::sample::{Field, Mode, Sample};
+use crate::sample::{Field, Mode, NON_FINITE_JOINTS, Sample};
 
 /// A data set this bad will not be mended by drawing again.
 const MAX_RETRIES: u32 = 100;
@@ -119,13 +119,15 @@ impl Job {
             let (opening, decoding) = (planned.opening_time, planned.decoding_time());
             shared.count(|statistics| {
                 statistics.records += 1;
+                statistics.non_finite_joints +=
+                    loaded[0].info.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64()).unwrap_or(0);
                 statistics.opening += opening;
                 statistics.decoding += decoding;
                 statistics.steps += start.elapsed().saturating_sub(opening + decoding);
             });
             Ok(loaded)
         };
-        load().map_err(|error: Error| error.at(&record.input).at(shared.dataset.place(index)))
+        load().map_err(|error: Error| shared.dataset.locate(index, error.at(&record.input)))
     }
 
     /// Renders every field. The model's input goes straight to its place in the batch, if it fits.

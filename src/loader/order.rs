@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::dataset::Dataset;
-use crate::error::{Error, Result, bail, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::limits::MAX_EPOCH_RECORDS;
 use crate::random::{Seed, below, shuffle, uniform};
 
@@ -159,7 +159,9 @@ pub(super) fn class_balancing_weights(dataset: &Dataset) -> Result<Vec<f64>> {
     let (mut labels, mut counts) = (Vec::new(), HashMap::<u32, f64>::new());
     for index in 0..dataset.len() {
         let Some(label) = dataset.record(index)?.label else {
-            bail!(config, "{}: balancing classes needs a label on every record", dataset.place(index));
+            return Err(
+                dataset.locate(index, Error::config("balancing classes needs a label on every record"))
+            );
         };
         label.classes().iter().for_each(|&class| *counts.entry(class).or_default() += 1.0);
         labels.push(label);

@@ -9,6 +9,8 @@ pub struct Statistics {
     pub records: u64,
     /// Bad samples that were skipped or replaced.
     pub bad_samples: u64,
+    /// Joints that were made missing because they were not finite.
+    pub non_finite_joints: u64,
     /// Opening files and indexing them.
     pub opening: Duration,
     /// Inside the decoders.

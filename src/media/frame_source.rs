@@ -10,7 +10,7 @@ use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
 /// Takes a frame and its index.
 pub(crate) type Visitor<'a> = dyn FnMut(usize, &StoredFrame) -> Result<()> + 'a;
 
-/// Numbered u8 frames that are decoded on demand.
+/// Numbered frames that are decoded on demand.
 pub(crate) trait FrameSource: Send {
     fn frame_count(&self) -> usize;
 
@@ -19,6 +19,10 @@ pub(crate) trait FrameSource: Send {
 
     fn channels(&self) -> usize {
         3
+    }
+
+    fn dtype(&self) -> DType {
+        DType::U8
     }
 
     /// Frames a second.

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Checked, Pipeline, Reading, step_name};
 use crate::error::{Error, Result, ensure};
-use crate::media::VideoOptions;
+use crate::media::{PoseOptions, VideoOptions};
 use crate::sample::{FieldType, InputKind, Mode, Outline};
 use crate::transform::Step;
 
@@ -17,6 +17,7 @@ pub struct PipelineBuilder {
     input: Option<InputKind>,
     main_key: Option<String>,
     video: VideoOptions,
+    pose: PoseOptions,
 }
 
 impl PipelineBuilder {
@@ -46,7 +47,7 @@ impl PipelineBuilder {
         Self { input: Some(kind), ..self }
     }
 
-    /// Names the field that the input is read into. The default is `frames`.
+    /// Names the field that frames are read into. The default is `frames`.
     pub fn main_key(self, name: &str) -> Self {
         Self { main_key: Some(name.to_owned()), ..self }
     }
@@ -54,6 +55,11 @@ impl PipelineBuilder {
     /// Says how videos are read.
     pub fn video(self, video: VideoOptions) -> Self {
         Self { video, ..self }
+    }
+
+    /// Says how pose files are read.
+    pub fn pose(self, pose: PoseOptions) -> Self {
+        Self { pose, ..self }
     }
 
     /// Checks every step against the ones before it. No file is opened.
@@ -66,6 +72,7 @@ impl PipelineBuilder {
             kind,
             main_key: self.main_key.unwrap_or_else(|| "frames".to_owned()),
             video: self.video,
+            pose: self.pose,
         };
         let mut outline = reading.outline(self.mode)?;
         let may_draw = self.mode == Mode::Training || self.allow_random;

@@ -1,13 +1,17 @@
-use candle_core::Tensor;
+use candle_core::{DType, Tensor};
 
 use super::builder::check;
 use crate::error::{Error, Result, ensure};
+use crate::geometry::Size;
+use crate::media::Pose;
 use crate::random::Seed;
 use crate::sample::layout::Layout;
-use crate::sample::{Field, FieldType, Frames, FramesType, Meta, Mode, Outline, Sample};
+use crate::sample::{
+    DeviceSkeletons, Field, FieldType, Frames, FramesType, KEYPOINT, Meta, Mode, Outline, Sample,
+    SkeletonsType,
+};
+use crate::skeleton::{Channels, Keypoints};
 use crate::transform::{Context, Step};
-
-const KEY: &str = "frames";
 
 /// A tensor with named axes, to apply steps to directly.
 ///
@@ -58,6 +62,34 @@ impl Clip {
         Self::from_frames(tensor, "[C, H, W]", &[0, 1, 2], Layout::chw())
     }
 
+    /// Keypoints as `[M, T, V, C]`: people, frames, joints, and channels that mean what `channels` says.
+    ///
+    /// On a device other than the CPU, only JointToBone and FormatGCNInput apply.
+    pub fn mtvc(tensor: &Tensor, channels: Channels) -> Result<Self> {
+        let (tensor, dims) = (tensor.to_dtype(DType::F32)?, tensor.dims());
+        ensure!(
+            dims.len() == 4 && dims[3] == channels.count(),
+            bad_sample,
+            "expected a tensor of [M, T, V, {}], but it has the shape {dims:?}",
+            channels.count()
+        );
+        let field = if tensor.device().is_cpu() {
+            let mut keypoints =
+                Keypoints::new(tensor.flatten_all()?.to_vec1()?, [dims[0], dims[1], dims[2]], channels)?;
+            keypoints.remove_non_finite();
+            Field::Skeletons(Pose::from(keypoints).into())
+        } else {
+            Field::DeviceSkeletons(DeviceSkeletons::new(&tensor, channels)?)
+        };
+        Ok(Self::new(KEYPOINT, FieldType::Skeletons(SkeletonsType::default()), field))
+    }
+
+    /// Says what size of picture 2-D keypoints lie in.
+    pub fn frame_size(mut self, size: impl Into<Size>) -> Result<Self> {
+        self.sample.skeletons_mut()?.pose.frame_size = Some(size.into().checked()?);
+        Ok(self)
+    }
+
     fn from_frames(tensor: &Tensor, axes: &str, order: &[usize], layout: Layout) -> Result<Self> {
         ensure!(
             tensor.rank() == order.len(),
@@ -68,18 +100,30 @@ impl Clip {
         let planar = tensor.permute(order)?;
         let frames =
             Frames::from_tchw(if planar.rank() == 3 { planar.unsqueeze(0)? } else { planar }, layout)?;
-        Ok(Self::new(FieldType::Frames(FramesType::of(&frames)), Field::Frames(frames)))
+        Ok(Self::new("frames", FieldType::Frames(FramesType::of(&frames)), Field::Frames(frames)))
     }
 
-    fn new(kind: FieldType, field: Field) -> Self {
+    fn new(key: &str, kind: FieldType, field: Field) -> Self {
         let (sample, outline) =
-            (Sample::new(KEY, field, None, Meta::new()), Outline::new(KEY, kind, Mode::Training));
+            (Sample::new(key, field, None, Meta::new()), Outline::new(key, kind, Mode::Training));
         Self { sample, outline, seed: None, steps_applied: 0 }
     }
 
     /// Reads the time axis as `clips` clips of `clip_len` frames. What is left over counts as crops.
-    pub fn clips(self, clips: usize, clip_len: usize) -> Result<Self> {
-        self.proposals(1, clips, clip_len)
+    pub fn clips(mut self, clips: usize, clip_len: usize) -> Result<Self> {
+        let (frames, own) = match self.sample.fields.focused_mut()? {
+            Field::Skeletons(skeletons) => (skeletons.pose.keypoints.frames, &mut skeletons.clips),
+            Field::DeviceSkeletons(skeletons) => (skeletons.tensor.dim(1)?, &mut skeletons.clips),
+            _ => return self.proposals(1, clips, clip_len),
+        };
+        ensure!(
+            clips.checked_mul(clip_len) == Some(frames),
+            bad_sample,
+            "{frames} frames are not {clips} clips of {clip_len}"
+        );
+        *own = clips;
+        self.outline.keypoints()?.clips = Some(clips);
+        Ok(self)
     }
 
     /// Reads the time axis as `proposals` proposals, each of `clips` clips of `clip_len` frames.
@@ -125,7 +169,7 @@ impl Clip {
         self.sample.tensor(&self.sample.fields.main)
     }
 
-    /// Computes a field that a step has written to by [`keys`](Step::keys). The clip's own is `frames`.
+    /// Computes a field that a step has written to by [`keys`](Step::keys). The clip's own is `frames` or `keypoint`.
     pub fn field(&self, name: &str) -> Result<Tensor> {
         self.sample.tensor(name)
     }

@@ -91,6 +91,11 @@ impl Pipeline {
         self.reading.kind
     }
 
+    /// How the pipeline reads pose files. A data set of them takes the same options.
+    pub fn pose_options(&self) -> &crate::PoseOptions {
+        &self.reading.pose
+    }
+
     /// The steps, in order.
     pub fn steps(&self) -> impl Iterator<Item = &dyn Step> {
         self.steps.iter().map(|checked| checked.step.as_ref())

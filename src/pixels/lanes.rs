@@ -10,6 +10,12 @@ pub(crate) const MAX_LANES: usize = 16;
 
 pub(crate) type Floats<S> = <S as Simd>::f32s;
 
+/// Runs plain loops with the best instructions that this CPU has. Mark `work` `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => work())
+}
+
 /// A number type that pictures are stored in.
 pub(crate) trait Stored: Copy + Default {
     /// Converts exactly one vector's worth of values.

@@ -15,6 +15,7 @@ mod value_map;
 #[cfg(feature = "video")]
 pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
 pub(crate) use frame::{FrameView, StoredFrame};
+pub(crate) use lanes::vectorised;
 #[cfg(feature = "video")]
 pub(crate) use picture::Planes;
 pub(crate) use picture::{Grid, Picture};

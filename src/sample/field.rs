@@ -1,6 +1,6 @@
 use candle_core::{DType, Tensor};
 
-use super::{Frames, Label};
+use super::{DeviceSkeletons, Frames, Label, Skeletons};
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -8,6 +8,8 @@ use crate::pixels::Values;
 #[derive(Clone, Debug)]
 pub(crate) enum Field {
     Frames(Frames),
+    Skeletons(Skeletons),
+    DeviceSkeletons(DeviceSkeletons),
     /// Present even in unlabelled data, so that one pipeline serves both.
     Label(Option<Label>),
     Tensor {
@@ -22,7 +24,8 @@ impl Field {
         match self {
             Self::Frames(frames) => frames.layout.has_views,
             Self::Tensor { has_views, .. } => *has_views,
-            Self::Label(_) => false,
+            Self::Skeletons(skeletons) => skeletons.format.is_some_and(|format| !format.channels_first),
+            Self::Label(_) | Self::DeviceSkeletons(_) => false,
         }
     }
 
@@ -31,7 +34,10 @@ impl Field {
         match self {
             Self::Frames(frames) => frames.to_tensor().map(Some),
             Self::Label(label) => label.as_ref().map(Label::to_tensor).transpose(),
-            Self::Tensor { tensor, .. } => Ok(Some(tensor.clone())),
+            Self::Skeletons(skeletons) => skeletons.to_tensor().map(Some),
+            Self::Tensor { tensor, .. } | Self::DeviceSkeletons(DeviceSkeletons { tensor, .. }) => {
+                Ok(Some(tensor.clone()))
+            }
         }
     }
 
@@ -39,6 +45,7 @@ impl Field {
     pub fn as_pending(&self) -> Option<&dyn Pending> {
         match self {
             Self::Frames(frames) if frames.is_on_host() => Some(frames),
+            Self::Skeletons(skeletons) => Some(skeletons),
             _ => None,
         }
     }

@@ -71,7 +71,7 @@ impl Frames {
             frames.frame_count(),
             frames.channels(),
             frames.size(),
-            DType::U8,
+            frames.dtype(),
             layout,
         )
     }

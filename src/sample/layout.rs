@@ -47,6 +47,10 @@ impl Extent {
         Some(Size::new(self[Row]?, self[Column]?))
     }
 
+    pub fn set_size(&mut self, size: Option<Size>) {
+        (self[Row], self[Column]) = (size.map(|size| size.height), size.map(|size| size.width));
+    }
+
     pub fn product(&self, axes: &[Axis]) -> Option<usize> {
         axes.iter().try_fold(1usize, |product, &axis| Some(product.saturating_mul(self[axis]?)))
     }

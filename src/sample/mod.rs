@@ -8,6 +8,7 @@ mod outline;
 mod picks;
 mod record;
 mod render;
+mod skeletons;
 mod slots;
 mod source;
 #[cfg(test)]
@@ -17,21 +18,29 @@ use candle_core::Tensor;
 pub(crate) use field::Field;
 pub use frames::Frames;
 pub use label::Label;
-pub(crate) use outline::{FieldType, Stage, ValueScale};
+pub(crate) use outline::{FieldType, SkeletonsType, Stage, ValueScale};
 pub use outline::{FramesType, Mode, Outline};
 pub(crate) use picks::Picks;
 pub use record::{Input, InputKind, Record};
+pub(crate) use skeletons::{DeviceSkeletons, GraphFormat, Skeletons};
 pub(crate) use slots::Slots;
 pub(crate) use source::Encoded;
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::geometry::{Filter, PadMode, Rect, Size};
+use crate::skeleton::Keypoints;
 
 /// Facts about a sample that are not tensors, such as its own `crop_mode`.
 pub type Meta = serde_json::Map<String, serde_json::Value>;
 
 /// The name of the label's field.
 pub(crate) const LABEL: &str = "label";
+
+/// The name of the field that keypoints are read into.
+pub(crate) const KEYPOINT: &str = "keypoint";
+
+/// The metadata key that counts the joints that were made missing because they were not finite.
+pub(crate) const NON_FINITE_JOINTS: &str = "non_finite_joints";
 
 /// Named fields that steps work on. Geometry moves all of them together.
 #[derive(Clone, Debug)]
@@ -57,6 +66,26 @@ impl Sample {
         match self.fields.focused_mut()? {
             Field::Frames(frames) => Ok(frames),
             _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// The keypoints that the current step works on.
+    pub fn keypoints_mut(&mut self) -> Result<&mut Keypoints> {
+        self.skeletons_mut()?.keypoints_mut()
+    }
+
+    pub(crate) fn skeletons_mut(&mut self) -> Result<&mut Skeletons> {
+        self.named_skeletons().map(|found| found.1)
+    }
+
+    pub(crate) fn keypoints_name(&mut self) -> Result<String> {
+        self.named_skeletons().map(|found| found.0.to_owned())
+    }
+
+    fn named_skeletons(&mut self) -> Result<(&str, &mut Skeletons)> {
+        match self.fields.of_kind(|field| matches!(field, Field::Skeletons(_))) {
+            Some((name, Field::Skeletons(skeletons))) => Ok((name, skeletons)),
+            _ => bail!(config, "this step needs keypoints on the CPU"),
         }
     }
 
@@ -94,6 +123,7 @@ impl Sample {
     pub fn frame_count(&self) -> Result<usize> {
         match self.fields.get(self.fields.focus())? {
             Field::Frames(frames) => Ok(frames.picks.indices.len()),
+            Field::Skeletons(skeletons) => Ok(skeletons.keypoints()?.frames),
             _ => bail!(config, "this step needs frames"),
         }
     }
@@ -111,8 +141,10 @@ impl Sample {
 
     pub(crate) fn select(&mut self, picks: Picks) -> Result<()> {
         for field in self.in_reach() {
-            if let Field::Frames(frames) = field {
-                frames.select(&picks)?;
+            match field {
+                Field::Frames(frames) => frames.select(&picks)?,
+                Field::Skeletons(skeletons) => skeletons.select(&picks)?,
+                _ => {}
             }
         }
         self.drawn.extend(picks.indices);
@@ -123,6 +155,7 @@ impl Sample {
     pub fn size(&self) -> Result<Size> {
         match self.fields.get(self.fields.focus())? {
             Field::Frames(frames) => Ok(frames.size()),
+            Field::Skeletons(skeletons) => skeletons.size(),
             _ => bail!(config, "this step needs frames"),
         }
     }
@@ -134,9 +167,18 @@ impl Sample {
 
     /// Cuts out `rect`, which may reach outside the frame. `fill` has one value, or one a channel.
     pub fn window(&mut self, rect: Rect, outside: PadMode, fill: &[f32]) -> Result<()> {
+        self.cut(rect, outside, fill, true)
+    }
+
+    pub(crate) fn crop_sparing_missing_joints(&mut self, rect: Rect) -> Result<()> {
+        self.cut(rect, PadMode::Constant, &[0.0], false)
+    }
+
+    fn cut(&mut self, rect: Rect, outside: PadMode, fill: &[f32], moves_missing_joints: bool) -> Result<()> {
         rect.size.checked()?;
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.window(rect, outside, fill),
+            Field::Skeletons(skeletons) => skeletons.crop(rect, moves_missing_joints),
             _ => Ok(()),
         })
     }
@@ -146,14 +188,18 @@ impl Sample {
         size.checked()?;
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.resize(size, filter),
+            Field::Skeletons(skeletons) => skeletons.resize(size),
             _ => Ok(()),
         })
     }
 
-    /// Mirrors left and right, or top and bottom.
-    pub(crate) fn mirror(&mut self, horizontally: bool) -> Result<()> {
+    /// Mirrors left and right, or top and bottom. The joints of `left` and `right` change places.
+    pub(crate) fn mirror(&mut self, horizontally: bool, left: &[usize], right: &[usize]) -> Result<()> {
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.mirror(!horizontally, horizontally),
+            Field::Skeletons(skeletons) => skeletons
+                .mirror(horizontally)
+                .and_then(|()| skeletons.keypoints_mut()?.swap_joints(left, right)),
             _ => Ok(()),
         })
     }

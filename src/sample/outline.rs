@@ -3,7 +3,7 @@
 use candle_core::DType;
 
 use super::layout::{Axis, Extent, Layout, PerAxis};
-use super::{LABEL, Slots};
+use super::{GraphFormat, LABEL, Slots};
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Filter, Size};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
@@ -32,6 +32,7 @@ pub struct Outline {
 #[derive(Clone, Debug)]
 pub(crate) enum FieldType {
     Frames(FramesType),
+    Skeletons(SkeletonsType),
     Label,
     Tensor,
 }
@@ -48,6 +49,25 @@ pub struct FramesType {
     pub(crate) is_flow: bool,
     /// Whether the values must be rendered as u8 before they are blended again.
     pub(crate) needs_clamping: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SkeletonsType {
+    /// Set once a sampler has run.
+    pub clips: Option<usize>,
+    pub frames: Option<usize>,
+    pub joints: Option<usize>,
+    pub size: Option<Size>,
+    pub format: Option<GraphFormat>,
+}
+
+impl SkeletonsType {
+    /// Notes that `count` streams are joined along a dimension of `[M, T, V, C]`.
+    pub fn multiply(&mut self, dimension: usize, count: usize) {
+        if let (1, Some(len), _) | (2, _, Some(len)) = (dimension, &mut self.frames, &mut self.joints) {
+            *len *= count;
+        }
+    }
 }
 
 /// How far a field has come. Steps must keep to this order.
@@ -69,8 +89,8 @@ pub(crate) enum ValueScale {
 }
 
 impl FramesType {
-    pub(crate) fn decoded(count: Option<usize>, channels: usize, layout: Layout) -> Self {
-        let extent = PerAxis([Some(1), Some(1), Some(1), count, Some(channels), None, None]);
+    pub(crate) fn decoded(count: Option<usize>, channels: Option<usize>, layout: Layout) -> Self {
+        let extent = PerAxis([Some(1), Some(1), Some(1), count, channels, None, None]);
         Self {
             dtype: DType::U8,
             extent,
@@ -142,12 +162,54 @@ impl Outline {
         Ok(frames)
     }
 
+    /// Fails unless the step has keypoints to work on, whose layout is not yet fixed.
+    pub fn require_keypoints(&mut self) -> Result<()> {
+        self.keypoints().map(drop)
+    }
+
+    pub(crate) fn keypoints(&mut self) -> Result<&mut SkeletonsType> {
+        let keypoints = self.any_keypoints()?.1;
+        ensure!(keypoints.format.is_none(), config, "must come before FormatGCNInput");
+        Ok(keypoints)
+    }
+
+    pub(crate) fn keypoints_name(&mut self) -> Result<String> {
+        self.any_keypoints().map(|found| found.0.to_owned())
+    }
+
+    pub(crate) fn any_keypoints(&mut self) -> Result<(&str, &mut SkeletonsType)> {
+        match self.fields.of_kind(|field| matches!(field, FieldType::Skeletons(_))) {
+            Some((name, FieldType::Skeletons(keypoints))) => Ok((name, keypoints)),
+            _ => bail!(config, "needs keypoints, and the sample has none at this point"),
+        }
+    }
+
+    fn keypoints_in_reach(&mut self) -> impl Iterator<Item = &mut SkeletonsType> {
+        self.fields.in_reach(|_| false).filter_map(|field| {
+            if let FieldType::Skeletons(keypoints) = field { Some(keypoints) } else { None }
+        })
+    }
+
     /// Says that the step picks `clips` clips of `clip_len` frames each.
     pub fn sample_clips(&mut self, clips: usize, clip_len: usize) -> Result<()> {
         self.sample(Some(1), clips, clip_len)
     }
 
     pub(crate) fn sample(&mut self, proposals: Option<usize>, clips: usize, clip_len: usize) -> Result<()> {
+        self.sample_focused(proposals, clips, clip_len)?;
+        let clips = proposals.map(|proposals| proposals * clips);
+        self.keypoints_in_reach().for_each(|keypoints| {
+            (keypoints.clips, keypoints.frames) = (clips.or(Some(1)), clips.map(|clips| clips * clip_len))
+        });
+        Ok(())
+    }
+
+    pub(crate) fn sample_focused(
+        &mut self,
+        proposals: Option<usize>,
+        clips: usize,
+        clip_len: usize,
+    ) -> Result<()> {
         let count = product_within(
             &[proposals.unwrap_or(1), clips, clip_len],
             MAX_SAMPLE_FRAMES,
@@ -169,21 +231,30 @@ impl Outline {
                 frames.stage = Stage::Sampled;
                 Ok(())
             }
-            _ => bail!(config, "needs frames to draw from"),
+            FieldType::Skeletons(_) => {
+                ensure!(self.keypoints()?.clips.is_none(), config, "the keypoints have already been sampled");
+                Ok(())
+            }
+            _ => bail!(config, "needs frames or keypoints to draw from"),
         }
     }
 
     /// The frames' size, if earlier steps fix it. For a step that crops, pads, flips or resizes.
     pub fn size(&mut self) -> Result<Option<Size>> {
-        Ok(self.unformatted_frames()?.extent.size())
+        match self.fields.focused_mut()? {
+            FieldType::Skeletons(_) => Ok(self.keypoints()?.size),
+            _ => Ok(self.unformatted_frames()?.extent.size()),
+        }
     }
 
     /// Says what size the step gives, or `None` if that depends on the sample.
     pub fn set_size(&mut self, size: Option<Size>) -> Result<()> {
         size.map(Size::checked).transpose()?;
-        let extent = &mut self.unformatted_frames()?.extent;
-        (extent[Axis::Row], extent[Axis::Column]) =
-            (size.map(|size| size.height), size.map(|size| size.width));
+        self.size()?;
+        self.keypoints_in_reach().for_each(|keypoints| keypoints.size = size);
+        if let FieldType::Frames(frames) = self.fields.focused_mut()? {
+            frames.extent.set_size(size);
+        }
         Ok(())
     }
 

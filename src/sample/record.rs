@@ -1,10 +1,11 @@
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use candle_core::Tensor;
 
 use super::{Label, Meta};
-use crate::media::Origin;
+use crate::media::{Origin, Pose, PoseFile};
 
 /// What a pipeline reads. It follows from the steps, unless the pipeline says otherwise.
 #[derive(
@@ -23,6 +24,10 @@ use crate::media::Origin;
 pub enum InputKind {
     /// A video.
     Video,
+    /// Keypoints.
+    Pose,
+    /// Keypoints, and the video that their file names for each clip.
+    VideoAndPose,
 }
 
 /// One entry of a data set: an input, and what is known of it. A path converts to one.
@@ -44,6 +49,10 @@ pub enum Input {
     File(Origin),
     /// Decoded frames, as u8 `[T, H, W, C]`.
     Frames(Tensor),
+    /// One clip of an open pose file.
+    Pose(Arc<PoseFile>, usize),
+    /// Keypoints in memory.
+    Keypoints(Arc<Pose>),
 }
 
 impl Record {
@@ -77,7 +86,8 @@ impl Input {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(origin) => origin.path(),
-            Self::Frames(_) => None,
+            Self::Pose(file, _) => file.origin().path(),
+            Self::Frames(_) | Self::Keypoints(_) => None,
         }
     }
 }
@@ -86,6 +96,8 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(origin) => origin.fmt(f),
+            Self::Pose(file, index) => f.write_str(&file.describe(*index)),
+            Self::Keypoints(pose) => write!(f, "keypoints of {:?}", pose.keypoints.shape()),
             Self::Frames(tensor) => write!(f, "a tensor of {:?}", tensor.dims()),
         }
     }

@@ -53,6 +53,38 @@ impl<T: Clone> Slots<T> {
         }
     }
 
+    /// Adds a field that is made from removed ones. If the main field was among them, this is the new one.
+    pub fn insert_for_removed(&mut self, name: &str, value: T) {
+        if !self.has(&self.main) {
+            self.entries.retain(|entry| entry.0 != name);
+            self.entries.insert(0, (name.to_owned(), value));
+            return name.clone_into(&mut self.main);
+        }
+        self.insert(name, value);
+    }
+
+    /// Puts a field in the place of another, under `new` unless the step's keys have named it.
+    pub fn replace(&mut self, old: &str, new: &str, value: T) -> Result<()> {
+        *self.get_mut(old)? = value;
+        if self.keyed.as_ref().is_some_and(|key| *key != self.main) || old == new {
+            Ok(())
+        } else {
+            self.rename(old, new)
+        }
+    }
+
+    /// The focused field's position if it is of the right kind, and else that of the first that is.
+    fn position_of_kind(&self, is_kind: impl Fn(&T) -> bool) -> Option<usize> {
+        let focused = self.entries.iter().position(|entry| entry.0 == self.focus() && is_kind(&entry.1));
+        focused.or_else(|| self.entries.iter().position(|entry| self.keyed.is_none() && is_kind(&entry.1)))
+    }
+
+    pub fn of_kind(&mut self, is_kind: impl Fn(&T) -> bool) -> Option<(&str, &mut T)> {
+        let position = self.position_of_kind(is_kind)?;
+        let (name, value) = &mut self.entries[position];
+        Some((name, value))
+    }
+
     pub fn remove(&mut self, name: &str) -> Result<T> {
         Ok(self.entries.remove(self.position(name)?).1)
     }

@@ -3,8 +3,9 @@
 use candle_core::{DType, Device, Tensor};
 
 use super::layout::{Axis, Layout};
-use super::{Frames, Picks};
+use super::{DeviceSkeletons, Frames, GraphFormat, Picks, Skeletons};
 use crate::geometry::{Filter, PadMode, Rect, Size, View};
+use crate::skeleton::{Channels, JointLayout, Keypoints};
 
 #[test]
 fn matrix_products_agree_with_the_kernel() {
@@ -46,5 +47,31 @@ fn matrix_products_agree_with_the_kernel() {
         let errors = (kernel - products).unwrap().abs().unwrap();
         assert!(errors.max_all().unwrap().to_scalar::<f32>().unwrap() <= 1.0);
         assert!(errors.mean_all().unwrap().to_scalar::<f32>().unwrap() < 0.01);
+    }
+}
+
+#[test]
+fn candle_operations_agree_with_the_host_on_keypoints() {
+    let mut values: Vec<f32> = (0..4 * 17 * 3).map(|at| (at * at % 61) as f32).collect();
+    values[7] = f32::NAN;
+    let tensor = Tensor::from_slice(&values, (1, 4, 17, 3), &Device::Cpu).unwrap();
+    for (channels, flag) in [(Channels::Xyz, false), (Channels::Unlabelled, true), (Channels::XyScore, false)]
+    {
+        let format =
+            GraphFormat { channels_first: flag, people: 2, repeats_lone_person: channels == Channels::Xyz };
+        let mut on_device = DeviceSkeletons { clips: 2, ..DeviceSkeletons::new(&tensor, channels).unwrap() };
+        on_device.make_bones(&JointLayout::COCO).unwrap();
+
+        let mut keypoints = Keypoints::new(values.clone(), [1, 4, 17], channels).unwrap();
+        keypoints.remove_non_finite();
+        keypoints.make_bones(&JointLayout::COCO, false).unwrap();
+        let on_host = Skeletons { pose: keypoints.into(), clips: 2, format: Some(format) };
+
+        let [got, expected] = [on_device.formatted(format), on_host.to_tensor()].map(Result::unwrap);
+        assert_eq!(got.dims(), expected.dims());
+        assert_eq!(
+            got.flatten_all().unwrap().to_vec1::<f32>().unwrap(),
+            expected.flatten_all().unwrap().to_vec1::<f32>().unwrap()
+        );
     }
 }

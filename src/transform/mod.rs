@@ -4,6 +4,7 @@ mod declare;
 mod formatting;
 mod geometry;
 mod keyed;
+mod pose;
 mod sampling;
 mod step;
 mod values;
@@ -13,6 +14,7 @@ pub use declare::{Argument, Pairs};
 pub use formatting::*;
 pub use geometry::*;
 pub use keyed::Keyed;
+pub use pose::*;
 pub use sampling::*;
 pub use step::{Context, Step};
 pub use values::*;
@@ -22,6 +24,7 @@ pub(crate) const SUBJECTS: &[(&str, &[Declaration])] = &[
     ("Sampling", sampling::DECLARATIONS),
     ("Geometry", geometry::DECLARATIONS),
     ("Values", values::DECLARATIONS),
+    ("Keypoints", pose::DECLARATIONS),
     ("Formatting", formatting::DECLARATIONS),
 ];
 

@@ -5,6 +5,7 @@ mod command;
 mod config;
 mod lists;
 mod loader;
+mod pose;
 mod steps;
 mod support;
 #[cfg(feature = "video")]

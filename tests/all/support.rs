@@ -140,3 +140,7 @@ pub fn assert_shares<T: PartialEq + Debug>(draws: &[T], expected: &[(T, f64)]) {
         );
     }
 }
+
+pub fn fixture(name: &str) -> PathBuf {
+    asset("../tests/fixtures").join(name)
+}

@@ -32,7 +32,8 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let (pipeline, dataset) = (self.config.pipeline()?, self.list.dataset()?);
+        let pipeline = self.config.pipeline()?;
+        let dataset = self.list.dataset(&pipeline)?;
         let samples = self.samples.map_or(dataset.len(), usize::from);
         let loader = Loader::builder(dataset, pipeline)
             .batch_size(4)

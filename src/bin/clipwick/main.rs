@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+#[cfg(feature = "video")]
 mod frames;
 mod probe;
 mod run;
@@ -19,6 +20,7 @@ static ALLOCATOR: clipwick::Recycler = clipwick::Recycler(std::alloc::System);
 #[command(version)]
 enum Command {
     Probe(probe::Probe),
+    #[cfg(feature = "video")]
     Frames(frames::Frames),
     Run(run::Run),
     Bench(bench::Bench),
@@ -27,6 +29,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Probe(command) => command.run(),
+        #[cfg(feature = "video")]
         Command::Frames(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Bench(command) => command.run(),

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use clipwick::{Result, Video};
-use serde_json::Value;
+use clipwick::{Dataset, Input, ListOptions, PoseFile, PoseOptions, Result};
+use serde_json::{Value, json};
 
 use crate::arguments::VideoArguments;
 use crate::terminal::{plain, print};
@@ -9,28 +9,79 @@ use crate::terminal::{plain, print};
 /// Say what a file holds
 #[derive(clap::Args)]
 pub struct Probe {
-    /// A video
+    /// A video, an image, a pose file or a folder of pose files
     file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Which clip of a pose file that holds many
+    #[arg(long, default_value_t = 0)]
+    index: usize,
+    /// The axes of a bare array of keypoints, such as NCTVM
+    #[arg(long)]
+    axes: Option<String>,
     #[command(flatten)]
     video: VideoArguments,
 }
 
 impl Probe {
     pub fn run(self) -> Result<()> {
-        let facts = serde_json::json!(Video::open_with(&self.file, self.video.options())?.info()?);
+        let facts = if PoseFile::is_likely(&self.file) { self.pose_facts()? } else { self.video_facts()? };
         if self.json { print(facts) } else { print_facts(&facts) }
+    }
+
+    #[cfg(feature = "video")]
+    fn video_facts(&self) -> Result<Value> {
+        Ok(json!(clipwick::Video::open_with(&self.file, self.video.options())?.info()?))
+    }
+
+    #[cfg(not(feature = "video"))]
+    fn video_facts(&self) -> Result<Value> {
+        Err(clipwick::Error::config("reading videos needs clipwick's `video` feature")
+            .at(self.file.display()))
+    }
+
+    fn pose_facts(&self) -> Result<Value> {
+        let options = ListOptions {
+            pose: PoseOptions { axes: self.axes.clone(), ..PoseOptions::default() },
+            ..ListOptions::default()
+        };
+        let dataset = Dataset::from_poses(&self.file, &options)?;
+        let (file, index) = match dataset.record(self.index)?.input {
+            Input::Pose(file, index) => (file, index),
+            other => (PoseFile::open_with(other.path().unwrap_or(&self.file), &options.pose)?.into(), 0),
+        };
+        let pose = file.read(index)?;
+        let [people, frames, joints, channels] = pose.keypoints.shape();
+        let non_finite = pose
+            .keypoints
+            .values()
+            .chunks(channels)
+            .filter(|joint| joint.iter().any(|value| !value.is_finite()))
+            .count();
+        Ok(json!({
+            "format": file.format(),
+            "samples": dataset.len(),
+            "splits": file.splits().into_iter().map(|(name, count)| (name, count.into())).collect::<serde_json::Map<_, _>>(),
+            "label": file.label(index)?,
+            "people": people,
+            "frames": frames,
+            "joints": joints,
+            "channels": pose.keypoints.channels(),
+            "width": pose.frame_size.map(|size| size.width),
+            "height": pose.frame_size.map(|size| size.height),
+            "non_finite_joints": non_finite,
+        }))
     }
 }
 
 fn print_facts(facts: &Value) -> Result<()> {
     facts.as_object().into_iter().flatten().try_for_each(|(key, value)| match value {
+        Value::Null => Ok(()),
         Value::Object(_) => print_facts(value),
         _ => print(format_args!(
             "{:18}{}",
-            key.replace('_', " "),
+            plain(key),
             value.as_str().map_or_else(|| value.to_string(), plain)
         )),
     })

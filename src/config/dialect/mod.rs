@@ -23,6 +23,8 @@ pub enum Dialect {
     #[serde(rename = "mmaction2-0.x")]
     #[cfg_attr(feature = "cli", value(name = "mmaction2-0.x"))]
     Mmaction0,
+    /// PYSKL.
+    Pyskl,
 }
 
 /// The config in the native format.

@@ -53,15 +53,9 @@ impl Convention {
     /// The size with the same shape as `frame` and the given short side.
     pub(super) fn with_short_side(self, frame: Size, side: usize) -> Size {
         if self == Self::Mmaction2 {
-            return scaled(frame, side as f64 / frame.short_side() as f64);
+            return frame.scaled(side as f64 / frame.short_side() as f64);
         }
         let long = (side as f64 * frame.long_side() as f64 / frame.short_side() as f64) as usize;
         if frame.width <= frame.height { Size::new(long, side) } else { Size::new(side, long) }
     }
-}
-
-/// Both sides times `factor`, with halves rounded up.
-pub(super) fn scaled(frame: Size, factor: f64) -> Size {
-    let side = |side: usize| (side as f64 * factor + 0.5) as usize;
-    Size::new(side(frame.height), side(frame.width))
 }

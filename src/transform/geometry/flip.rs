@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use crate::skeleton::JointLayout;
 use crate::transform::prelude::*;
 
 step! {
@@ -12,6 +13,12 @@ step! {
         direction: Direction = Direction::Horizontal,
         /// Classes that become other classes in the mirror, such as "push left" and "push right".
         flip_label_map: BTreeMap<u32, u32> = BTreeMap::new(),
+        /// The joint layout, whose left and right joints change places.
+        layout: Option<JointLayout> = None,
+        /// Instead of `layout`: the left joints.
+        left_kp: Vec<usize> = Vec::new(),
+        /// Their partners on the right.
+        right_kp: Vec<usize> = Vec::new(),
     }
 }
 
@@ -31,6 +38,16 @@ impl Step for Flip {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         check_probability("p", self.p)?;
         outline.draws_if(self.p.fract() != 0.0);
+        ensure!(
+            self.left_kp.len() == self.right_kp.len(),
+            config,
+            "`left_kp` and `right_kp` must be equally long"
+        );
+        ensure!(
+            self.layout.is_none() || self.left_kp.is_empty(),
+            config,
+            "takes `layout`, or `left_kp` and `right_kp`, but not both"
+        );
         outline.size().map(drop)
     }
 
@@ -41,6 +58,8 @@ impl Step for Flip {
         for class in sample.label_mut().into_iter().flat_map(|label| label.classes_mut()) {
             *class = *self.flip_label_map.get(class).unwrap_or(class);
         }
-        sample.mirror(self.direction == Direction::Horizontal)
+        let (left, right) =
+            self.layout.as_ref().map_or((&self.left_kp[..], &self.right_kp[..]), JointLayout::sides);
+        sample.mirror(self.direction == Direction::Horizontal, left, right)
     }
 }

@@ -1,4 +1,4 @@
-use super::convention::{Convention, Interpolation, scaled};
+use super::convention::{Convention, Interpolation};
 use crate::geometry::Sides;
 use crate::transform::prelude::*;
 
@@ -39,9 +39,9 @@ impl Resize {
             }
             (None, Some(bounds)) => {
                 let long = bounds.long_side() as f64 / frame.long_side() as f64;
-                scaled(frame, long.min(bounds.short_side() as f64 / frame.short_side() as f64))
+                frame.scaled(long.min(bounds.short_side() as f64 / frame.short_side() as f64))
             }
-            (None, None) => scaled(frame, self.factor.unwrap_or(1.0)),
+            (None, None) => frame.scaled(self.factor.unwrap_or(1.0)),
         }
     }
 }

@@ -33,3 +33,9 @@ impl<const N: usize> Argument<PerChannel> for [f32; N] {
         PerChannel::Each(self.to_vec().into())
     }
 }
+
+impl Argument<Option<PerChannel>> for f32 {
+    fn into_parameter(self) -> Option<PerChannel> {
+        Some(PerChannel::One(self))
+    }
+}

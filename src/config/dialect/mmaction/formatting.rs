@@ -1,12 +1,12 @@
 use serde_json::json;
 
 use super::super::ForeignStep;
-use super::{Family, Translation};
+use super::{Family, Translation, same};
 use crate::error::Result;
 
 pub(super) const STEPS: &[Translation] = &[
     ("Normalize", normalize),
-    ("FormatShape", |step, _| same(step, &["input_format", "collapse"])),
+    ("FormatShape", format_shape),
     ("Rename", |step, _| same(step, &["mapping"])),
     ("ToTensor", |step, _| same(step, &["keys"])),
     ("Transpose", transpose),
@@ -15,10 +15,15 @@ pub(super) const STEPS: &[Translation] = &[
     ("PackActionInputs", pack_action_inputs),
 ];
 
-/// A step whose native twin has the same name and keys.
-fn same(step: &mut ForeignStep, keys: &[&'static str]) -> Result<()> {
-    step.emit(step.name, json!({}), keys);
-    Ok(())
+fn format_shape(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
+    if family.has_frames_and_keypoints && family.has_heatmaps {
+        step.emit(
+            "FormatShape",
+            json!({"input_key": "heatmap_imgs", "output_key": "heatmap_imgs"}),
+            &["input_format", "collapse"],
+        );
+    }
+    same(step, &["input_format", "collapse"])
 }
 
 fn normalize(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
@@ -48,9 +53,10 @@ fn collect(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     same(step, &["keys"])
 }
 
-fn pack_action_inputs(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+fn pack_action_inputs(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     step.ignore(&["meta_keys", "algorithm_keys"]);
-    if let Some(mut keys) = step.optional::<Vec<String>>("collect_keys")? {
+    let only_input = family.has_frames_and_keypoints.then(|| vec!["imgs".to_owned()]);
+    if let Some(mut keys) = step.optional::<Vec<String>>("collect_keys")?.or(only_input) {
         keys.push("label".to_owned());
         step.emit("Collect", json!({"keys": keys}), &[]);
     }

@@ -93,6 +93,6 @@ fn several_crops(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 }
 
 fn flip(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    step.emit("Flip", json!({}), &["flip_ratio", "direction", "flip_label_map"]);
+    step.emit("Flip", json!({}), &["flip_ratio", "direction", "flip_label_map", "left_kp", "right_kp"]);
     step.only("lazy", false)
 }

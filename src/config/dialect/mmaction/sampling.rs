@@ -32,7 +32,7 @@ fn decode(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 }
 
 fn sample_frames(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
-    let centred_parts = (family.dialect == Dialect::Mmaction0).then_some(true);
+    let centred_parts = (family.dialect != Dialect::Mmaction2).then_some(true);
     let parameters = json!({"test_mode": step.or("test_mode", false)?, "centred_parts": centred_parts});
     step.emit(
         "SampleFrames",
@@ -52,7 +52,10 @@ fn dense_sample_frames(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     Ok(())
 }
 
-fn uniform_sample(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+fn uniform_sample(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
+    if family.dialect == Dialect::Pyskl {
+        return super::pose::uniform_sample_frames(step, family);
+    }
     let parameters = json!({"test_mode": step.or("test_mode", false)?});
     step.emit("UniformSample", parameters, &["clip_len", "num_clips"]);
     Ok(())

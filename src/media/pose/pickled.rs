@@ -1,0 +1,156 @@
+//! MMAction2's and PYSKL's annotation pickles.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::super::Origin;
+use super::super::pickle::{Id, Pickle, Value};
+use super::{Clips, Detections, Entry, Pose, PoseOptions, class_of, from_mtvc, with_scores};
+use crate::error::{Error, Result, bail, ensure};
+use crate::geometry::Size;
+use crate::limits::{MAX_FRAMES, MAX_POSE_FILE_BYTES};
+use crate::skeleton::Channels;
+
+pub(super) struct Annotations {
+    pickle: Pickle,
+    samples: Vec<Id>,
+}
+
+impl Annotations {
+    pub fn new(bytes: Vec<u8>) -> Result<Self> {
+        let pickle = Pickle::parse(bytes)?;
+        let root = pickle.root();
+        let samples: Vec<Id> = match root.get("annotations").unwrap_or(root).items() {
+            Some(items) => items.map(|item| item.id).collect(),
+            None if root.get("keypoint").is_some() => vec![root.id],
+            None => bail!(
+                bad_sample,
+                "the pickle holds no keypoints: expected `annotations`, a list of samples, or one sample with `keypoint`"
+            ),
+        };
+        Ok(Self { pickle, samples })
+    }
+
+    fn sample(&self, index: usize) -> Value<'_> {
+        self.pickle.value(self.samples[index])
+    }
+
+    fn name(&self, index: usize) -> &str {
+        let sample = self.sample(index);
+        sample.get("filename").or_else(|| sample.get("frame_dir")).and_then(Value::text).unwrap_or_default()
+    }
+}
+
+impl Clips for Annotations {
+    fn count(&self) -> usize {
+        self.samples.len()
+    }
+
+    fn entry(&self, index: usize) -> Result<Entry> {
+        let sample = self.sample(index);
+        let label = sample.get("label").map(|label| {
+            label.number().ok_or_else(|| Error::bad_sample("`label` is not one number")).and_then(class_of)
+        });
+        let video = sample.get("filename").and_then(Value::text).map(str::to_owned);
+        Ok(Entry { name: self.name(index).to_owned(), label: label.transpose()?.flatten(), video })
+    }
+
+    fn read(&self, index: usize, options: &PoseOptions, root: &Path) -> Result<Pose> {
+        let (sample, name) = (self.sample(index), self.name(index));
+        if sample.get("keypoint").is_some() {
+            return read_sample(sample, sample, options);
+        }
+        // Kinetics keeps its keypoints in other pickles: one for each clip, or one for many.
+        let own = || {
+            sample
+                .get("raw_file")
+                .and_then(Value::text)
+                .map_or_else(|| root.join(format!("{name}.pkl")), |file| root.join(file))
+        };
+        let candidates = [own(), root.join("kpfiles").join(own().file_name().unwrap_or_default())];
+        let Some(path) = candidates.iter().find(|path| path.is_file()) else {
+            bail!(
+                bad_sample,
+                "the sample has no `keypoint` array, and {} does not exist to supply one",
+                candidates[0].display()
+            );
+        };
+        let other = Origin::from(path)
+            .read(MAX_POSE_FILE_BYTES)
+            .and_then(Pickle::parse)
+            .map_err(|error| error.at(path.display()))?;
+        read_sample(sample, other.root().get(name).unwrap_or(other.root()), options)
+            .map_err(|error| error.at(path.display()))
+    }
+
+    fn splits(&self) -> Vec<(String, Vec<usize>)> {
+        let splits = self.pickle.root().get("split").and_then(Value::entries).into_iter().flatten();
+        let members = |names: Value| {
+            let names: HashSet<&str> = names.items().into_iter().flatten().filter_map(Value::text).collect();
+            (0..self.count()).filter(|&index| names.contains(self.name(index))).collect()
+        };
+        splits.filter_map(|(name, names)| Some((name.text()?.to_owned(), members(names)))).collect()
+    }
+
+    fn valid_share(&self, index: usize, min_box_score: f32) -> Option<f64> {
+        let sample = self.sample(index);
+        let (_, valid) = sample
+            .get("valid")?
+            .entries()?
+            .find(|(score, _)| score.number().map(|score| score as f32) == Some(min_box_score))?;
+        Some(valid.number()? / sample.get("total_frames")?.number()?)
+    }
+}
+
+/// `holder` has the keypoints. It is the sample itself, or its part of another pickle.
+fn read_sample(sample: Value, holder: Value, options: &PoseOptions) -> Result<Pose> {
+    let keypoint = holder.get("keypoint");
+    let (Some(array), Some(values)) = (keypoint.and_then(Value::array), keypoint.and_then(Value::floats))
+    else {
+        bail!(bad_sample, "expected `keypoint` to be a NumPy array");
+    };
+    let floats = |key: &str| holder.get(key).or_else(|| sample.get(key)).and_then(Value::floats);
+    let total_frames = sample.get("total_frames").and_then(Value::count);
+
+    let mut pose = match (&array.shape[..], floats("frame_inds")) {
+        (&[count, joints, 3], Some(frames)) => {
+            let scores = floats("box_score").zip(options.min_box_score);
+            let is_kept = |&at: &usize| {
+                scores
+                    .as_ref()
+                    .is_none_or(|(scores, least)| scores.get(at).is_some_and(|score| score >= least))
+            };
+            let kept: Vec<usize> = (0..count).filter(is_kept).collect();
+            ensure!(
+                frames.len() == count && frames.is_sorted(),
+                bad_sample,
+                "`frame_inds` must give each of the {count} detections a frame, ascending"
+            );
+            let frames: Vec<usize> = kept.iter().map(|&at| frames[at] as usize).collect();
+            let total_frames =
+                total_frames.unwrap_or(0).max(frames.last().map_or(1, |last| last.saturating_add(1)));
+            ensure!(
+                total_frames <= MAX_FRAMES,
+                bad_sample,
+                "{total_frames} frames is past the limit of {MAX_FRAMES}"
+            );
+            let keypoints =
+                crate::Keypoints::new(values, [1, count, joints], Channels::XyScore)?.select_frames(&kept)?;
+            Pose { detections: Some(Detections { frames, total_frames }), ..keypoints.into() }
+        }
+        (shape, _) => {
+            let keypoints = from_mtvc(values, shape)?;
+            if let Some(total) = total_frames.filter(|&total| total != shape[1]) {
+                bail!(bad_sample, "`total_frames` is {total}, but `keypoint` has {} frames", shape[1]);
+            }
+            match floats("keypoint_score") {
+                Some(scores) => Pose { has_scores_apart: true, ..with_scores(&keypoints, &scores)?.into() },
+                None => keypoints.into(),
+            }
+        }
+    };
+    if let Some([height, width, ..]) = floats("img_shape").as_deref() {
+        pose.frame_size = Some(Size::new(*height as usize, *width as usize).checked()?);
+    }
+    Ok(pose)
+}

@@ -1,0 +1,235 @@
+//! The keypoints of a sample: how geometry moves them, and how they are laid out for a graph network.
+
+use candle_core::{DType, Tensor};
+
+use super::Picks;
+use super::field::Pending;
+use crate::device::HostBuffer;
+use crate::error::{Result, bail, ensure};
+use crate::geometry::{Rect, Size};
+use crate::media::{Pose, check_indices};
+use crate::pixels::Values;
+use crate::skeleton::{Channels, JointLayout, Keypoints};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Skeletons {
+    pub pose: Pose,
+    pub clips: usize,
+    pub format: Option<GraphFormat>,
+}
+
+/// A graph network's input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GraphFormat {
+    /// `[C, T, V, M]`, not `[K, M, T, V, C]`.
+    pub channels_first: bool,
+    pub people: usize,
+    /// Whether a lone person also fills the empty places.
+    pub repeats_lone_person: bool,
+}
+
+impl GraphFormat {
+    /// The person in each place. One past the end stands for nobody.
+    pub fn sources(self, present: usize) -> Vec<usize> {
+        (0..self.people)
+            .map(|place| if self.repeats_lone_person && present == 1 { 0 } else { place.min(present) })
+            .collect()
+    }
+}
+
+impl From<Pose> for Skeletons {
+    fn from(pose: Pose) -> Self {
+        Self { pose, clips: 1, format: None }
+    }
+}
+
+impl Skeletons {
+    pub fn keypoints(&self) -> Result<&Keypoints> {
+        ensure!(
+            self.pose.detections.is_none(),
+            config,
+            "the keypoints are compressed; put DecompressPose first"
+        );
+        Ok(&self.pose.keypoints)
+    }
+
+    pub fn keypoints_mut(&mut self) -> Result<&mut Keypoints> {
+        self.keypoints()?;
+        Ok(&mut self.pose.keypoints)
+    }
+
+    /// The keypoints, for a step that works in the picture's plane.
+    pub fn flat_mut(&mut self) -> Result<&mut Keypoints> {
+        let keypoints = self.keypoints_mut()?;
+        keypoints.channels = keypoints.channels.or(Channels::XyScore);
+        let is_flat = matches!(keypoints.channels, Channels::Xy | Channels::XyScore);
+        ensure!(is_flat, bad_sample, "needs 2-D keypoints, but these have depth or are several streams");
+        Ok(keypoints)
+    }
+
+    pub fn size(&self) -> Result<Size> {
+        match self.pose.frame_size {
+            _ if self.pose.is_centred => {
+                bail!(bad_sample, "needs keypoints in pixels, but these are shares of the picture")
+            }
+            Some(size) => Ok(size),
+            None => bail!(
+                bad_sample,
+                "needs the size of the picture, which the file does not give; set `frame_size` under `pose:`"
+            ),
+        }
+    }
+
+    pub fn select(&mut self, picks: &Picks) -> Result<()> {
+        check_indices(&picks.indices, self.keypoints()?.frames)?;
+        (self.pose.keypoints, self.clips) =
+            (self.pose.keypoints.select_frames(&picks.indices)?, picks.indices.len() / picks.clip_len);
+        Ok(())
+    }
+
+    /// Moves into the coordinates of `rect`. MMAction2's crops move missing joints too.
+    pub fn crop(&mut self, rect: Rect, moves_zeros: bool) -> Result<()> {
+        let corner = [rect.left as f32, rect.top as f32];
+        for joint in self.flat_mut()?.joints_mut() {
+            for (value, corner) in joint.iter_mut().zip(corner) {
+                *value -= if moves_zeros || *value != 0.0 { corner } else { 0.0 };
+            }
+        }
+        self.pose.frame_size = Some(rect.size);
+        Ok(())
+    }
+
+    pub fn resize(&mut self, to: Size) -> Result<()> {
+        let [across, down] = self.size()?.factors_to(to);
+        self.flat_mut()?
+            .joints_mut()
+            .for_each(|joint| (joint[0], joint[1]) = (joint[0] * across, joint[1] * down));
+        self.pose.frame_size = Some(to);
+        Ok(())
+    }
+
+    pub fn mirror(&mut self, horizontally: bool) -> Result<()> {
+        // Coordinates that are not pixels are mirrored about their own origin.
+        let has_pixels = !self.pose.is_centred && self.keypoints()?.channels != Channels::Xyz;
+        let (axis, size) =
+            (usize::from(!horizontally), if has_pixels { self.size()? } else { Size::new(0, 0) });
+        let edge = [size.width, size.height][axis] as f32;
+        self.pose
+            .keypoints
+            .joints_mut()
+            .filter(|joint| joint[axis] != 0.0)
+            .for_each(|joint| joint[axis] = edge - joint[axis]);
+        Ok(())
+    }
+
+    pub fn to_tensor(&self) -> Result<Tensor> {
+        let mut buffer = HostBuffer::new(&self.shape(), DType::F32)?;
+        self.write(&mut buffer.values())?;
+        buffer.into_tensor()
+    }
+}
+
+impl Pending for Skeletons {
+    fn shape(&self) -> Vec<usize> {
+        let shape @ [_, frames, joints, channels] = self.pose.keypoints.shape();
+        match self.format {
+            None => shape.into(),
+            Some(format) if format.channels_first => vec![channels, frames, joints, format.people],
+            Some(format) => vec![self.clips, format.people, frames / self.clips, joints, channels],
+        }
+    }
+
+    fn dtype(&self) -> DType {
+        DType::F32
+    }
+
+    fn write(&self, out: &mut Values) -> Result<()> {
+        let (keypoints, Values::F32(out)) = (self.keypoints()?, out) else {
+            bail!(system, "keypoints are f32")
+        };
+        let Some(format) = self.format else {
+            out.copy_from_slice(keypoints.values());
+            return Ok(());
+        };
+        let [people, frames, joints, channels] = keypoints.shape();
+        let of_person =
+            |person: usize| keypoints.values().chunks_exact(frames * joints * channels).nth(person);
+        let sources = format.sources(people);
+        if format.channels_first {
+            out.fill(0.0);
+            for (place, values) in
+                sources.iter().enumerate().filter_map(|(place, &person)| Some((place, of_person(person)?)))
+            {
+                for (channel, plane) in out.chunks_exact_mut(frames * joints * format.people).enumerate() {
+                    plane
+                        .chunks_exact_mut(format.people)
+                        .zip(values.chunks_exact(channels))
+                        .for_each(|(out, joint)| out[place] = joint[channel]);
+                }
+            }
+            return Ok(());
+        }
+        let clip_len = frames / self.clips * joints * channels;
+        for (at, out) in out.chunks_exact_mut(clip_len).enumerate() {
+            match of_person(sources[at % format.people]) {
+                Some(values) => out.copy_from_slice(&values[at / format.people * clip_len..][..clip_len]),
+                None => out.fill(0.0),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `[M, T, V, C]` keypoints that stay on their device, where candle operations do the work.
+#[derive(Clone, Debug)]
+pub(crate) struct DeviceSkeletons {
+    pub tensor: Tensor,
+    pub channels: Channels,
+    pub clips: usize,
+}
+
+impl DeviceSkeletons {
+    /// Makes each joint with a value that is not finite a missing one.
+    pub fn new(tensor: &Tensor, channels: Channels) -> Result<Self> {
+        let is_finite = tensor.abs()?.le(f32::MAX)?.min_keepdim(3)?.broadcast_as(tensor.shape())?;
+        Ok(Self { tensor: is_finite.where_cond(tensor, &tensor.zeros_like()?)?, channels, clips: 1 })
+    }
+
+    pub fn make_bones(&mut self, layout: &JointLayout) -> Result<()> {
+        let (joints, device) = (self.tensor.contiguous()?, self.tensor.device());
+        let count = joints.dim(2)?;
+        ensure!(
+            count == layout.joints(),
+            bad_sample,
+            "{layout} has {} joints, but the keypoints have {count}",
+            layout.joints()
+        );
+        let parents = joints.index_select(
+            &Tensor::from_iter(layout.parents().iter().map(|&parent| parent as u32), device)?,
+            2,
+        )?;
+        self.channels = self.channels.or(layout.third_channel());
+        self.tensor = (&joints - &parents)?;
+        if self.channels == Channels::XyScore {
+            let scores = ((joints.narrow(3, 2, 1)? + parents.narrow(3, 2, 1)?)? * 0.5)?;
+            self.tensor = Tensor::cat(&[self.tensor.narrow(3, 0, 2)?, scores], 3)?;
+        }
+        Ok(())
+    }
+
+    pub fn formatted(&self, format: GraphFormat) -> Result<Tensor> {
+        let (people, frames, joints, channels) = self.tensor.dims4()?;
+        let sources = Tensor::from_iter(
+            format.sources(people).into_iter().map(|person| person as u32),
+            self.tensor.device(),
+        )?;
+        let placed = self.tensor.pad_with_zeros(0, 0, 1)?.contiguous()?.index_select(&sources, 0)?;
+        Ok(match format.channels_first {
+            true => placed.permute((3, 1, 2, 0))?,
+            false => placed
+                .reshape((format.people, self.clips, frames / self.clips, joints, channels))?
+                .transpose(0, 1)?,
+        }
+        .contiguous()?)
+    }
+}

@@ -1,0 +1,28 @@
+use crate::skeleton::JointLayout;
+use crate::transform::prelude::*;
+
+step! {
+    /// Turns each frame into its difference to the next. The last frame becomes zeros, and scores are
+    /// treated as in JointToBone.
+    ToMotion() {
+        /// The joint layout, which says whether the third channel of a bare array is a score.
+        #[serde(alias = "layout")]
+        dataset: JointLayout = JointLayout::NTU,
+    }
+}
+
+impl Step for ToMotion {
+    describe!(for Pose);
+
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        outline.require_keypoints()
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+        let skeletons = sample.skeletons_mut()?;
+        let (keeps_scores, keypoints) = (skeletons.pose.has_scores_apart, skeletons.keypoints_mut()?);
+        keypoints.channels = keypoints.channels.or(self.dataset.third_channel());
+        keypoints.make_motion(keeps_scores);
+        Ok(())
+    }
+}
