@@ -23,7 +23,7 @@ fn main() -> Result<()> {
         pipeline.steps().try_fold(Clip::thwc(&frames)?.seed(seed), Clip::apply)?.to_tensor()
     })?;
     let piped = milliseconds(|seed| {
-        Ok(pipeline.run(Record::new(Input::Frames(frames.clone())), seed)?.input().clone())
+        Ok(pipeline.run(Record::new(Input::Tensor(frames.clone())), seed)?.input().clone())
     })?;
     println!("{}", serde_json::json!({"clip": direct, "pipeline": piped}));
     Ok(())

@@ -109,6 +109,9 @@ pub(crate) fn suggest<'a>(unknown: &str, choices: impl IntoIterator<Item = &'a s
     let likeness = |choice: &str| strsim::jaro_winkler(&unknown.to_lowercase(), &choice.to_lowercase());
     match choices.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         Some(best) if likeness(best) > 0.8 => format!("did you mean `{best}`?"),
+        Some(_) if choices.len() > 20 => {
+            format!("the {} choices begin with {}", choices.len(), choices[..8].join(", "))
+        }
         Some(_) => format!("the choices are {}", choices.join(", ")),
         None => "there are none to choose from".to_owned(),
     }

@@ -17,9 +17,13 @@ mod dataset;
 mod device;
 mod error;
 mod geometry;
+pub mod inspect;
 pub mod limits;
 mod loader;
 mod media;
+#[cfg(all(feature = "video", feature = "image"))]
+mod pack;
+mod parallel;
 mod parameters;
 mod pipeline;
 mod pixels;
@@ -30,18 +34,26 @@ pub mod transform;
 
 /// The version of candle that clipwick's tensors belong to.
 pub use candle_core as candle;
-pub use config::{Config, ConfigOptions, Dialect, Registry, Split};
-pub use dataset::{Dataset, ListOptions, Records};
-pub use device::Recycler;
+pub use config::{Config, ConfigOptions, Dialect, GraphcoreImageNet, Registry, Split};
+pub use dataset::{AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Records, write_list};
+pub use device::{Recycler, open_device};
 pub use error::{Error, Result};
 pub use geometry::{Filter, PadMode, Rect, Sides, Size};
 pub use loader::{
-    Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, OnBadSample, SampleInfo, Shard, Statistics,
+    Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, Mix, Mixing, OnBadSample, SampleInfo, Shard,
+    Statistics,
 };
+#[cfg(feature = "image")]
+pub use media::Image;
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo};
-pub use media::{Origin, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors, write_atomically};
-pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder};
+pub use media::{
+    ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, remove_unfinished_files, save_tensors,
+    write_atomically,
+};
+#[cfg(all(feature = "video", feature = "image"))]
+pub use pack::{PackOptions, Packed, Tradeoff, pack};
+pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder, Window, Windows};
 pub use random::{Generator, Seed};
-pub use sample::{Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
+pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};

@@ -14,6 +14,8 @@ pub const MAX_SAMPLE_FRAMES: usize = 1 << 20;
 pub const MAX_EPOCH_RECORDS: usize = 1 << 30;
 /// Bytes in one tensor, be it a sample or a batch.
 pub const MAX_TENSOR_BYTES: usize = 16 << 30;
+/// Bytes in an image, or in a file of audio features.
+pub const MAX_IMAGE_FILE_BYTES: u64 = 2 << 30;
 /// Keypoint values in one sample: people × frames × joints × channels.
 pub const MAX_POSE_VALUES: usize = 1 << 28;
 /// Bytes in a pose pickle or array file, unpacked. NTU-120's largest has about 15 GB.
@@ -22,6 +24,12 @@ pub const MAX_POSE_FILE_BYTES: u64 = 64 << 30;
 pub const MAX_PICKLE_OBJECTS: usize = 1 << 26;
 /// Bytes in a config file.
 pub const MAX_CONFIG_BYTES: u64 = 4 << 20;
+/// Levels of nesting in a config.
+pub const MAX_CONFIG_NESTING: usize = 64;
+/// Values, and bytes of text, that evaluating a Python config may build.
+pub const MAX_CONFIG_VALUES: usize = 1 << 21;
+/// Classes in a label map or a multi-hot label.
+pub const MAX_CLASSES: usize = 1 << 22;
 /// Bytes in a list or another annotation file.
 pub const MAX_LIST_BYTES: u64 = 1 << 30;
 

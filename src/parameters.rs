@@ -30,11 +30,16 @@ impl Mistake {
     }
 }
 
-/// Reads `T`. If it is a struct, every key must be one of its fields.
-pub(crate) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Mistake> {
+/// The names of `T`'s fields, if it is a struct.
+pub(crate) fn keys_of<T: DeserializeOwned>() -> Option<&'static [&'static str]> {
     let mut known = None;
     _ = T::deserialize(FieldNames(&mut known));
-    if let (Some(known), Some(map)) = (known, value.as_object()) {
+    known
+}
+
+/// Reads `T`. If it is a struct, every key must be one of its fields.
+pub(crate) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Mistake> {
+    if let (Some(known), Some(map)) = (keys_of::<T>(), value.as_object()) {
         if let Some(key) = map.keys().find(|key| !known.contains(&key.as_str())) {
             let hint = if known.is_empty() {
                 "it takes none".to_owned()

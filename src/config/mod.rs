@@ -1,25 +1,29 @@
 //! Pipelines from files: the native format, and dialects that only translate to it.
 
+mod data;
 mod dialect;
+mod evaluator;
 mod node;
+mod python;
+mod reference;
 mod registry;
 mod yaml;
 
 use std::path::Path;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, GraphcoreImageNet};
 use node::Node;
 pub use registry::Registry;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggest};
 use crate::limits::MAX_CONFIG_BYTES;
 use crate::media::{VideoOptions, read_text};
-use crate::pipeline::{Pipeline, PipelineBuilder};
+use crate::pipeline::{Pipeline, PipelineBuilder, flow_style};
 use crate::sample::{InputKind, Mode};
 
 /// A part of a data set, with a pipeline of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
@@ -73,6 +77,14 @@ struct Options {
     val: serde_json::Value,
     /// The steps for testing.
     test: serde_json::Value,
+    /// Graphcore's ImageNet pipeline, in place of lists of steps.
+    graphcore: Option<GraphcoreImageNet>,
+    /// The split to use when none is named. If unset, the first that there is.
+    default_split: Option<Split>,
+    /// Each split's annotation file, or a list of them.
+    data: serde_json::Value,
+    /// How each split is batched.
+    loader: serde_json::Value,
     /// What the pipelines read. If unset, it follows from their steps.
     input: Option<InputKind>,
     /// The name of the field that the input is read into.
@@ -82,6 +94,9 @@ struct Options {
     /// How videos are read.
     #[schemars(with = "VideoOptions")]
     video: serde_json::Value,
+    /// How images and folders of frames are read.
+    #[schemars(with = "crate::ImageOptions")]
+    image: serde_json::Value,
     /// How pose files are read.
     #[schemars(with = "crate::PoseOptions")]
     pose: serde_json::Value,
@@ -92,10 +107,62 @@ struct Options {
 pub struct ConfigOptions {
     /// The steps that it may name.
     pub registry: Registry,
+    /// The config's family. If unset, it is as the file says, or else recognised from the file.
+    pub dialect: Option<Dialect>,
+    /// Values to replace: a path such as `train.0.clip_len`, and YAML for the value. In a Python
+    /// config, a plain name is a variable, and whatever is made from it changes too.
+    pub overrides: Vec<(String, String)>,
+}
+
+macro_rules! presets {
+    ($($name:literal),+) => {
+        &[$(($name, include_str!(concat!("../../configs/", $name, ".yaml")))),+]
+    };
+}
+
+const PRESETS: &[(&str, &str)] =
+    presets!("clip", "tsn", "tsm", "slowfast", "videomae", "stgcn", "posec3d", "imagenet");
+
+impl ConfigOptions {
+    fn parsed_overrides(&self) -> Result<Vec<(String, Node)>> {
+        let parse = |(key, text): &(String, String)| {
+            let place = node::Place { file: format!("--set {key}").into(), line: 0 };
+            let value = yaml::parse(text, &place.file)
+                .ok()
+                .filter(|_| !text.is_empty())
+                .map_or_else(|| text.as_str().into(), |node| node.to_json());
+            Ok((key.clone(), Node::from_json(value, &place)))
+        };
+        self.overrides.iter().map(parse).collect()
+    }
 }
 
 impl Config {
-    /// Reads a YAML or JSON file.
+    /// The names that [`preset`](Self::preset) takes.
+    pub fn preset_names() -> impl Iterator<Item = &'static str> {
+        PRESETS.iter().map(|preset| preset.0)
+    }
+
+    /// A built-in recipe, such as `tsn`, `slowfast`, `stgcn` or `imagenet`.
+    pub fn preset(name: &str) -> Result<Self> {
+        Self::preset_with(name, ConfigOptions::default())
+    }
+
+    /// Like [`preset`](Self::preset), with options.
+    pub fn preset_with(name: &str, options: ConfigOptions) -> Result<Self> {
+        let Some((name, text)) =
+            PRESETS.iter().find(|preset| preset.0 == name.to_lowercase().replace(['-', '_'], ""))
+        else {
+            return Err(Error::config(format_args!(
+                "no such file, and no preset of that name; {}",
+                suggest(name, Self::preset_names())
+            ))
+            .at(name));
+        };
+        Self::from_tree(yaml::parse(text, &format!("preset {name}").into())?, options, false)
+    }
+
+    /// Reads a YAML, JSON or Python file of any [`Dialect`]. Python is read as data, and never run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, ConfigOptions::default())
     }
@@ -103,10 +170,12 @@ impl Config {
     /// Like [`load`](Self::load), with options.
     pub fn load_with(path: impl AsRef<Path>, options: ConfigOptions) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_tree(
-            &yaml::parse(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into())?,
-            options,
-        )
+        let is_python = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
+        let tree = match is_python {
+            true => python::load(path, &options.parsed_overrides()?)?,
+            false => yaml::parse(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into())?,
+        };
+        Self::from_tree(tree, options, is_python)
     }
 
     /// Reads YAML or JSON text.
@@ -116,21 +185,62 @@ impl Config {
 
     /// Like [`parse`](Self::parse), with options.
     pub fn parse_with(text: &str, options: ConfigOptions) -> Result<Self> {
-        Self::from_tree(&yaml::parse(text, &"config".into())?, options)
+        Self::from_tree(yaml::parse(text, &"config".into())?, options, false)
     }
 
-    fn from_tree(tree: &Node, ConfigOptions { registry }: ConfigOptions) -> Result<Self> {
-        if !matches!(tree.content, node::Content::Map(_)) {
+    fn from_tree(mut tree: Node, options: ConfigOptions, is_python: bool) -> Result<Self> {
+        for (key, value) in options.parsed_overrides()? {
+            let path: Vec<&str> = key.split('.').collect();
+            // Other families' files hold much that is not read, so a misspelt key would go unnoticed.
+            if is_python && !tree.entries().any(|entry| entry.0 == path[0]) {
+                return Err(value.error(format_args!(
+                    "the config sets no `{}`; {}",
+                    path[0],
+                    suggest(path[0], tree.entries().map(|entry| entry.0))
+                )));
+            }
+            if !is_python || path.len() > 1 {
+                tree.set_path(&path, value)?;
+            }
+        }
+        if matches!(tree.content, node::Content::Scalar(_)) {
             return Err(tree.error("expected a map with `pipeline:`, or any of `train:`, `val:` and `test:`"));
         }
-        let root = dialect::translate(tree, &registry)?;
+        let (root, registry) =
+            (dialect::translate(&tree, options.dialect, is_python, &options.registry)?, options.registry);
         let config = Self { options: root.parse("the config")?, root, registry };
         if config.splits().is_empty() {
-            return Err(tree.error("there is no `pipeline:`, `train:`, `val:` or `test:`"));
+            return Err(tree.error("the config has no pipeline: expected `pipeline:`, `train:`, `val:` or `test:`, or a data set that has one"));
         }
         // A mistake in any split shows now, not when training is over.
         config.splits().into_iter().try_for_each(|split| config.pipeline(split).map(drop))?;
+        config.check_data()?;
         Ok(config)
+    }
+
+    /// The config as native YAML, which gives the same tensors.
+    pub fn to_yaml(&self) -> String {
+        let entry = |(key, node): (&str, &Node)| match node.to_json() {
+            serde_json::Value::Array(items) if !items.is_empty() => format!(
+                "{key}:\n{}",
+                items.iter().map(|item| format!("  - {}\n", flow_style(item))).collect::<String>()
+            ),
+            serde_json::Value::Object(map) if !map.is_empty() => {
+                format!(
+                    "{key}:\n{}",
+                    map.iter()
+                        .map(|(key, item)| format!("  {key}: {}\n", flow_style(item)))
+                        .collect::<String>()
+                )
+            }
+            other => format!("{key}: {}\n", flow_style(&other)),
+        };
+        self.root.entries().map(entry).collect()
+    }
+
+    /// The split to use when none is named.
+    pub fn default_split(&self) -> Split {
+        self.options.default_split.unwrap_or(self.splits()[0])
     }
 
     /// The splits that the config has steps for, at least one. A lone `pipeline:` counts as `train`.
@@ -161,6 +271,7 @@ impl Config {
         let mut builder = Pipeline::builder()
             .mode(if split == Split::Train { Mode::Training } else { Mode::Evaluation })
             .allow_random(self.options.allow_random)
+            .image(self.root.parse_key("image")?.unwrap_or_default())
             .pose(self.root.parse_key("pose")?.unwrap_or_default())
             .video(self.root.parse_key("video")?.unwrap_or_default());
         builder = self.options.input.into_iter().fold(builder, PipelineBuilder::input);

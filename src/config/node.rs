@@ -51,6 +51,53 @@ impl Node {
         Self { place: place.clone(), content }
     }
 
+    pub fn map(place: &Place) -> Self {
+        Self { place: place.clone(), content: Content::Map(Default::default()) }
+    }
+
+    /// A map's keys and values. Anything else has none.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
+        let map = if let Content::Map(map) = &self.content { Some(map) } else { None };
+        map.into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// Whether this or anything within it passes the test.
+    pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        let items = if let Content::List(items) = &self.content { &items[..] } else { &[] };
+        test(self) || items.iter().chain(self.entries().map(|entry| entry.1)).any(|inner| inner.any(test))
+    }
+
+    /// This map with a key set.
+    pub fn with(mut self, key: &str, value: Self) -> Self {
+        if let Content::Map(map) = &mut self.content {
+            map.insert(key.to_owned(), value);
+        }
+        self
+    }
+
+    /// Sets a key of this map, unless it has one.
+    pub fn set_default(&mut self, key: &str, value: Value) {
+        if let Content::Map(map) = &mut self.content {
+            map.entry(key.to_owned()).or_insert_with(|| Self::from_json(value, &self.place));
+        }
+    }
+
+    /// Sets the value that keys and list positions lead to. Missing maps on the way are made.
+    pub fn set_path(&mut self, path: &[&str], value: Self) -> Result<()> {
+        let Some((key, rest)) = path.split_first() else {
+            *self = value;
+            return Ok(());
+        };
+        let inner = match &mut self.content {
+            Content::Map(map) => {
+                Some(map.entry((*key).to_owned()).or_insert_with(|| Self::map(&value.place)))
+            }
+            Content::List(items) => key.parse().ok().and_then(|at: usize| items.get_mut(at)),
+            Content::Scalar(_) => None,
+        };
+        inner.ok_or_else(|| value.error(format_args!("there is no `{key}` to set")))?.set_path(rest, value)
+    }
+
     pub fn to_json(&self) -> Value {
         match &self.content {
             Content::Scalar(value) => value.clone(),

@@ -2,6 +2,28 @@
 
 use std::borrow::Cow;
 
+use regex::Regex;
+
+use super::LabelMap;
+use crate::error::Result;
+
+/// What headers call a column of paths.
+pub(super) const PATH_COLUMNS: [&str; 13] = [
+    "path",
+    "video_path",
+    "image_path",
+    "file_path",
+    "filepath",
+    "filename",
+    "file_name",
+    "file",
+    "video",
+    "clip",
+    "image",
+    "folder",
+    "name",
+];
+
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
 
 /// One line. Numbers are taken from the right, so a path may hold spaces and separators.
@@ -43,6 +65,50 @@ impl<'a> Row<'a> {
         let quoted = path.strip_prefix('"').and_then(|path| path.strip_suffix('"'));
         Self { path: quoted.map_or(path.into(), |path| path.replace("\"\"", "\"").into()), numbers }
     }
+
+    /// A path, and after the first delimiter labels that it or commas separate.
+    pub fn parse_delimited(line: &'a str, delimiter: &Regex, classes: Option<&LabelMap>) -> Result<Self> {
+        let mut fields = delimiter.splitn(line.trim(), 2);
+        let (path, labels) =
+            (fields.next().unwrap_or_default().trim(), fields.next().unwrap_or_default().trim());
+        if let Some(class) = classes.and_then(|classes| classes.find(labels)) {
+            return Ok(Self { path: path.into(), numbers: vec![class.into()] });
+        }
+        let labels = delimiter
+            .split(labels)
+            .flat_map(|field| field.split(','))
+            .map(str::trim)
+            .filter(|label| !label.is_empty());
+        let numbers = labels.map(|label| match (number(label), classes) {
+            (Some(number), _) => Ok(number),
+            (None, Some(classes)) => classes.class(label).map(f64::from),
+            (None, None) => {
+                crate::error::bail!(config, "the label `{label}` is not a number, and there is no label map")
+            }
+        });
+        Ok(Self { path: path.into(), numbers: numbers.collect::<Result<_>>()? })
+    }
+
+    /// This row with the class that its last words name, if they follow a file's name.
+    pub fn with_named_label(self, classes: &LabelMap) -> Result<Self> {
+        let splits = self.path.match_indices(is_filler).map(|(at, _)| self.path.split_at(at));
+        let mut splits = splits.map(|(path, name)| {
+            (
+                path.trim_end_matches(is_filler).trim_matches('"'),
+                name.trim_matches(is_filler).trim_matches('"'),
+            )
+        });
+        let labelled = splits
+            .clone()
+            .find(|(_, name)| classes.find(name).is_some())
+            .or_else(|| splits.find(|(path, name)| names_a_file(path) && !names_a_file(name)));
+        match labelled {
+            Some((path, name)) => {
+                Ok(Self { path: path.to_owned().into(), numbers: vec![classes.class(name)?.into()] })
+            }
+            None => Ok(self),
+        }
+    }
 }
 
 /// Whether some word of the line ends in a file's extension.
@@ -54,11 +120,27 @@ pub(super) fn names_a_file(line: &str) -> bool {
     })
 }
 
-/// Whether the line is a header: it starts with a usual name for a column of paths.
-pub(super) fn is_header(line: &str) -> bool {
-    let first =
-        line.split(|c| is_filler(c) || "\"#_".contains(c)).find(|word| !word.is_empty()).unwrap_or_default();
-    let is_column = ["path", "file", "filename", "filepath", "name", "video", "clip", "image", "folder"]
-        .contains(&&*first.to_lowercase());
-    is_column && !names_a_file(line) && !line.contains(|c: char| c.is_ascii_digit() || c == '/')
+/// How many lines at the top are a title and a header, not records.
+pub(super) fn title_lines(text: &str) -> usize {
+    let is_header = |line: &str| {
+        let first = line
+            .split(|c| is_filler(c) || "\"#".contains(c))
+            .find(|word| !word.is_empty())
+            .unwrap_or_default();
+        PATH_COLUMNS.contains(&&*first.to_lowercase())
+            && !line.contains(|c: char| c.is_ascii_digit() || c == '/')
+    };
+    let top: Vec<&str> = text.lines().take(20).take_while(|line| !names_a_file(line)).collect();
+    // Words above the first labelled file cannot be a record, which would have a label too.
+    let is_above_labelled_files = text
+        .lines()
+        .nth(top.len())
+        .is_some_and(|line| names_a_file(line) && !Row::parse(line).numbers.is_empty());
+    match top.iter().position(|line| is_header(line)) {
+        Some(header) => header + 1,
+        None if is_above_labelled_files && top.iter().all(|line| Row::parse(line).numbers.is_empty()) => {
+            top.len()
+        }
+        None => 0,
+    }
 }

@@ -47,6 +47,21 @@ pub(crate) struct Orientation {
 }
 
 impl Orientation {
+    /// Where a part of an upright frame of `size` lies among the stored pixels.
+    #[cfg(feature = "image")]
+    pub fn stored(self, rect: Rect, size: Size) -> Rect {
+        let start = |start: isize, len: usize, side: usize, mirrored: bool| {
+            if mirrored { (side - len) as isize - start } else { start }
+        };
+        let top = start(rect.top, rect.size.height, size.height, self.mirror_rows);
+        let left = start(rect.left, rect.size.width, size.width, self.mirror_columns);
+        if self.transposed {
+            Rect { top: left, left: top, size: rect.size.transposed() }
+        } else {
+            Rect { top, left, size: rect.size }
+        }
+    }
+
     pub fn upright(self, stored: Size) -> Size {
         if self.transposed { stored.transposed() } else { stored }
     }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::order::{Order, Sampling, Shard, class_balancing_weights};
 use super::pool::Pool;
-use super::{Collate, Loader, Shared, job};
+use super::{Collate, Loader, Mixing, Shared, job};
 use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::limits::MAX_SAMPLE_FRAMES;
@@ -49,6 +49,9 @@ pub(super) struct Settings {
     pub on_bad_sample: OnBadSample,
     pub collation: BTreeMap<String, Collate>,
     pub split_by_shape: bool,
+    pub mixing: Option<Mixing>,
+    #[serde(skip)]
+    pub send_bytes: Option<bool>,
     #[serde(skip)]
     pub prefetch_bytes: usize,
 }
@@ -77,6 +80,8 @@ impl LoaderBuilder {
             on_bad_sample: OnBadSample::Stop,
             collation: BTreeMap::new(),
             split_by_shape: false,
+            mixing: None,
+            send_bytes: None,
             prefetch_bytes: 256 << 20,
         };
         Self {
@@ -136,6 +141,18 @@ impl LoaderBuilder {
         Self { shard, ..self }
     }
 
+    /// Delivers batches on `device`. Workers upload them while the trainer works on earlier ones.
+    pub fn device(self, device: impl std::borrow::Borrow<candle_core::Device>) -> Self {
+        Self { pipeline: self.pipeline.device(device), ..self }
+    }
+
+    /// Whether frames travel as u8 and become floats on the device, which moves a value by at most
+    /// half a level of 255. By default they do, unless the device is the CPU.
+    pub fn send_bytes(mut self, send_bytes: bool) -> Self {
+        self.settings.send_bytes = Some(send_bytes);
+        self
+    }
+
     /// Worker threads. The default is one for each core.
     pub fn workers(self, threads: usize) -> Self {
         Self { workers: threads, ..self }
@@ -157,6 +174,12 @@ impl LoaderBuilder {
     /// large. With `share_frames`, the sampler draws once for all of them.
     pub fn repeat_augmentation(mut self, count: u32, share_frames: bool) -> Self {
         self.settings.repeats = Repeats { count, share_frames };
+        self
+    }
+
+    /// Mixes each batch with Mixup or CutMix. Its labels become f32 `[B, classes]`.
+    pub fn mixing(mut self, mixing: Mixing) -> Self {
+        self.settings.mixing = Some(mixing);
         self
     }
 
@@ -201,6 +224,14 @@ impl LoaderBuilder {
         } else {
             self.sampling
         };
+        if let Some(mixing) = &settings.mixing {
+            let frames = pipeline.final_frames();
+            mixing.check(
+                frames.is_none_or(|frames| frames.dtype.is_float()),
+                frames.is_some_and(|frames| frames.layout.ends_in_pixels()),
+            )?;
+        }
+
         let order = Order {
             records: dataset.len(),
             epoch_len: self.samples_per_epoch.unwrap_or(dataset.len()),
@@ -211,6 +242,8 @@ impl LoaderBuilder {
             evens_ranks: is_training,
         };
         order.check()?;
+        // Records may hold tensors that this thread is still computing.
+        pipeline.uploader.as_deref().map(crate::device::Uploader::publish).transpose()?;
         let shared = Arc::new(Shared { dataset, pipeline, order, settings, statistics: Default::default() });
         Ok(Loader {
             shared,

@@ -1,15 +1,17 @@
 //! From finished samples to a batch.
 
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 
 use super::batch::{Batch, Collated};
+use super::order::MIXING_STREAM;
 use super::{SampleInfo, Shared};
-use crate::device::BatchBuffer;
+use crate::device::{BatchBuffer, Finish, Uploader};
 use crate::error::{Result, bail, ensure};
-use crate::sample::Label;
+use crate::sample::{BOX_FIELDS, Label};
 
 /// How the samples of one field are put together.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Collate {
     /// Into one tensor. All must have one shape.
     Stack,
@@ -28,6 +30,8 @@ pub enum Collate {
 pub(super) struct Loaded {
     pub fields: Vec<(String, Value)>,
     pub has_views: bool,
+    /// What is left to do to the input, if it is still u8.
+    pub finish: Option<Finish>,
     pub info: SampleInfo,
 }
 
@@ -39,6 +43,7 @@ pub(super) enum Value {
 
 struct Row {
     tensors: Vec<Tensor>,
+    finish: Option<Finish>,
     info: SampleInfo,
 }
 
@@ -71,7 +76,7 @@ pub(super) fn collate(
             (Value::InBatch(place), Some(buffer)) => Ok(buffer.get(place)?),
             (Value::InBatch(_), None) => bail!(system, "the batch has lost its buffer"),
         });
-        rows.push(Row { tensors: tensors.collect::<Result<_>>()?, info: sample.info });
+        rows.push(Row { tensors: tensors.collect::<Result<_>>()?, finish: sample.finish, info: sample.info });
     }
 
     let mut batches = Vec::new();
@@ -79,22 +84,61 @@ pub(super) fn collate(
         let splits =
             |row: &Row| shared.settings.split_by_shape && row.tensors[0].dims() != first.tensors[0].dims();
         let part: Vec<Row> = rows.drain(..rows.iter().position(splits).unwrap_or(rows.len())).collect();
-        let mut fields = Vec::new();
-        for (field, name) in names.iter().enumerate() {
-            let how = shared.settings.collation.get(name).copied().unwrap_or(Collate::Stack);
-            let collated = match (how, stacked_input.take()) {
-                (Collate::List, _) => {
-                    Collated::List(part.iter().map(|row| row.tensors[field].clone()).collect())
-                }
-                (_, Some(stacked)) => Collated::Stacked(stacked),
-                (_, None) => Collated::Stacked(stack(&part, field, name, how)?),
-            };
-            fields.push((name.clone(), collated));
-        }
-        let samples: Vec<SampleInfo> = part.into_iter().map(|row| row.info).collect();
-        batches.push(Batch::new(fields, has_views, labels(&samples)?, samples)?);
+        batches.push(assemble(part, stacked_input.take(), &names, has_views, shared)?);
     }
+    shared.pipeline.uploader.as_deref().map(Uploader::publish).transpose()?;
     Ok(batches)
+}
+
+/// `stacked_input` is the first field of all rows, if they were rendered side by side.
+fn assemble(
+    mut rows: Vec<Row>,
+    mut stacked_input: Option<Tensor>,
+    names: &[String],
+    has_views: bool,
+    shared: &Shared,
+) -> Result<Batch> {
+    let finish = rows
+        .iter()
+        .map(|row| row.finish.as_ref())
+        .collect::<Option<Vec<_>>>()
+        .map(|all| Finish::stack(&all))
+        .transpose()?;
+    if finish.is_none() {
+        // Where some samples do not fit a byte, the others are finished here to match.
+        for row in &mut rows {
+            if let Some(own) = row.finish.take() {
+                (row.tensors[0], stacked_input) = (own.apply(&row.tensors[0])?, None);
+            }
+        }
+    }
+    let mut fields = Vec::new();
+    for (field, name) in names.iter().enumerate() {
+        let usual = if BOX_FIELDS.contains(&&**name) { Collate::List } else { Collate::Stack };
+        let collated = match shared.settings.collation.get(name).copied().unwrap_or(usual) {
+            Collate::List => Collated::List(
+                rows.iter().map(|row| shared.upload(&row.tensors[field])).collect::<Result<_>>()?,
+            ),
+            how => Collated::Stacked(
+                shared.upload(&stacked_input.take().map_or_else(|| stack(&rows, field, name, how), Ok)?)?,
+            ),
+        };
+        fields.push((name.clone(), collated));
+    }
+
+    let samples: Vec<SampleInfo> = rows.into_iter().map(|row| row.info).collect();
+    let labels = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>();
+    let mut stacked_labels = Label::stack(labels.as_deref().unwrap_or_default())?;
+    if let Collated::Stacked(inputs) = &mut fields[0].1 {
+        *inputs = finish.map_or(Ok(inputs.clone()), |finish| finish.apply(inputs))?;
+        if let Some(mixing) = &shared.settings.mixing {
+            let Some(labels) = labels else { bail!(config, "mixing needs a label on every sample") };
+            let (mixed, soft_labels) =
+                mixing.apply(inputs, &labels, &mut samples[0].seed.generator(MIXING_STREAM))?;
+            (*inputs, stacked_labels) = (mixed, Some(soft_labels));
+        }
+    }
+    Batch::new(fields, has_views, stacked_labels.map(|labels| shared.upload(&labels)).transpose()?, samples)
 }
 
 fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor> {
@@ -128,22 +172,4 @@ fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor>
         &rows.iter().map(|row| pad(row.tensors[field].clone())).collect::<Result<Vec<_>>>()?,
         0,
     )?)
-}
-
-/// u32 `[B]`, or f32 `[B, classes]` if any sample has several. `None` if any has no label.
-fn labels(samples: &[SampleInfo]) -> Result<Option<Tensor>> {
-    let Some(labels) = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>() else {
-        return Ok(None);
-    };
-    let class_count = labels
-        .iter()
-        .filter_map(|label| if let Label::Several { of, .. } = label { Some(*of) } else { None })
-        .max();
-    Ok(Some(match class_count {
-        None => Tensor::from_iter(labels.iter().flat_map(|label| label.classes()).copied(), &Device::Cpu)?,
-        Some(count) => Tensor::new(
-            labels.iter().map(|label| label.multi_hot(count)).collect::<Result<Vec<_>>>()?,
-            &Device::Cpu,
-        )?,
-    }))
 }

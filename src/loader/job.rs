@@ -119,6 +119,7 @@ impl Job {
             let (opening, decoding) = (planned.opening_time, planned.decoding_time());
             shared.count(|statistics| {
                 statistics.records += 1;
+                statistics.truncated_files += u64::from(planned.is_truncated());
                 statistics.non_finite_joints +=
                     loaded[0].info.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64()).unwrap_or(0);
                 statistics.opening += opening;
@@ -133,21 +134,24 @@ impl Job {
     /// Renders every field. The model's input goes straight to its place in the batch, if it fits.
     fn render(&self, sample: Sample, mut info: SampleInfo, place: usize) -> Result<Loaded> {
         (info.frame_indices, info.meta) = (sample.drawn, sample.meta);
-        let (mut fields, mut has_views) = (Vec::new(), None);
+        let (mut fields, mut has_views, mut finish) = (Vec::new(), None, None);
         let mut place = Some(place);
-        for (name, field) in sample.fields.into_entries() {
+        for (name, mut field) in sample.fields.into_entries() {
             if let Field::Label(label) = field {
                 info.label = label;
                 continue;
             }
-            has_views.get_or_insert(field.has_views());
+            if has_views.is_none() {
+                (has_views, finish) =
+                    (Some(field.has_views()), field.defer_values(self.plan.shared.sends_bytes(&name))?);
+            }
             let value = match place.take().and_then(|place| self.write_in_place(&field, place)) {
                 Some(written) => Some(written?),
                 None => field.to_tensor()?.map(Value::Own),
             };
             fields.extend(value.map(|value| (name, value)));
         }
-        Ok(Loaded { fields, has_views: has_views.unwrap_or(false), info })
+        Ok(Loaded { fields, has_views: has_views.unwrap_or(false), finish, info })
     }
 
     fn write_in_place(&self, field: &Field, place: usize) -> Option<Result<Value>> {

@@ -5,6 +5,7 @@ mod builder;
 mod collate;
 mod epoch;
 mod job;
+mod mixing;
 mod order;
 mod pool;
 mod state;
@@ -16,6 +17,7 @@ pub use batch::{Batch, SampleInfo};
 pub use builder::{LoaderBuilder, OnBadSample};
 pub use collate::Collate;
 pub use epoch::Epoch;
+pub use mixing::{Mix, Mixing};
 pub use order::Shard;
 pub use state::LoaderState;
 pub use statistics::Statistics;
@@ -96,6 +98,17 @@ impl Loader {
 }
 
 impl Shared {
+    /// Padding is in the final values, so a padded input is finished on the host.
+    fn sends_bytes(&self, field: &str) -> bool {
+        let is_remote = self.pipeline.uploader.as_ref().is_some_and(|uploader| !uploader.device.is_cpu());
+        self.settings.send_bytes.unwrap_or(is_remote)
+            && self.settings.collation.get(field).is_none_or(|how| *how == Collate::Stack)
+    }
+
+    fn upload(&self, tensor: &candle_core::Tensor) -> Result<candle_core::Tensor> {
+        self.pipeline.uploader.as_ref().map_or(Ok(tensor.clone()), |uploader| uploader.upload(tensor))
+    }
+
     fn count<T>(&self, update: impl FnOnce(&mut Statistics) -> T) -> T {
         update(&mut self.statistics.lock().unwrap_or_else(std::sync::PoisonError::into_inner))
     }

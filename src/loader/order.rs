@@ -10,6 +10,7 @@ use crate::random::{Seed, below, shuffle, uniform};
 /// Generator streams that no step has.
 const ORDER_STREAM: u64 = u64::MAX;
 const REPLACEMENT_STREAM: u64 = u64::MAX - 1;
+pub(super) const MIXING_STREAM: u64 = u64::MAX - 2;
 
 /// One process's part of the work: every `world_size`-th position, from `rank` on.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]

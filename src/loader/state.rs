@@ -34,7 +34,9 @@ impl Fingerprints {
             // Only the name counts, so that the data may move to another folder or machine.
             let name =
                 record.input.path().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
-            records.update(serde_json::json!([name, record.label, record.meta]).to_string().as_bytes());
+            records.update(
+                serde_json::json!([name, record.label, record.meta, record.boxes]).to_string().as_bytes(),
+            );
         }
         let hash = |value: serde_json::Value| format!("{:016x}", xxh3_64(value.to_string().as_bytes()));
         Self {

@@ -11,6 +11,8 @@ pub struct Statistics {
     pub bad_samples: u64,
     /// Joints that were made missing because they were not finite.
     pub non_finite_joints: u64,
+    /// Files that were cut short, and were read as far as they go because the options allow it.
+    pub truncated_files: u64,
     /// Opening files and indexing them.
     pub opening: Duration,
     /// Inside the decoders.

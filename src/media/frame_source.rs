@@ -1,14 +1,27 @@
 //! What videos, images and folders of frames have in common.
 
-use candle_core::{DType, Tensor};
-
-use crate::device::HostBuffer;
 use crate::error::{Result, bail};
-use crate::geometry::{Rect, Size, View};
-use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
+use crate::geometry::{Rect, Size};
+use crate::pixels::StoredFrame;
 
 /// Takes a frame and its index.
 pub(crate) type Visitor<'a> = dyn FnMut(usize, &StoredFrame) -> Result<()> + 'a;
+
+/// How much of each frame the plan reads.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "image"), allow(dead_code))]
+pub(crate) struct Need {
+    /// A part of the upright frame. Pixels outside it are not read.
+    pub region: Rect,
+    /// The plan shrinks that part by at least this factor.
+    pub shrink: usize,
+}
+
+impl Need {
+    pub fn whole(size: Size) -> Self {
+        Self { region: Rect::new(0, 0, size), shrink: 1 }
+    }
+}
 
 /// Numbered frames that are decoded on demand.
 pub(crate) trait FrameSource: Send {
@@ -25,14 +38,28 @@ pub(crate) trait FrameSource: Send {
         DType::U8
     }
 
+    /// Whether any of what was read so far was cut short, and was allowed to be.
+    fn is_truncated(&self) -> bool {
+        false
+    }
+
+    /// The most frames from one key frame to the next.
+    fn longest_gop(&self) -> Option<usize> {
+        None
+    }
+
+    /// The size that the frames had before they were packed.
+    fn original_size(&self) -> Option<Size> {
+        None
+    }
+
     /// Frames a second.
     fn rate(&self) -> Option<f64> {
         None
     }
 
-    /// Decodes each frame once. `indices` are in range and ascending, without repeats. Pixels
-    /// outside `region`, a part of the upright frame, will not be read and may hold anything.
-    fn visit(&mut self, indices: &[usize], region: Rect, visit: &mut Visitor) -> Result<()>;
+    /// Decodes each frame once. `indices` are in range and ascending, without repeats.
+    fn visit(&mut self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()>;
 }
 
 pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
@@ -46,7 +73,7 @@ pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
 pub(crate) fn visit_in_any_order(
     source: &mut dyn FrameSource,
     indices: &[usize],
-    region: Rect,
+    need: Need,
     visit: &mut Visitor,
 ) -> Result<()> {
     check_indices(indices, source.frame_count())?;
@@ -55,7 +82,7 @@ pub(crate) fn visit_in_any_order(
     let mut distinct: Vec<usize> = uses.iter().map(|used| used.0).collect();
     distinct.dedup();
     let mut uses = uses.into_iter().peekable();
-    source.visit(&distinct, region, &mut |index, frame| {
+    source.visit(&distinct, need, &mut |index, frame| {
         while let Some((_, position)) = uses.next_if(|used| used.0 == index) {
             visit(position, frame)?;
         }
@@ -64,12 +91,20 @@ pub(crate) fn visit_in_any_order(
 }
 
 /// Whole frames as u8 `[T, H, W, C]`.
-pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<Tensor> {
+#[cfg(any(feature = "video", feature = "image"))]
+pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<candle_core::Tensor> {
+use candle_core::DType;
+
+use crate::device::HostBuffer;
+use crate::geometry::View;
+use crate::pixels::{FrameView, Placement, Resampler, ValueMap};
+
+
     let (size, channels) = (source.size(), source.channels());
     let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;
     let (view, values) = (View::whole(size), ValueMap::identity(channels));
     let (mut view, mut resampler) = (FrameView::new(&view, size), Resampler::default());
-    visit_in_any_order(source, indices, Rect::new(0, 0, size), &mut |position, frame| {
+    visit_in_any_order(source, indices, Need::whole(size), &mut |position, frame| {
         let place = Placement::interleaved(position, size, channels);
         resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);
         Ok(())

@@ -1,8 +1,16 @@
 //! Files in and out.
 
 mod array;
+mod atomic;
 mod frame_source;
+#[cfg(feature = "image")]
+mod image;
+mod image_options;
+pub(crate) mod open;
 mod origin;
+#[cfg(feature = "video")]
+#[cfg_attr(not(feature = "image"), allow(dead_code))]
+mod pack_record;
 mod pickle;
 mod pose;
 mod tensor_file;
@@ -11,12 +19,27 @@ mod text;
 mod video;
 mod video_options;
 
-pub(crate) use frame_source::{FrameSource, Visitor, check_indices, visit_in_any_order};
+pub(crate) use atomic::unwritable;
+pub use atomic::{remove_unfinished_files, write_atomically};
+pub(crate) use frame_source::{FrameSource, Need, Visitor, check_indices, visit_in_any_order};
+#[cfg(feature = "image")]
+pub use image::Image;
+#[cfg(feature = "image")]
+pub(crate) use image::encode_png;
+pub use image_options::ImageOptions;
 pub use origin::Origin;
+pub(crate) use pickle::Pickle;
 pub(crate) use pose::{Detections, NtuName, is_openpose_frame};
 pub use pose::{Pose, PoseFile, PoseOptions};
-pub use tensor_file::{save_tensors, write_atomically};
+pub use tensor_file::save_tensors;
 pub(crate) use text::read_text;
 #[cfg(feature = "video")]
 pub use video::{ColourTags, Video, VideoInfo};
 pub use video_options::VideoOptions;
+#[cfg(all(feature = "video", feature = "image"))]
+pub(crate) use {
+    atomic::{TEMPORARY_PREFIX, Unfinished},
+    image::{FrameFolder, encode_jpeg},
+    pack_record::PackRecord,
+    video::writer::{Output as VideoOutput, write_evenly},
+};

@@ -36,6 +36,13 @@ impl Origin {
         Ok((reader, len))
     }
 
+    /// Up to `len` bytes from the start.
+    pub(crate) fn head(&self, len: u64) -> Result<Vec<u8>> {
+        let mut head = Vec::with_capacity(len as usize);
+        self.open()?.0.take(len).read_to_end(&mut head).map_err(unreadable)?;
+        Ok(head)
+    }
+
     /// The whole file, if it has at most `limit` bytes.
     pub(crate) fn read(&self, limit: u64) -> Result<Vec<u8>> {
         let (mut reader, len) = self.open()?;

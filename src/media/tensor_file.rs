@@ -1,39 +1,12 @@
 //! Writing tensors to files that NumPy and PyTorch read.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 
 use candle_core::{DType, Tensor};
 
+use super::{unwritable, write_atomically};
 use crate::error::{Error, Result, bail};
-
-/// Writes a file that appears whole or not at all.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    let attempt = || {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".clipwick-");
-        // Temporary files are private by default. Leave it to the umask, as for any other file.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = builder
-            .tempfile_in(path.parent().unwrap_or(Path::new("")))
-            .map_err(|error| unwritable(error.kind().into()))?;
-        let mut writer = BufWriter::with_capacity(1 << 20, file.as_file());
-        write(&mut writer)?;
-        writer.flush().map_err(unwritable)?;
-        drop(writer);
-        file.persist(path).map(drop).map_err(|failure| unwritable(failure.error))
-    };
-    attempt().map_err(|error| error.at(path.display()))
-}
-
-pub(crate) fn unwritable(error: io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::NotFound => Error::system("cannot write the file: its folder does not exist"),
-        _ => Error::system(format_args!("cannot write the file: {error}")),
-    }
-}
 
 /// Saves named tensors, atomically. The path's extension picks the format: `.npz` and
 /// `.safetensors` hold them all, and `.npy` holds the first.

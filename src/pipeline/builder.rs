@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
+use candle_core::Device;
+
 use super::{Checked, Pipeline, Reading, step_name};
 use crate::error::{Error, Result, ensure};
-use crate::media::{PoseOptions, VideoOptions};
+use crate::media::{ImageOptions, PoseOptions, VideoOptions};
 use crate::sample::{FieldType, InputKind, Mode, Outline};
 use crate::transform::Step;
 
@@ -18,6 +20,8 @@ pub struct PipelineBuilder {
     main_key: Option<String>,
     video: VideoOptions,
     pose: PoseOptions,
+    image: ImageOptions,
+    device: Option<Device>,
 }
 
 impl PipelineBuilder {
@@ -57,9 +61,19 @@ impl PipelineBuilder {
         Self { video, ..self }
     }
 
+    /// Says how images and folders of frames are read.
+    pub fn image(self, image: ImageOptions) -> Self {
+        Self { image, ..self }
+    }
+
     /// Says how pose files are read.
     pub fn pose(self, pose: PoseOptions) -> Self {
         Self { pose, ..self }
+    }
+
+    /// See [`Pipeline::device`].
+    pub fn device(self, device: impl std::borrow::Borrow<Device>) -> Self {
+        Self { device: Some(device.borrow().clone()), ..self }
     }
 
     /// Checks every step against the ones before it. No file is opened.
@@ -67,12 +81,14 @@ impl PipelineBuilder {
         let kind = self
             .input
             .or(self.steps.iter().filter_map(|(step, _)| step.input_kind()).max())
-            .unwrap_or(InputKind::Video);
+            .unwrap_or(InputKind::Image);
         let reading = Reading {
             kind,
             main_key: self.main_key.unwrap_or_else(|| "frames".to_owned()),
             video: self.video,
             pose: self.pose,
+            image: self.image,
+            cache: Default::default(),
         };
         let mut outline = reading.outline(self.mode)?;
         let may_draw = self.mode == Mode::Training || self.allow_random;
@@ -90,7 +106,9 @@ impl PipelineBuilder {
         }
         let has_input = outline.fields.iter().any(|(_, field)| !matches!(field, FieldType::Label));
         ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
-        Ok(Pipeline { steps: steps.into(), mode: self.mode, reading: Arc::new(reading) })
+        let pipeline =
+            Pipeline { steps: steps.into(), mode: self.mode, reading: Arc::new(reading), uploader: None };
+        Ok(self.device.iter().fold(pipeline, Pipeline::device))
     }
 }
 

@@ -7,8 +7,8 @@ use crate::media::Pose;
 use crate::random::Seed;
 use crate::sample::layout::Layout;
 use crate::sample::{
-    DeviceSkeletons, Field, FieldType, Frames, FramesType, KEYPOINT, Meta, Mode, Outline, Sample,
-    SkeletonsType,
+    AUDIOS, Audio, DeviceSkeletons, Field, FieldType, Frames, FramesType, KEYPOINT, Meta, Mode, Outline,
+    Sample, SkeletonsType,
 };
 use crate::skeleton::{Channels, Keypoints};
 use crate::transform::{Context, Step};
@@ -82,6 +82,22 @@ impl Clip {
             Field::DeviceSkeletons(DeviceSkeletons::new(&tensor, channels)?)
         };
         Ok(Self::new(KEYPOINT, FieldType::Skeletons(SkeletonsType::default()), field))
+    }
+
+    /// Audio features: `[T, F]` for a video of `video_frames` frames, or clips of them as `[K, T, F]`.
+    pub fn audio(tensor: &Tensor, video_frames: usize) -> Result<Self> {
+        Ok(match tensor.rank() {
+            3 => Self::new(
+                AUDIOS,
+                FieldType::Tensor(Some(vec![None; 3])),
+                Field::Tensor { tensor: tensor.clone(), has_views: true },
+            ),
+            _ => Self::new(
+                AUDIOS,
+                FieldType::Audio(None),
+                Field::Audio(Audio::new(tensor, Some(video_frames))?),
+            ),
+        })
     }
 
     /// Says what size of picture 2-D keypoints lie in.

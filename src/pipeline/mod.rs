@@ -2,8 +2,11 @@
 
 mod builder;
 mod clip;
+mod explain;
+mod image_cache;
 mod open;
 mod output;
+mod windows;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -11,12 +14,16 @@ use std::time::{Duration, Instant};
 
 pub use builder::PipelineBuilder;
 pub use clip::Clip;
+pub(crate) use explain::flow_style;
 use open::Reading;
 pub use output::Output;
+pub use windows::{Window, Windows};
 
+use crate::device::Uploader;
 use crate::error::{Error, Result};
+use crate::geometry::Size;
 use crate::random::Seed;
-use crate::sample::{Encoded, Frames, InputKind, Mode, Outline, Record, Sample};
+use crate::sample::{Encoded, FieldType, Frames, FramesType, InputKind, Mode, Outline, Record, Sample};
 use crate::transform::{Context, Step};
 
 /// Steps that have been checked against each other. Cloning is cheap.
@@ -41,8 +48,10 @@ pub struct Pipeline {
     steps: Arc<[Checked]>,
     mode: Mode,
     reading: Arc<Reading>,
+    pub(crate) uploader: Option<Arc<Uploader>>,
 }
 
+#[derive(Clone)]
 struct Checked {
     step: Arc<dyn Step>,
     /// The sample after this step.
@@ -57,6 +66,11 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
+    /// Whether a file was cut short, and was allowed to be.
+    pub fn is_truncated(&self) -> bool {
+        self.decoder.as_ref().is_some_and(|decoder| decoder.lock().is_truncated())
+    }
+
     /// The time spent in the decoder so far.
     pub fn decoding_time(&self) -> Duration {
         self.decoder.as_ref().map_or(Duration::ZERO, |decoder| decoder.decoding_time())
@@ -81,6 +95,13 @@ impl Pipeline {
         PipelineBuilder::default()
     }
 
+    /// This pipeline, with its tensors delivered on `device`. To a GPU, frames travel as bytes and are
+    /// normalised there, which moves a value by at most half a level of 255.
+    #[must_use]
+    pub fn device(self, device: impl std::borrow::Borrow<candle_core::Device>) -> Self {
+        Self { uploader: Some(Arc::new(Uploader::new(device.borrow()))), ..self }
+    }
+
     /// What the pipeline is for.
     pub fn mode(&self) -> Mode {
         self.mode
@@ -101,13 +122,62 @@ impl Pipeline {
         self.steps.iter().map(|checked| checked.step.as_ref())
     }
 
+    /// The first step of this type, such as a config's [`Pba`](crate::transform::Pba).
+    pub fn step<S: Step>(&self) -> Option<&S> {
+        self.steps().find_map(|step| (step as &dyn std::any::Any).downcast_ref())
+    }
+
     /// Makes one sample, with no batch dimension. The same seed gives the same sample.
     pub fn run(&self, record: impl Into<Record>, seed: impl Into<Seed>) -> Result<Output> {
         let record = record.into();
-        let rendered = self
-            .plan(&record, seed.into(), Repeats::ONCE)
-            .and_then(|mut planned| Output::render(planned.samples.remove(0)));
-        rendered.map_err(|error| error.at(&record.input))
+        self.run_unnamed(&record, seed.into()).map_err(|error| error.at(&record.input))
+    }
+
+    pub(crate) fn run_unnamed(&self, record: &Record, seed: Seed) -> Result<Output> {
+        Output::render(self.plan(record, seed, Repeats::ONCE)?.samples.remove(0), self.uploader.as_deref())
+    }
+
+    /// The record as the first step meets it, and its decoder if it has one.
+    pub(crate) fn open(&self, record: &Record) -> Result<(Sample, Option<Arc<Encoded>>)> {
+        self.reading.open(record)
+    }
+
+    /// This pipeline with some steps doing nothing, and the others drawing as before.
+    #[cfg(feature = "image")]
+    pub(crate) fn without_steps(&self, names: &[&str]) -> Self {
+        let keep = |checked: &Checked| match names.contains(&checked.step.name()) {
+            true => Checked { step: Arc::new(crate::transform::PoseDecode), ..checked.clone() },
+            false => checked.clone(),
+        };
+        Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
+    }
+
+    /// What the model's input will be, if it is frames.
+    pub(crate) fn final_frames(&self) -> Option<&FramesType> {
+        match self
+            .steps
+            .last()?
+            .outline
+            .fields
+            .iter()
+            .find(|(_, field)| !matches!(field, FieldType::Label))?
+        {
+            (_, FieldType::Frames(frames)) => Some(frames),
+            _ => None,
+        }
+    }
+
+    /// The largest short side that the steps are known to give frames of this size.
+    pub(crate) fn largest_short_side(&self, size: Size) -> Option<usize> {
+        let mut outline = self.reading.outline(self.mode).ok()?;
+        let sampler =
+            self.steps.iter().position(|checked| checked.outline.step_samples).map_or(0, |at| at + 1);
+        self.steps[..sampler].iter().try_for_each(|checked| checked.step.check(&mut outline)).ok()?;
+        outline.set_size(Some(size)).ok()?;
+        let sides = self.steps[sampler..]
+            .iter()
+            .map_while(|checked| checked.step.check(&mut outline).and_then(|()| outline.size()).ok());
+        sides.flatten().map(Size::short_side).max()
     }
 
     /// Opens the record and runs the steps. The caller adds the record's name to an error.

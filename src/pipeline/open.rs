@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use candle_core::DType;
 
+use super::image_cache::ImageCache;
 use crate::error::{Result, bail, ensure};
-use crate::media::{FrameSource, Origin, PoseFile, PoseOptions, VideoOptions};
+use crate::geometry::Filter;
+use crate::media::{ImageOptions, Origin, PoseFile, PoseOptions, VideoOptions, open};
 use crate::sample::layout::Layout;
 use crate::sample::{
-    Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT, LABEL, Label, Mode,
-    NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
+    AUDIOS, Audio, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT, LABEL, Label,
+    Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
 };
 
 /// How a pipeline reads its input.
@@ -19,6 +21,9 @@ pub(super) struct Reading {
     pub main_key: String,
     pub video: VideoOptions,
     pub pose: PoseOptions,
+    pub image: ImageOptions,
+    #[serde(skip)]
+    pub cache: ImageCache,
 }
 
 /// A sample, and its decoder if it has one.
@@ -33,14 +38,17 @@ impl Reading {
             self.main_key
         );
         let keypoints = FieldType::Skeletons(SkeletonsType::default());
-        if self.kind == InputKind::Pose {
-            return Ok(Outline::new(KEYPOINT, keypoints, mode));
-        }
-        let mut outline = Outline::new(
-            &self.main_key,
-            FieldType::Frames(FramesType::decoded(None, Some(3), Layout::thwc())),
-            mode,
-        );
+        self.image.cache_size.map(crate::Size::checked).transpose()?;
+        let frames = match self.kind {
+            InputKind::Pose => return Ok(Outline::new(KEYPOINT, keypoints, mode)),
+            InputKind::Audio => return Ok(Outline::new(AUDIOS, FieldType::Audio(None), mode)),
+            InputKind::Image => FramesType::decoded(Some(1), Some(3), Layout::hwc()),
+            InputKind::Flow => {
+                FramesType { is_flow: true, ..FramesType::decoded(None, Some(2), Layout::thwc()) }
+            }
+            InputKind::Video | InputKind::VideoAndPose => FramesType::decoded(None, Some(3), Layout::thwc()),
+        };
+        let mut outline = Outline::new(&self.main_key, FieldType::Frames(frames), mode);
         if self.kind == InputKind::VideoAndPose {
             outline.fields.insert(KEYPOINT, keypoints);
         }
@@ -49,36 +57,83 @@ impl Reading {
 
     pub fn open(&self, record: &Record) -> Result<Opened> {
         match self.kind {
-            InputKind::Video => self.open_frames(&record.input, record),
+            InputKind::Image | InputKind::Video | InputKind::Flow => self.open_frames(&record.input, record),
+            InputKind::Audio => Self::open_audio(record),
             InputKind::Pose | InputKind::VideoAndPose => self.open_pose(record),
         }
     }
 
     fn open_frames(&self, input: &Input, record: &Record) -> Result<Opened> {
-        let (frames, decoder) = match input {
-            Input::File(origin) => {
-                let decoder = Encoded::new(self.open_video(origin)?);
-                (Frames::encoded(&decoder, Layout::thwc()), Some(decoder))
-            }
-            Input::Frames(tensor) => {
+        let (mut frames, decoder) = match input {
+            Input::File(origin) => self.open_file(origin, record)?,
+            Input::Tensor(tensor) => {
                 let (dtype, dims) = (tensor.dtype(), tensor.dims());
+                // A tensor brings its own axes, so steps that suit both clips and images take either.
+                let is_image = dims.len() == 3 && self.kind == InputKind::Image;
                 ensure!(
-                    dtype == DType::U8 && dims.len() == 4,
+                    dtype == DType::U8 && (dims.len() == 4 || is_image),
                     bad_sample,
                     "frames must be u8 [T, H, W, C], not {} {dims:?}",
                     dtype.as_str()
                 );
-                (Frames::from_tchw(tensor.permute((0, 3, 1, 2))?, Layout::thwc())?, None)
+                let (thwc, layout) = if is_image {
+                    (tensor.unsqueeze(0)?, Layout::hwc())
+                } else {
+                    (tensor.clone(), Layout::thwc())
+                };
+                (Frames::from_tchw(thwc.permute((0, 3, 1, 2))?, layout)?, None)
             }
             _ => bail!(
                 config,
                 "the pipeline reads frames, but this holds none; a pipeline for keypoints has a step such as PoseDecode"
             ),
         };
+        frames.is_flow = self.kind == InputKind::Flow;
         let mut sample =
             Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone());
         sample.rate = decoder.as_ref().and_then(|decoder| decoder.lock().rate());
+        record.boxes.as_ref().map(|boxes| sample.add_boxes(boxes)).transpose()?;
         Ok((sample, decoder))
+    }
+
+    fn open_file(&self, origin: &Origin, record: &Record) -> Result<(Frames, Option<Arc<Encoded>>)> {
+        let layout = if self.kind == InputKind::Image { Layout::hwc() } else { Layout::thwc() };
+        let source = match (self.kind, origin.path().filter(|path| path.is_dir()), self.image.cache_size) {
+            (InputKind::Image, _, Some(size)) => {
+                let image = self.cache.get_or_read(origin.path(), self.image.cache_bytes, || {
+                    let mut frames =
+                        Frames::encoded(&Encoded::new(open::image(origin, &self.image)?), Layout::tchw());
+                    frames.resize(size, Filter::Bilinear)?;
+                    frames.to_tensor()
+                })?;
+                return Ok((Frames::from_tchw(image, layout)?, None));
+            }
+            (InputKind::Image, ..) => open::image(origin, &self.image)?,
+            (kind, Some(folder), _) => open::folder(
+                folder,
+                record.count("offset")?.unwrap_or(0),
+                record.count("total_frames")?,
+                kind == InputKind::Flow,
+                &self.image,
+            )?,
+            (InputKind::Flow, None, _) => bail!(
+                bad_sample,
+                "optical flow is read from a folder of x and y images, and this is no folder"
+            ),
+            (_, None, _) => open::video(origin, self.video)?,
+        };
+        let decoder = Encoded::new(source);
+        Ok((Frames::encoded(&decoder, layout), Some(decoder)))
+    }
+
+    fn open_audio(record: &Record) -> Result<Opened> {
+        let features = match &record.input {
+            Input::File(origin) => open::audio_features(origin)?,
+            Input::Tensor(tensor) => tensor.clone(),
+            _ => bail!(config, "the pipeline reads audio features, but this holds none"),
+        };
+        let audio = Audio::new(&features, record.count("total_frames")?)?;
+        Ok((Sample::new(AUDIOS, Field::Audio(audio), record.label.clone(), record.meta.clone()), None))
     }
 
     fn open_pose(&self, record: &Record) -> Result<Opened> {
@@ -123,19 +178,10 @@ impl Reading {
             .open_frames(&Input::File(Origin::from(&video)), &record)
             .map_err(|error| error.at(video.display()))?;
         // The video may have been shrunk since the keypoints were found.
-        skeletons.pose.frame_size.get_or_insert(sample.size()?);
+        let original_size = decoder.as_ref().and_then(|decoder| decoder.lock().original_size());
+        skeletons.pose.frame_size.get_or_insert(original_size.unwrap_or(sample.size()?));
         skeletons.resize(sample.size()?)?;
         sample.fields.insert(KEYPOINT, Field::Skeletons(skeletons));
         Ok((sample, decoder))
-    }
-
-    #[cfg(feature = "video")]
-    fn open_video(&self, origin: &Origin) -> Result<Box<dyn FrameSource>> {
-        Ok(Box::new(crate::media::Video::open_unnamed(origin, self.video)?))
-    }
-
-    #[cfg(not(feature = "video"))]
-    fn open_video(&self, _: &Origin) -> Result<Box<dyn FrameSource>> {
-        bail!(config, "reading videos needs clipwick's `video` feature")
     }
 }

@@ -1,5 +1,6 @@
 use candle_core::Tensor;
 
+use crate::device::Uploader;
 use crate::error::{Error, Result};
 use crate::sample::{Field, Label, Meta, Sample};
 
@@ -14,16 +15,21 @@ pub struct Output {
 }
 
 impl Output {
-    pub(super) fn render(sample: Sample) -> Result<Self> {
+    pub(super) fn render(sample: Sample, uploader: Option<&Uploader>) -> Result<Self> {
         let mut fields = sample.fields.into_entries();
         fields.sort_by_key(|(_, field)| matches!(field, Field::Label(_)));
         let (mut tensors, mut label) = (Vec::new(), None);
-        for (name, field) in fields {
-            tensors.extend(field.to_tensor()?.map(|tensor| (name, tensor)));
+        for (name, mut field) in fields {
+            let finish = field.defer_values(uploader.is_some_and(|uploader| !uploader.device.is_cpu()))?;
+            if let Some(tensor) = field.to_tensor()? {
+                let tensor = uploader.map_or(Ok(tensor.clone()), |uploader| uploader.upload(&tensor))?;
+                tensors.push((name, finish.map_or(Ok(tensor.clone()), |finish| finish.apply(&tensor))?));
+            }
             if let Field::Label(own) = field {
                 label = own;
             }
         }
+        uploader.map(Uploader::publish).transpose()?;
         if tensors.is_empty() {
             return Err(Error::config("the steps left no field"));
         }

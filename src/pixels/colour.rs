@@ -26,10 +26,29 @@ impl Encoding {
 }
 
 /// For each of R, G and B on the scale of 0 to 255: a weight for each plane, and then an offset.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ColourMatrix(pub [[f32; 4]; 3]);
 
 impl ColourMatrix {
+    /// The other way: turns three planes of RGB levels into those that this matrix reads.
+    #[cfg(all(feature = "video", feature = "image"))]
+    pub fn encode(self, planes: &mut [u8]) {
+        let entry = |row: usize, column: usize| self.0[row % 3][column % 3];
+        let cofactor = |row: usize, column: usize| {
+            entry(row + 1, column + 1) * entry(row + 2, column + 2)
+                - entry(row + 1, column + 2) * entry(row + 2, column + 1)
+        };
+        let determinant: f32 = (0..3).map(|column| entry(0, column) * cofactor(0, column)).sum();
+        let inverse = [0, 1, 2].map(|row| [0, 1, 2].map(|column| cofactor(column, row) / determinant));
+        let area = planes.len() / 3;
+        for at in 0..area {
+            let rgb = [0, 1, 2].map(|channel| f32::from(planes[channel * area + at]) - self.0[channel][3]);
+            for (plane, [a, b, c]) in inverse.into_iter().enumerate() {
+                planes[plane * area + at] = (a * rgb[0] + b * rgb[1] + c * rgb[2] + 0.5) as u8;
+            }
+        }
+    }
+
     pub fn new(encoding: Encoding, bits: u32, full_range: bool) -> Self {
         let (step, peak) = ((1u32 << bits) as f32 / 256.0, ((1u32 << bits) - 1) as f32);
         // Each plane's (zero, span) in code values.

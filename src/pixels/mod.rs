@@ -2,8 +2,11 @@
 
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 mod colour;
+mod copy;
 mod frame;
+mod jitter;
 mod lanes;
+mod photometric;
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 mod picture;
 mod resample;
@@ -11,14 +14,18 @@ mod target;
 #[cfg(test)]
 mod tests;
 mod value_map;
+mod warp;
 
 #[cfg(feature = "video")]
 pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
 pub(crate) use frame::{FrameView, StoredFrame};
+pub(crate) use jitter::Jitter;
 pub(crate) use lanes::vectorised;
+pub(crate) use photometric::{Baseline, Canvas, Grey};
 #[cfg(feature = "video")]
 pub(crate) use picture::Planes;
 pub(crate) use picture::{Grid, Picture};
 pub(crate) use resample::{Recipe, Resampler};
 pub(crate) use target::{Placement, Values};
 pub(crate) use value_map::ValueMap;
+pub(crate) use warp::{Affine, Sampling, Warp};

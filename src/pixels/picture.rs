@@ -24,6 +24,8 @@ pub(crate) struct Grid<'a, T> {
     pub channels: usize,
     /// The distance between channel planes, or `None` when each pixel's channels lie together.
     pub plane_stride: Option<usize>,
+    /// How many values before the first were never decoded, because no tap reads them.
+    pub missing: usize,
 }
 
 /// A decoder's three planes. Chroma is replicated, not interpolated.
@@ -88,7 +90,7 @@ impl Picture<'_> {
 impl<T: Stored> Grid<'_, T> {
     #[inline(always)]
     fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
-        let start = y * self.row_stride + layout.first_column * layout.channels / layout.runs;
+        let start = y * self.row_stride + layout.first_column * layout.channels / layout.runs - self.missing;
         for run in 0..layout.runs {
             let values = &self.values[start + run * self.plane_stride.unwrap_or(0)..];
             let out = &mut row[run * layout.run_stride..][..layout.run_len.next_multiple_of(MAX_LANES)];

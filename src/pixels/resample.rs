@@ -10,6 +10,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::copy;
 use super::lanes::{Floats, MAX_LANES, load, pack_bytes, store, transpose, vector};
 use super::picture::{Picture, RowLayout};
 use super::target::{Placement, Values};
@@ -45,6 +46,14 @@ impl Resampler {
 
     /// Renders `picture` by `recipe` into its place in `out`.
     pub fn render(&mut self, picture: &Picture, recipe: Recipe, out: &mut Values, place: Placement) {
+        let is_copied = match (picture, &mut *out) {
+            (Picture::Bytes(grid), Values::U8(out)) => copy::crop(grid, recipe, out, place),
+            (Picture::Floats(grid), Values::F32(out)) => copy::crop(grid, recipe, out, place),
+            _ => false,
+        };
+        if is_copied {
+            return;
+        }
         let layout = RowLayout::new(picture, recipe.columns.reach());
         // The extra vector keeps a strip's rows out of each other's cache sets.
         let stride = layout.len() + MAX_LANES;

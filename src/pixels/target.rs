@@ -26,7 +26,8 @@ pub(crate) struct Placement {
 
 impl Placement {
     /// The place of one frame in `[T, H, W, C]`.
-    pub fn interleaved(frame: usize, size: Size, channels: usize) -> Self {
+    #[cfg(any(feature = "video", feature = "image"))]
+pub fn interleaved(frame: usize, size: Size, channels: usize) -> Self {
         let row_stride = size.width * channels;
         Self {
             offset: frame * size.height * row_stride,

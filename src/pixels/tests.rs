@@ -68,7 +68,7 @@ fn in_each_type(len: usize, mut render: impl FnMut(&mut Values)) -> [(Vec<f32>, 
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 200, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 800, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn every_level_equals_the_reference(
@@ -87,7 +87,7 @@ proptest! {
         let words: Vec<u16> = bytes.iter().map(|&byte| u16::from(byte) * 4 + 1).collect();
         fn grid<T>(values: &[T], size: Size, channels: usize, planar: bool) -> Grid<'_, T> {
             let row_stride = if planar { size.width } else { size.width * channels };
-            Grid { values, row_stride, channels, plane_stride: planar.then_some(size.area()) }
+            Grid { values, row_stride, channels, plane_stride: planar.then_some(size.area()), missing: 0 }
         }
         fn planes<'a, T>(values: &'a [T], size: Size, bits: u32, rng: &mut Generator) -> Planes<'a, T> {
             Planes {
@@ -106,7 +106,9 @@ proptest! {
         };
 
         let window = Rect { top: rng.random_range(-3..4i32) as isize, left: rng.random_range(-3..4i32) as isize, size };
-        let view = match rng.random_range(0..3) {
+        let view = match rng.random_range(0..5) {
+3 => View::whole(stored),
+4 => View::window(stored, Rect::centred(Size::new(stored.height.div_ceil(2), stored.width.div_ceil(2)), stored), PadMode::Constant),
             0 => View::window(stored, window, PadMode::Constant),
             1 => View::resize(stored, Size::new(size.height, stored.width), filter),
             _ => View::resize(stored, size, filter).then(&View::window(size, window, PadMode::Constant)),
@@ -116,7 +118,8 @@ proptest! {
             values.channels.reverse();
         }
         let fill = if rng.random() { 0.0 } else { 99.0 };
-        for map in &mut values.channels {
+        let maps_values = rng.random();
+for map in values.channels.iter_mut().filter(|_| maps_values) {
             (map.fill, map.scale, map.offset) = (fill, rng.random_range(0.5..1.0), rng.random_range(-9.0..9.0));
         }
         let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &values };

@@ -1,6 +1,6 @@
 use candle_core::{DType, Tensor};
 
-use super::{DeviceSkeletons, Frames, Label, Skeletons};
+use super::{Audio, DeviceSkeletons, Frames, Label, PixelBoxes, Skeletons};
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -10,6 +10,8 @@ pub(crate) enum Field {
     Frames(Frames),
     Skeletons(Skeletons),
     DeviceSkeletons(DeviceSkeletons),
+    Boxes(PixelBoxes),
+    Audio(Audio),
     /// Present even in unlabelled data, so that one pipeline serves both.
     Label(Option<Label>),
     Tensor {
@@ -25,7 +27,7 @@ impl Field {
             Self::Frames(frames) => frames.layout.has_views,
             Self::Tensor { has_views, .. } => *has_views,
             Self::Skeletons(skeletons) => skeletons.format.is_some_and(|format| !format.channels_first),
-            Self::Label(_) | Self::DeviceSkeletons(_) => false,
+            _ => false,
         }
     }
 
@@ -33,11 +35,21 @@ impl Field {
     pub fn to_tensor(&self) -> Result<Option<Tensor>> {
         match self {
             Self::Frames(frames) => frames.to_tensor().map(Some),
+            Self::Boxes(boxes) => boxes.to_tensor().map(Some),
+            Self::Audio(audio) => Ok(Some(audio.features.clone())),
             Self::Label(label) => label.as_ref().map(Label::to_tensor).transpose(),
             Self::Skeletons(skeletons) => skeletons.to_tensor().map(Some),
             Self::Tensor { tensor, .. } | Self::DeviceSkeletons(DeviceSkeletons { tensor, .. }) => {
                 Ok(Some(tensor.clone()))
             }
+        }
+    }
+
+    /// If that is `wanted`, leaves frames as u8 where they fit, and gives what is left to do.
+    pub fn defer_values(&mut self, wanted: bool) -> Result<Option<crate::device::Finish>> {
+        match self {
+            Self::Frames(frames) if wanted => frames.defer_values(),
+            _ => Ok(None),
         }
     }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use candle_core::{DType, Tensor};
+use candle_core::{DType, Device, Tensor};
 
 use super::Picks;
-use super::layout::{Layout, PerAxis};
+use super::layout::{Axis, Layout, PerAxis};
 use super::source::{Encoded, Source};
+use crate::device::Finish;
 use crate::error::{Result, ensure};
 use crate::geometry::{Filter, PadMode, Rect, Size, View};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
@@ -27,6 +28,8 @@ pub struct Frames {
     pub(crate) is_flow: bool,
     pub(crate) is_sampled: bool,
     is_padded: bool,
+    /// Whether a resize of floats may have left the range of the source.
+    has_overshot: bool,
     barrier: Barrier,
 }
 
@@ -60,6 +63,7 @@ impl Frames {
             is_flow: false,
             is_sampled: false,
             is_padded: false,
+            has_overshot: false,
             barrier: Barrier::None,
         }
     }
@@ -187,6 +191,7 @@ impl Frames {
         if filter.blends() {
             self.clear(Barrier::BeforeBlending)?;
             self.values.rounds = self.dtype == DType::U8;
+            self.has_overshot |= filter.overshoots() && !self.values.rounds;
             if self.values.rounds && filter.overshoots() {
                 self.barrier = Barrier::BeforeBlending;
             }
@@ -198,8 +203,11 @@ impl Frames {
     pub(crate) fn mirror(&mut self, rows: bool, columns: bool) -> Result<()> {
         self.look_through(&View::mirror(self.size(), rows, columns));
         if self.is_flow {
-            let is_levels = !matches!(&self.source, Source::Tensor(tensor) if tensor.dtype() != DType::U8);
-            ensure!(is_levels, config, "optical flow must be flipped while it is still u8");
+            ensure!(
+                self.source.dtype() == DType::U8,
+                config,
+                "optical flow must be flipped while it is still u8"
+            );
             // Motion along a mirrored axis reverses. 255 - v commutes with every tap table.
             for map in
                 self.values.channels.iter_mut().filter(|map| if map.source == 0 { columns } else { rows })
@@ -249,7 +257,34 @@ impl Frames {
         Ok(())
     }
 
-    fn for_each_channel(&self, values: &[f32], what: &str) -> Result<Vec<f32>> {
+    /// Leaves the frames as u8 and gives the rest of the value map, if the values before it fit a byte.
+    pub(crate) fn defer_values(&mut self) -> Result<Option<Finish>> {
+        let fills_fit =
+            !self.is_padded || self.values.channels.iter().all(|map| (0.0..=255.0).contains(&map.fill));
+        if !(self.dtype.is_float() && self.source.dtype() == DType::U8 && self.is_on_host() && fills_fit)
+            || self.has_overshot
+        {
+            return Ok(None);
+        }
+        // Only the dimension that holds the channels is kept. It may hold other axes too.
+        let mut lens = PerAxis([1; 7]);
+        let shared = self.layout.dims().iter().filter(|axes| axes.contains(&Axis::Channel)).flatten();
+        shared.for_each(|&axis| lens[axis] = self.lens()[axis]);
+        let (shape, stride) = (self.layout.shape(&lens), self.layout.strides(&lens)[Axis::Channel]);
+        let maps =
+            (0..shape.iter().product()).map(|at: usize| self.values.channels[at / stride % self.channels()]);
+        let (scale, offset): (Vec<f32>, Vec<f32>) = maps.map(|map| (map.scale, map.offset)).unzip();
+        let [scale, offset] =
+            [scale, offset].map(|values| Tensor::from_vec(values, shape.as_slice(), &Device::Cpu));
+        self.values.channels.iter_mut().for_each(|map| (map.scale, map.offset) = (1.0, 0.0));
+        Ok(Some(Finish {
+            scale: scale?,
+            offset: offset?,
+            dtype: std::mem::replace(&mut self.dtype, DType::U8),
+        }))
+    }
+
+    pub(crate) fn for_each_channel(&self, values: &[f32], what: &str) -> Result<Vec<f32>> {
         let (count, channels) = (values.len(), self.channels());
         ensure!(
             count == 1 || count == channels,

@@ -1,3 +1,7 @@
+use candle_core::{Device, Tensor};
+
+use crate::error::{Error, Result};
+
 /// What a sample shows. Classes count from 0.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[serde(untagged)]
@@ -30,11 +34,11 @@ impl Label {
     }
 
     /// One for each class that applies, and zero for the others.
-    pub(crate) fn multi_hot(&self, count: usize) -> crate::Result<Vec<f32>> {
+    pub(crate) fn multi_hot(&self, count: usize) -> Result<Vec<f32>> {
         let mut values = vec![0.0; count];
         for &class in self.classes() {
             let missing = || {
-                crate::Error::bad_sample(format_args!(
+                Error::bad_sample(format_args!(
                     "class {class} is out of range: there are {count}, numbered from 0"
                 ))
             };
@@ -43,12 +47,29 @@ impl Label {
         Ok(values)
     }
 
+    /// u32 `[n]`, or f32 `[n, classes]` if any has several. `None` if there are no labels.
+    pub(crate) fn stack(labels: &[&Self]) -> Result<Option<Tensor>> {
+        let class_count = labels
+            .iter()
+            .filter_map(|label| if let Self::Several { of, .. } = label { Some(*of) } else { None })
+            .max();
+        let device = &Device::Cpu;
+        Ok(Some(match class_count {
+            _ if labels.is_empty() => return Ok(None),
+            None => Tensor::from_iter(labels.iter().flat_map(|label| label.classes()).copied(), device)?,
+            Some(count) => Tensor::new(
+                labels.iter().map(|label| label.multi_hot(count)).collect::<Result<Vec<_>>>()?,
+                device,
+            )?,
+        }))
+    }
+
     /// A u32 scalar, or f32 `[classes]`.
-    pub(crate) fn to_tensor(&self) -> crate::Result<candle_core::Tensor> {
-        let device = &candle_core::Device::Cpu;
+    pub(crate) fn to_tensor(&self) -> Result<Tensor> {
+        let device = &Device::Cpu;
         Ok(match self {
-            Self::Class(class) => candle_core::Tensor::new(*class, device)?,
-            Self::Several { of, .. } => candle_core::Tensor::new(self.multi_hot(*of)?, device)?,
+            Self::Class(class) => Tensor::new(*class, device)?,
+            Self::Several { of, .. } => Tensor::new(self.multi_hot(*of)?, device)?,
         })
     }
 }

@@ -97,6 +97,10 @@ impl Layout {
         self.dims.iter().any(|axes| axes.contains(&axis))
     }
 
+    pub fn ends_in_pixels(&self) -> bool {
+        self.dims.ends_with(&[vec![Row], vec![Column]])
+    }
+
     pub fn dims(&self) -> &[Vec<Axis>] {
         &self.dims
     }

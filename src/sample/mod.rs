@@ -1,5 +1,7 @@
 //! A sample on its way through a pipeline, and the outline that stands in for it during checks.
 
+mod audio;
+mod boxes;
 mod field;
 mod frames;
 mod label;
@@ -14,6 +16,9 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use audio::Audio;
+pub use boxes::Boxes;
+pub(crate) use boxes::{BOX_FIELDS, PixelBoxes};
 use candle_core::Tensor;
 pub(crate) use field::Field;
 pub use frames::Frames;
@@ -39,6 +44,9 @@ pub(crate) const LABEL: &str = "label";
 /// The name of the field that keypoints are read into.
 pub(crate) const KEYPOINT: &str = "keypoint";
 
+/// The name of the field that audio features are read into.
+pub(crate) const AUDIOS: &str = "audios";
+
 /// The metadata key that counts the joints that were made missing because they were not finite.
 pub(crate) const NON_FINITE_JOINTS: &str = "non_finite_joints";
 
@@ -59,6 +67,18 @@ impl Sample {
         let mut fields = Slots::new(main, field);
         fields.insert(LABEL, Field::Label(label));
         Self { fields, meta, rate: None, drawn: Vec::new() }
+    }
+
+    pub(crate) fn add_boxes(&mut self, boxes: &Boxes) -> Result<()> {
+        let ([truth, labels, proposals], size) = (BOX_FIELDS, self.size()?);
+        self.fields.insert(truth, Field::Boxes(PixelBoxes::new(&boxes.truth, size)));
+        if let Some(rows) = Label::stack(&boxes.labels.iter().collect::<Vec<_>>())? {
+            self.insert(labels, rows);
+        }
+        if let Some(own) = &boxes.proposals {
+            self.fields.insert(proposals, Field::Boxes(PixelBoxes::new(own, size)));
+        }
+        Ok(())
     }
 
     /// The frames that the current step works on.
@@ -109,9 +129,7 @@ impl Sample {
 
     /// A metadata value, if it is there and not null.
     pub fn meta_as<T: serde::de::DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        let value = self.meta.get(key).unwrap_or(&serde_json::Value::Null);
-        serde::Deserialize::deserialize(value)
-            .map_err(|error| Error::bad_sample(format_args!("the sample's `{key}`: {error}")))
+        read_meta(&self.meta, key)
     }
 
     /// The fields that move together. Other frames are separate: only a step's keys reach them.
@@ -124,7 +142,18 @@ impl Sample {
         match self.fields.get(self.fields.focus())? {
             Field::Frames(frames) => Ok(frames.picks.indices.len()),
             Field::Skeletons(skeletons) => Ok(skeletons.keypoints()?.frames),
+            Field::Audio(audio) => Ok(audio.video_frames),
             _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// Like `frame_count`, but also for keypoints that are still compressed.
+    pub(crate) fn stored_frame_count(&self) -> usize {
+        match self.fields.get(self.fields.focus()) {
+            Ok(Field::Skeletons(own)) if let Some(detections) = &own.pose.detections => {
+                detections.total_frames
+            }
+            _ => self.frame_count().unwrap_or(0),
         }
     }
 
@@ -144,6 +173,7 @@ impl Sample {
             match field {
                 Field::Frames(frames) => frames.select(&picks)?,
                 Field::Skeletons(skeletons) => skeletons.select(&picks)?,
+                Field::Audio(audio) => audio.picks = Some(picks.clone()),
                 _ => {}
             }
         }
@@ -179,6 +209,10 @@ impl Sample {
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.window(rect, outside, fill),
             Field::Skeletons(skeletons) => skeletons.crop(rect, moves_missing_joints),
+            Field::Boxes(boxes) => {
+                boxes.crop(rect);
+                Ok(())
+            }
             _ => Ok(()),
         })
     }
@@ -189,6 +223,10 @@ impl Sample {
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.resize(size, filter),
             Field::Skeletons(skeletons) => skeletons.resize(size),
+            Field::Boxes(boxes) => {
+                boxes.resize(size);
+                Ok(())
+            }
             _ => Ok(()),
         })
     }
@@ -197,10 +235,20 @@ impl Sample {
     pub(crate) fn mirror(&mut self, horizontally: bool, left: &[usize], right: &[usize]) -> Result<()> {
         self.in_reach().try_for_each(|field| match field {
             Field::Frames(frames) => frames.mirror(!horizontally, horizontally),
+            Field::Boxes(boxes) => {
+                boxes.mirror(horizontally);
+                Ok(())
+            }
             Field::Skeletons(skeletons) => skeletons
                 .mirror(horizontally)
                 .and_then(|()| skeletons.keypoints_mut()?.swap_joints(left, right)),
             _ => Ok(()),
         })
     }
+}
+
+fn read_meta<T: serde::de::DeserializeOwned>(meta: &Meta, key: &str) -> Result<Option<T>> {
+    let value = meta.get(key).unwrap_or(&serde_json::Value::Null);
+    serde::Deserialize::deserialize(value)
+        .map_err(|error| Error::bad_sample(format_args!("the sample's `{key}`: {error}")))
 }

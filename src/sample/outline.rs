@@ -3,7 +3,7 @@
 use candle_core::DType;
 
 use super::layout::{Axis, Extent, Layout, PerAxis};
-use super::{GraphFormat, LABEL, Slots};
+use super::{BOX_FIELDS, GraphFormat, LABEL, Slots};
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Filter, Size};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
@@ -33,8 +33,11 @@ pub struct Outline {
 pub(crate) enum FieldType {
     Frames(FramesType),
     Skeletons(SkeletonsType),
+    /// With the number of clips, once a sampler has run.
+    Audio(Option<usize>),
     Label,
-    Tensor,
+    /// With its shape, as far as that is known.
+    Tensor(Option<Vec<Option<usize>>>),
 }
 
 /// What is known of a field of frames.
@@ -88,6 +91,50 @@ pub(crate) enum ValueScale {
     Unknown,
 }
 
+impl FieldType {
+    /// Its type and shape, with letters for lengths that are not known. Labels have none.
+    pub fn describe(&self) -> Option<String> {
+        let known = |len: Option<usize>, letter: &str| len.map_or(letter.to_owned(), |len| len.to_string());
+        let (dtype, dims): (_, Vec<String>) = match self {
+            Self::Label => return None,
+            Self::Tensor(None) => return Some("tensor".to_owned()),
+            Self::Tensor(Some(shape)) => (DType::F32, shape.iter().map(|&len| known(len, "F")).collect()),
+            Self::Audio(_) => (DType::F32, vec!["T".to_owned(), "F".to_owned()]),
+            Self::Frames(frames) => {
+                let dim = |axes: &Vec<Axis>| {
+                    let (letters, extent) = (["R", "P", "K", "T", "C", "H", "W"], frames.extent);
+                    let factors = axes
+                        .iter()
+                        .filter(|&&axis| extent[axis] != Some(1))
+                        .map(|&axis| known(extent[axis], letters[axis as usize]));
+                    known(extent.product(axes), &factors.collect::<Vec<_>>().join("·"))
+                };
+                (frames.dtype, frames.layout.dims().iter().map(dim).collect())
+            }
+            Self::Skeletons(own) => {
+                let (frames, joints, channels) =
+                    (known(own.frames, "T"), known(own.joints, "V"), "C".to_owned());
+                let clips = own.clips.unwrap_or(1);
+                let dims = match own.format {
+                    None => vec!["M".to_owned(), frames, joints, channels],
+                    Some(format) if format.channels_first => {
+                        vec![channels, frames, joints, format.people.to_string()]
+                    }
+                    Some(format) => vec![
+                        clips.to_string(),
+                        format.people.to_string(),
+                        known(own.frames.map(|all| all / clips), "T"),
+                        joints,
+                        channels,
+                    ],
+                };
+                (DType::F32, dims)
+            }
+        };
+        Some(format!("{} [{}]", dtype.as_str(), dims.join(", ")))
+    }
+}
+
 impl FramesType {
     pub(crate) fn decoded(count: Option<usize>, channels: Option<usize>, layout: Layout) -> Self {
         let extent = PerAxis([Some(1), Some(1), Some(1), count, channels, None, None]);
@@ -135,12 +182,12 @@ impl Outline {
 
     /// Says that the step adds a tensor of this name.
     pub fn insert(&mut self, name: &str) {
-        self.fields.insert(name, FieldType::Tensor);
+        self.fields.insert(name, FieldType::Tensor(None));
     }
 
     /// Fails unless a field of this name exists.
     pub fn require(&self, name: &str) -> Result<()> {
-        self.fields.get(name).map(drop)
+        if BOX_FIELDS.contains(&name) { Ok(()) } else { self.fields.get(name).map(drop) }
     }
 
     /// The frames that the step works on.
@@ -159,6 +206,20 @@ impl Outline {
     pub(crate) fn unformatted_frames(&mut self) -> Result<&mut FramesType> {
         let frames = self.frames()?;
         ensure!(frames.stage < Stage::Formatted, config, "must come before FormatShape and Transpose");
+        Ok(frames)
+    }
+
+    /// The frames, for a step that renders them as u8 and changes them.
+    pub(crate) fn edit_levels(&mut self) -> Result<&mut FramesType> {
+        self.step_renders = true;
+        let frames = self.unformatted_frames()?;
+        ensure!(
+            frames.dtype == DType::U8,
+            config,
+            "needs u8 values but gets {}; put it before the step that makes floats",
+            frames.dtype.as_str()
+        );
+        frames.needs_clamping = false;
         Ok(frames)
     }
 
@@ -229,6 +290,10 @@ impl Outline {
                 (frames.extent[Axis::Proposal], frames.extent[Axis::Clip], frames.extent[Axis::Time]) =
                     (proposals, Some(clips), Some(clip_len));
                 frames.stage = Stage::Sampled;
+                Ok(())
+            }
+            FieldType::Audio(own) => {
+                *own = Some(proposals.unwrap_or(1) * clips);
                 Ok(())
             }
             FieldType::Skeletons(_) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use candle_core::Tensor;
 
-use super::{Label, Meta};
+use super::{Boxes, Label, Meta};
 use crate::media::{Origin, Pose, PoseFile};
 
 /// What a pipeline reads. It follows from the steps, unless the pipeline says otherwise.
@@ -22,8 +22,14 @@ use crate::media::{Origin, Pose, PoseFile};
 )]
 #[serde(rename_all = "snake_case")]
 pub enum InputKind {
-    /// A video.
+    /// One image, with no time axis.
+    Image,
+    /// A video, or a folder with an image for each frame.
     Video,
+    /// A folder with an x and a y image of optical flow for each frame.
+    Flow,
+    /// Audio features.
+    Audio,
     /// Keypoints.
     Pose,
     /// Keypoints, and the video that their file names for each clip.
@@ -37,18 +43,21 @@ pub struct Record {
     pub input: Input,
     /// What it shows, if that is known.
     pub label: Option<Label>,
-    /// Anything else, such as a `crop_mode` or `proposals` of its own.
+    /// Anything else, such as a `crop_mode` or `proposals` of its own. A folder of frames reads
+    /// `offset` and `total_frames`.
     pub meta: Meta,
+    /// Boxes in the picture.
+    pub boxes: Option<Boxes>,
 }
 
 /// The data of a record.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Input {
-    /// A file, on disk or in memory.
+    /// A file, on disk or in memory, or a folder.
     File(Origin),
-    /// Decoded frames, as u8 `[T, H, W, C]`.
-    Frames(Tensor),
+    /// Decoded frames as u8 `[T, H, W, C]`, an image as u8 `[H, W, C]`, or audio features as `[T, F]`.
+    Tensor(Tensor),
     /// One clip of an open pose file.
     Pose(Arc<PoseFile>, usize),
     /// Keypoints in memory.
@@ -58,13 +67,17 @@ pub enum Input {
 impl Record {
     /// A record with no label.
     pub fn new(input: Input) -> Self {
-        Self { input, label: None, meta: Meta::new() }
+        Self { input, label: None, meta: Meta::new(), boxes: None }
     }
 
     /// This record with a label.
     #[must_use]
     pub fn label(self, label: impl Into<Label>) -> Self {
         Self { label: Some(label.into()), ..self }
+    }
+
+    pub(crate) fn count(&self, key: &str) -> crate::Result<Option<usize>> {
+        super::read_meta(&self.meta, key)
     }
 
     /// This record with one more fact.
@@ -87,7 +100,7 @@ impl Input {
         match self {
             Self::File(origin) => origin.path(),
             Self::Pose(file, _) => file.origin().path(),
-            Self::Frames(_) | Self::Keypoints(_) => None,
+            Self::Tensor(_) | Self::Keypoints(_) => None,
         }
     }
 }
@@ -98,7 +111,7 @@ impl fmt::Display for Input {
             Self::File(origin) => origin.fmt(f),
             Self::Pose(file, index) => f.write_str(&file.describe(*index)),
             Self::Keypoints(pose) => write!(f, "keypoints of {:?}", pose.keypoints.shape()),
-            Self::Frames(tensor) => write!(f, "a tensor of {:?}", tensor.dims()),
+            Self::Tensor(tensor) => write!(f, "a tensor of {:?}", tensor.dims()),
         }
     }
 }

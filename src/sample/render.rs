@@ -6,9 +6,10 @@ use super::Frames;
 use super::layout::{Axis, FRAME_AXES, Layout};
 use super::source::Source;
 use crate::device::HostBuffer;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::geometry::{Rect, Size, Taps};
-use crate::pixels::{FrameView, Placement, Resampler, Values};
+use crate::media::Need;
+use crate::pixels::{Canvas, FrameView, Placement, Resampler, Values};
 
 impl Frames {
     /// The dimensions of [`to_tensor`](Self::to_tensor).
@@ -34,6 +35,42 @@ impl Frames {
         buffer.into_tensor()
     }
 
+    /// The frames for people to look at, as u8 `[N, H, W, C]` of `size`, with normalisation undone.
+    #[cfg(feature = "image")]
+    pub(crate) fn to_levels(&self, size: Size) -> Result<Tensor> {
+        let mut frames = self.clone();
+        frames.resize(size, crate::Filter::BilinearAntialiased)?;
+        if self.source.dtype() != DType::U8 {
+            let values = frames.render(&Layout::thwc())?.to_dtype(DType::F32)?;
+            let [low, high] =
+                [values.min_all()?, values.max_all()?].map(|bound| bound.to_scalar::<f32>().map(f64::from));
+            let (low, high) = (low?, high?);
+            return Ok(((values - low)? * (255.0 / (high - low).max(1e-9)))?.round()?.to_dtype(DType::U8)?);
+        }
+        frames.dtype = DType::U8;
+        frames.values.channels.sort_by_key(|map| map.source);
+        for map in &mut frames.values.channels {
+            // Flipping has reversed the flow's sign.
+            (map.scale, map.offset) =
+                if map.scale < 0.0 && self.is_flow { (-1.0, 255.0) } else { (1.0, 0.0) };
+        }
+        frames.render(&Layout::thwc())
+    }
+
+    /// Renders what is pending as u8, lets `edit` change each frame, and goes on from the result.
+    pub(crate) fn edit_levels(&mut self, mut edit: impl FnMut(&mut Canvas)) -> Result<()> {
+        ensure!(self.is_on_host(), config, "this step works only on the CPU");
+        let (layout, size) = (Layout::tchw(), self.size());
+        let mut buffer = HostBuffer::new(&layout.shape(&self.lens()), DType::U8)?;
+        self.render_into(&layout, &mut buffer.values())?;
+        if let Values::U8(levels) = buffer.values() {
+            levels
+                .chunks_exact_mut(self.channels() * size.area())
+                .for_each(|values| edit(&mut Canvas { values, size }));
+        }
+        self.continue_from(buffer.into_tensor()?)
+    }
+
     /// Runs the kernel once for each frame and crop. Each source frame is decoded once.
     pub(crate) fn render_into(&self, layout: &Layout, out: &mut Values) -> Result<()> {
         let (lens, picks) = (self.lens(), &self.picks.indices);
@@ -43,7 +80,7 @@ impl Frames {
         let mut views: Vec<_> =
             self.crops.iter().map(|crop| FrameView::new(&crop.view, self.source_size)).collect();
         let mut resampler = Resampler::default();
-        self.source.visit(&indices, self.region(), &mut |position, frame| {
+        self.source.visit(&indices, self.need(), &mut |position, frame| {
             let (_, offset) = FRAME_AXES.iter().rfold((position, 0), |(rest, offset), &axis| {
                 (rest / lens[axis], offset + rest % lens[axis] * strides[axis])
             });
@@ -59,13 +96,22 @@ impl Frames {
     }
 
     /// The part of the source frames that any crop reads.
-    fn region(&self) -> Rect {
+    fn need(&self) -> Need {
         let span = |axis: fn(&super::frames::Crop) -> &Taps| {
             let reaches = self.crops.iter().map(|crop| axis(crop).reach());
             reaches.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
         };
         let (rows, columns) = (span(|crop| &crop.view.rows), span(|crop| &crop.view.columns));
-        Rect::new(rows.start, columns.start, Size::new(rows.len(), columns.len()))
+        let shrink = |taps: &Taps| taps.reach().len() / taps.len();
+        Need {
+            region: Rect::new(rows.start, columns.start, Size::new(rows.len(), columns.len())),
+            shrink: self
+                .crops
+                .iter()
+                .map(|crop| shrink(&crop.view.rows).min(shrink(&crop.view.columns)))
+                .min()
+                .unwrap_or(1),
+        }
     }
 
     /// The same result from candle operations alone, so that a tensor never leaves its device.

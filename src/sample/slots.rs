@@ -102,8 +102,11 @@ impl<T: Clone> Slots<T> {
         Ok(())
     }
 
-    /// Keeps only these fields, in this order.
-    pub fn keep<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    /// Keeps only these fields, in this order. Boxes may be missing, since only some records have them.
+    pub fn keep(&mut self, names: &[String], skips_missing: bool) -> Result<()> {
+        let is_optional = |name: &str| skips_missing || super::BOX_FIELDS.contains(&name);
+        let names: Vec<&str> =
+            names.iter().map(String::as_str).filter(|name| self.has(name) || !is_optional(name)).collect();
         let kept = names.into_iter().map(|name| Ok((name.to_owned(), self.remove(name)?)));
         self.entries = kept.collect::<Result<_>>()?;
         Ok(())

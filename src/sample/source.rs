@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use candle_core::{CpuStorage, DType, Storage, Tensor};
 
 use crate::error::{Result, bail};
-use crate::geometry::{Orientation, Rect, Size};
-use crate::media::{FrameSource, Visitor, check_indices, visit_in_any_order};
+use crate::geometry::{Orientation, Size};
+use crate::media::{FrameSource, Need, Visitor, check_indices, visit_in_any_order};
 use crate::pixels::{Grid, Picture, StoredFrame};
 
 #[derive(Clone)]
@@ -39,14 +39,21 @@ impl Encoded {
 }
 
 impl Source {
+    pub fn dtype(&self) -> DType {
+        match self {
+            Self::Encoded(encoded) => encoded.lock().dtype(),
+            Self::Tensor(tensor) => tensor.dtype(),
+        }
+    }
+
     /// Shows `visit` each position in `indices` with its frame, in any order.
-    pub fn visit(&self, indices: &[usize], region: Rect, visit: &mut Visitor) -> Result<()> {
+    pub fn visit(&self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Tensor(tensor) => visit_tensor(tensor, indices, visit),
             Self::Encoded(encoded) => {
                 let (start, mut visiting) = (Instant::now(), Duration::ZERO);
                 let outcome =
-                    visit_in_any_order(encoded.lock().as_mut(), indices, region, &mut |position, frame| {
+                    visit_in_any_order(encoded.lock().as_mut(), indices, need, &mut |position, frame| {
                         let start = Instant::now();
                         visit(position, frame).inspect(|()| visiting += start.elapsed())
                     });
@@ -72,11 +79,15 @@ fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Resu
         let start = layout.start_offset() + index * strides[0];
         let picture = match &*storage {
             Storage::Cpu(CpuStorage::U8(all)) => {
-                Picture::Bytes(Grid { values: &all[start..], row_stride, channels, plane_stride })
+                Picture::Bytes(Grid { values: &all[start..], row_stride, channels, plane_stride, missing: 0 })
             }
-            Storage::Cpu(CpuStorage::F32(all)) => {
-                Picture::Floats(Grid { values: &all[start..], row_stride, channels, plane_stride })
-            }
+            Storage::Cpu(CpuStorage::F32(all)) => Picture::Floats(Grid {
+                values: &all[start..],
+                row_stride,
+                channels,
+                plane_stride,
+                missing: 0,
+            }),
             _ => bail!(system, "the kernel reads only host memory"),
         };
         visit(position, &StoredFrame { picture, size, orientation: Orientation::default() })?;

@@ -123,7 +123,8 @@ impl JointLayout {
     }
 
     /// The usual layout for keypoints like these, for drawing them.
-    pub(crate) fn guess(joints: usize, channels: Channels) -> Option<Self> {
+    #[cfg(feature = "image")]
+pub(crate) fn guess(joints: usize, channels: Channels) -> Option<Self> {
         let fits = |layout: &Self| layout.joints() == joints;
         let is_flat = matches!(channels, Channels::Xy | Channels::XyScore);
         Self::BUILT_IN.into_iter().filter(fits).min_by_key(|layout| layout.has_scores != is_flat)

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::Step;
 use crate::error::{Result, ensure};
 use crate::geometry::{Sides, Size};
-use crate::parameters::{Mistake, from_value};
+use crate::parameters::{Mistake, from_value, keys_of};
 
 /// Declares a step: its required parameters in parentheses, and the others, with defaults, in braces.
 macro_rules! step {
@@ -83,7 +83,8 @@ pub(crate) struct Declaration {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub make: fn(&Value) -> Result<Arc<dyn Step>, Mistake>,
-    #[allow(dead_code)]
+    /// Every key that it takes, in every spelling.
+    pub keys: fn() -> &'static [&'static str],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
@@ -100,6 +101,7 @@ impl Declaration {
             name,
             aliases: &[],
             make: |parameters| Ok(Arc::new(from_value::<S>(parameters)?)),
+            keys: || keys_of::<S>().unwrap_or_default(),
             schema: Value::json_schema,
         }
     }

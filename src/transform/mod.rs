@@ -1,19 +1,23 @@
 //! The steps. Each works in a [`Pipeline`](crate::Pipeline), and directly on a [`Clip`](crate::Clip).
 
+mod audio;
 mod declare;
 mod formatting;
 mod geometry;
 mod keyed;
+mod photometric;
 mod pose;
 mod sampling;
 mod step;
 mod values;
 
+pub use audio::*;
 pub(crate) use declare::Declaration;
 pub use declare::{Argument, Pairs};
 pub use formatting::*;
 pub use geometry::*;
 pub use keyed::Keyed;
+pub use photometric::*;
 pub use pose::*;
 pub use sampling::*;
 pub use step::{Context, Step};
@@ -24,6 +28,8 @@ pub(crate) const SUBJECTS: &[(&str, &[Declaration])] = &[
     ("Sampling", sampling::DECLARATIONS),
     ("Geometry", geometry::DECLARATIONS),
     ("Values", values::DECLARATIONS),
+    ("Colour and policies", photometric::DECLARATIONS),
+    ("Audio", audio::DECLARATIONS),
     ("Keypoints", pose::DECLARATIONS),
     ("Formatting", formatting::DECLARATIONS),
 ];

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -8,7 +9,7 @@ use crate::random::{Generator, Seed};
 use crate::sample::{InputKind, Mode, Outline, Sample};
 
 /// One step of a pipeline. Implement it to add your own; `examples/custom_step.rs` shows how.
-pub trait Step: Send + Sync + 'static {
+pub trait Step: Any + Send + Sync {
     /// Checks the parameters and what the step needs, and notes in `outline` what it changes.
     /// This runs when a pipeline is built, before any file is opened.
     fn check(&self, outline: &mut Outline) -> Result<()>;
@@ -57,6 +58,11 @@ impl Context {
     /// This step's own generator for this sample. It implements `rand::Rng`.
     pub fn generator(&mut self) -> &mut Generator {
         self.generator.get_or_insert_with(|| self.seed.generator(self.stream))
+    }
+
+    /// A generator that is the same for every sample of the run.
+    pub(crate) fn generator_of_the_run(&self) -> Generator {
+        Seed { retry: u32::MAX, ..self.seed.run.into() }.generator(self.stream)
     }
 
     /// The epoch, from 0.

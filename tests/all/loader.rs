@@ -223,7 +223,7 @@ fn shapes_that_differ_fail_or_are_padded_or_split() {
     let records: Vec<_> = [2, 2, 3]
         .map(|width| record(&coordinates(1, 1, width).ones_like().unwrap()).meta("ids", vec![0; width]))
         .into();
-    let steps = pipeline("{type: Transpose, order: [0, 1, 3, 2]}, {type: ToTensor, meta_keys: [ids]}");
+    let steps = pipeline("{type: VideoToTensor, dtype: u8}, {type: Transpose, order: [1, 2, 0, 3]}, {type: ToTensor, meta_keys: [ids]}");
     let builder = || {
         Loader::builder(Dataset::new(records.clone()), steps.clone())
             .batch_size(3)

@@ -118,7 +118,7 @@ pub fn in_dialect(dialect: &str, steps: &str) -> Pipeline {
 }
 
 pub fn record(frames: &Tensor) -> Record {
-    Record::new(Input::Frames(frames.clone()))
+    Record::new(Input::Tensor(frames.clone()))
 }
 
 pub fn run(pipeline: &Pipeline, frames: &Tensor, seed: u64) -> Output {

@@ -1,60 +1,141 @@
 //! Arguments that several commands take.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clipwick::{
-    Config, Dataset, InputKind, Label, ListOptions, Pipeline, Record, Result, Split, VideoOptions,
+    AvaOptions, Config, ConfigOptions, Dataset, Dialect, Error, InputKind, Label, ListFormat, ListOptions,
+    Pipeline, Record, Result, Split, VideoOptions,
 };
 use serde_json::Value;
 
 #[derive(clap::Args)]
 pub struct ConfigArguments {
-    /// A YAML or JSON config
+    /// A YAML, JSON or Python config, or the name of a preset (see `clipwick steps`)
     #[arg(short, long)]
     config: PathBuf,
     /// Which of its pipelines [default: the first of train, val and test that it has]
-    #[arg(long)]
-    split: Option<Split>,
+    #[arg(long, requires = "config")]
+    pub split: Option<Split>,
+    /// The config's family, if it cannot be recognised
+    #[arg(long, requires = "config")]
+    dialect: Option<Dialect>,
+    /// Replace a value, such as data_root=/data/k400 or train.0.clip_len=8
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_text, requires = "config")]
+    set: Vec<(String, String)>,
+}
+
+fn key_and_text(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
 }
 
 impl ConfigArguments {
+    pub fn load(&self) -> Result<(Config, Split)> {
+        let options =
+            ConfigOptions { dialect: self.dialect, overrides: self.set.clone(), ..ConfigOptions::default() };
+        let config =
+            match self.config.to_str().filter(|name| !name.contains(['.', '/']) && !self.config.is_file()) {
+                Some(name) => Config::preset_with(name, options),
+                None => Config::load_with(&self.config, options),
+            }?;
+        let split = self.split.unwrap_or(config.default_split());
+        Ok((config, split))
+    }
+
     pub fn pipeline(&self) -> Result<Pipeline> {
-        let config = Config::load(&self.config)?;
-        config.pipeline(self.split.unwrap_or(config.splits()[0]))
+        self.load().and_then(|(config, split)| config.pipeline(split))
     }
 }
 
 #[derive(clap::Args)]
 pub struct ListArguments {
-    /// A list with a path and at most one label on each line, or a pose file or a folder of them
+    /// An annotation file, a pose file, or a folder of classes or pose files [default: the config's data]
     #[arg(long)]
-    list: PathBuf,
+    pub list: Option<PathBuf>,
+    /// The list's form [default: a path and at most one label from 0, or a form that cannot be mistaken]
+    #[arg(long, requires = "list")]
+    list_format: Option<ListFormat>,
     /// The folder that paths are relative to [default: the list's]
-    #[arg(long)]
+    #[arg(long, requires = "list")]
     root: Option<PathBuf>,
-    /// Which of the list's own splits, such as xsub_train
-    #[arg(long)]
+    /// Which of the list's own splits, such as xsub_train, or HMDB51's test1
+    #[arg(long, requires = "list")]
     part: Option<String>,
+    /// A label map
+    #[arg(long, requires = "list")]
+    classes: Option<PathBuf>,
+    /// How many classes there are
+    #[arg(long, requires = "list")]
+    class_count: Option<usize>,
+    /// A regular expression for what separates the columns
+    #[arg(long, requires = "list")]
+    delimiter: Option<String>,
+    /// The extension for paths that have none
+    #[arg(long, requires = "list")]
+    default_extension: Option<String>,
     /// A file that names samples to leave out
-    #[arg(long)]
+    #[arg(long, requires = "list")]
     exclude: Option<PathBuf>,
+    /// AVA's pickle of proposals
+    #[arg(long, requires = "list")]
+    proposals: Option<PathBuf>,
 }
 
 impl ListArguments {
-    pub fn dataset(&self, pipeline: &Pipeline) -> Result<Dataset> {
-        let (root, part, exclude) = (self.root.clone(), self.part.clone(), self.exclude.clone());
-        let options = ListOptions {
+    pub fn dataset(self, config: Option<&(Config, Split)>) -> Result<Dataset> {
+        let Self {
+            list,
+            list_format: format,
             root,
             part,
+            classes,
+            class_count,
+            delimiter,
+            default_extension,
             exclude,
-            pose: pipeline.pose_options().clone(),
+            proposals,
+        } = self;
+        let Some(list) = list else {
+            let (config, split) = config.ok_or_else(|| Error::config("name the data with --list"))?;
+            return config.dataset(*split).map_err(|error| error.at("without --list"));
+        };
+        let pose = config
+            .map(|(config, split)| config.pipeline(*split))
+            .transpose()?
+            .map(|pipeline| pipeline.pose_options().clone());
+        let (pose, ava) = (pose.unwrap_or_default(), AvaOptions { proposals, ..AvaOptions::default() });
+        let options = ListOptions {
+            format,
+            root,
+            part,
+            classes,
+            class_count,
+            delimiter,
+            default_extension,
+            exclude,
+            pose,
+            ava,
             ..ListOptions::default()
         };
-        let dataset = Dataset::from_list_with(&self.list, &options)?;
+        let dataset = Dataset::from_list_with(&list, &options)?;
         if dataset.is_empty() {
-            return Err(clipwick::Error::config("the list is empty").at(self.list.display()));
+            Err(Error::config("the list is empty").at(list.display()))
+        } else {
+            Ok(dataset)
         }
-        Ok(dataset)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Workers {
+    /// Worker threads [default: one for each core]
+    #[arg(long)]
+    workers: Option<NonZeroUsize>,
+}
+
+impl Workers {
+    pub fn count(&self) -> usize {
+        self.workers.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 }
 
@@ -72,13 +153,8 @@ pub struct InputArguments {
     #[arg(long)]
     label: Option<u32>,
     /// A fact of the sample's own, such as crop_mode=tl or proposals=[[0,30],[30,90]]
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    meta: Vec<(String, Value)>,
-}
-
-fn key_and_value(text: &str) -> Result<(String, Value), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
-    Ok((key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_text)]
+    meta: Vec<(String, String)>,
 }
 
 impl InputArguments {
@@ -93,14 +169,16 @@ impl InputArguments {
                 .record(self.index)
                 .map_err(|error| if error.is_config() { error.at(self.input.display()) } else { error })?
         } else if self.index > 0 {
-            return Err(clipwick::Error::config(
-                "--index picks from a pose file, and this pipeline reads none",
-            ));
+            return Err(Error::config("--index picks from a pose file, and this pipeline reads none"));
         } else {
             Record::from(&self.input)
         };
         record.label = self.label.map(Label::Class).or(record.label);
-        record.meta.extend(self.meta);
+        record.meta.extend(
+            self.meta
+                .into_iter()
+                .map(|(key, text)| (key, serde_json::from_str(&text).unwrap_or(Value::String(text)))),
+        );
         Ok(record)
     }
 }

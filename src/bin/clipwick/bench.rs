@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clipwick::candle::Tensor;
-use clipwick::{Batch, Error, Loader, Result, write_atomically};
+use clipwick::inspect::packing_advice;
+use clipwick::{Batch, Error, Loader, Result, open_device, write_atomically};
 use serde_json::json;
 
 use crate::arguments::{ConfigArguments, ListArguments};
@@ -25,6 +26,9 @@ pub struct Bench {
     /// Seeds the random draws
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Where batches go: cpu, cuda:N or metal:N
+    #[arg(long, default_value = "cpu")]
+    device: String,
     /// Write a JSON line for each sample: its path, seed, frames, shape and checksum
     #[arg(long)]
     trace: Option<PathBuf>,
@@ -32,15 +36,17 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let pipeline = self.config.pipeline()?;
-        let dataset = self.list.dataset(&pipeline)?;
+        let config = self.config.load()?;
+        let pipeline = config.0.pipeline(config.1)?;
+        let dataset = self.list.dataset(Some(&config))?;
         let samples = self.samples.map_or(dataset.len(), usize::from);
-        let loader = Loader::builder(dataset, pipeline)
+        let loader = Loader::builder(dataset, pipeline.clone())
             .batch_size(4)
             .split_by_shape(true)
             .samples_per_epoch(samples)
             .workers(self.workers.get())
             .seed(self.seed)
+            .device(open_device(&self.device)?)
             .build()?;
 
         let (bar, start, mut trace) = (progress(samples), Instant::now(), Vec::new());
@@ -59,10 +65,12 @@ impl Bench {
             })?;
         }
         let (each, rate) = (seconds * 1e3 / samples as f64, samples as f64 / seconds);
+        let advice = packing_advice(loader.dataset(), Some(&pipeline), 2);
         print(format_args!(
             "{samples} samples in {seconds:.3} s: {each:.3} ms each, {rate:.1} a second\n{}",
             loader.statistics()
-        ))
+        ))?;
+        advice.iter().try_for_each(|advice| print(format_args!("note: {advice}")))
     }
 }
 

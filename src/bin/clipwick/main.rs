@@ -2,15 +2,23 @@
 
 mod arguments;
 mod bench;
+mod check;
+mod convert;
+mod explain;
 #[cfg(feature = "video")]
 mod frames;
+#[cfg(all(feature = "video", feature = "image"))]
+mod pack;
+#[cfg(feature = "image")]
+mod preview;
 mod probe;
 mod run;
+mod steps;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 #[global_allocator]
 static ALLOCATOR: clipwick::Recycler = clipwick::Recycler(std::alloc::System);
@@ -24,15 +32,45 @@ enum Command {
     Frames(frames::Frames),
     Run(run::Run),
     Bench(bench::Bench),
+    Check(check::Check),
+    #[cfg(all(feature = "video", feature = "image"))]
+    Pack(pack::Pack),
+    Explain(explain::Explain),
+    Convert(convert::Convert),
+    Steps(steps::Steps),
+    #[cfg(feature = "image")]
+    Preview(preview::Preview),
+    /// Print completions for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
+    // Without a handler the command still stops, but may leave a temporary file.
+    _ = ctrlc::set_handler(|| {
+        clipwick::remove_unfinished_files();
+        std::process::exit(130);
+    });
     let outcome = match Command::parse() {
         Command::Probe(command) => command.run(),
         #[cfg(feature = "video")]
         Command::Frames(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Bench(command) => command.run(),
+        Command::Check(command) => command.run(),
+        #[cfg(all(feature = "video", feature = "image"))]
+        Command::Pack(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Steps(command) => command.run(),
+        #[cfg(feature = "image")]
+        Command::Preview(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "clipwick", &mut script);
+            terminal::print(String::from_utf8_lossy(&script))
+        }
     };
     outcome.map_or_else(
         |error| {

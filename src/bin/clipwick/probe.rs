@@ -26,19 +26,23 @@ pub struct Probe {
 
 impl Probe {
     pub fn run(self) -> Result<()> {
-        let facts = if PoseFile::is_likely(&self.file) { self.pose_facts()? } else { self.video_facts()? };
+        let facts = self.facts()?;
         if self.json { print(facts) } else { print_facts(&facts) }
     }
 
-    #[cfg(feature = "video")]
-    fn video_facts(&self) -> Result<Value> {
-        Ok(json!(clipwick::Video::open_with(&self.file, self.video.options())?.info()?))
-    }
-
-    #[cfg(not(feature = "video"))]
-    fn video_facts(&self) -> Result<Value> {
-        Err(clipwick::Error::config("reading videos needs clipwick's `video` feature")
-            .at(self.file.display()))
+    fn facts(&self) -> Result<Value> {
+        #[cfg(feature = "image")]
+        if clipwick::Image::is_likely(&self.file) {
+            let image = clipwick::Image::open(&self.file)?;
+            return Ok(
+                json!({"frames": 1, "width": image.size().width, "height": image.size().height, "codec": image.format()}),
+            );
+        }
+        #[cfg(feature = "video")]
+        if !PoseFile::is_likely(&self.file) {
+            return Ok(json!(clipwick::Video::open_with(&self.file, self.video.options())?.info()?));
+        }
+        self.pose_facts()
     }
 
     fn pose_facts(&self) -> Result<Value> {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use clipwick::{Result, save_tensors};
+use clipwick::{Result, open_device, save_tensors};
 
 use crate::arguments::{ConfigArguments, InputArguments};
 use crate::terminal::report;
@@ -18,11 +18,14 @@ pub struct Run {
     /// Seeds the random draws
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Where the sample is finished: cpu, cuda:N or metal:N
+    #[arg(long, default_value = "cpu")]
+    device: String,
 }
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let pipeline = self.config.pipeline()?;
+        let pipeline = self.config.pipeline()?.device(open_device(&self.device)?);
         let output = pipeline.run(self.input.record(&pipeline)?, self.seed)?;
         if let Some(count) = output.meta().get("non_finite_joints") {
             report("warning", format_args!("{count} joints were not finite, and were made missing"));

@@ -14,7 +14,12 @@ pub(super) struct ForeignStep<'a> {
 
 impl<'a> ForeignStep<'a> {
     pub fn new(node: &'a Node, type_key: &'static str) -> Result<Self> {
-        Ok(Self { node, name: node.type_name(type_key)?, known_keys: vec![type_key], native: Vec::new() })
+        Ok(Self {
+            node,
+            name: node.type_name(type_key)?.trim_start_matches("mmaction."),
+            known_keys: vec![type_key],
+            native: Vec::new(),
+        })
     }
 
     pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
@@ -28,7 +33,7 @@ impl<'a> ForeignStep<'a> {
 
     pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T> {
         self.optional(key)?.ok_or_else(|| {
-            let is_close = |other: &&String| {
+            let is_close = |other: &&str| {
                 strsim::jaro_winkler(&other.to_lowercase(), &key.to_lowercase()) > 0.8 || key.contains(*other)
             };
             match self.unknown_keys().find(is_close) {
@@ -54,7 +59,7 @@ impl<'a> ForeignStep<'a> {
         }
     }
 
-    /// Adds a native step, with these parameters and with the `same` keys copied over. Nulls are left out.
+    /// Adds a native step, with these parameters and with the `same` keys copied over in lower case. Nulls are left out.
     pub fn emit(&mut self, name: &str, parameters: Value, same: &[&'static str]) {
         let mut all = Map::from_iter([("type".to_owned(), name.into())]);
         all.extend(
@@ -67,7 +72,9 @@ impl<'a> ForeignStep<'a> {
         );
         let mut node = Node::from_json(all.into(), &self.node.place);
         if let Content::Map(map) = &mut node.content {
-            map.extend(same.iter().filter_map(|&key| Some((key.to_owned(), self.node.get(key)?.clone()))));
+            map.extend(
+                same.iter().filter_map(|&key| Some((key.to_lowercase(), self.node.get(key)?.clone()))),
+            );
         }
         self.known_keys.extend(same);
         self.native.push(node);
@@ -77,9 +84,8 @@ impl<'a> ForeignStep<'a> {
         self.node.error(format_args!("{}: {cause}", self.name))
     }
 
-    fn unknown_keys(&self) -> impl Iterator<Item = &'a String> {
-        let keys = if let Content::Map(map) = &self.node.content { Some(map.keys()) } else { None };
-        keys.into_iter().flatten().filter(|key| !self.known_keys.contains(&key.as_str()))
+    fn unknown_keys(&self) -> impl Iterator<Item = &'a str> {
+        self.node.entries().map(|entry| entry.0).filter(|key| !self.known_keys.contains(key))
     }
 
     /// The native steps.

@@ -10,6 +10,8 @@ pub struct VideoInfo {
     pub width: usize,
     /// Rows of the upright frame.
     pub height: usize,
+    /// For a packed file, the size of its source, as (height, width).
+    pub original_size: Option<crate::Size>,
     /// Average frames a second.
     pub rate: f64,
     /// FFmpeg's name for the container.

@@ -9,6 +9,8 @@ mod ffmpeg;
 mod info;
 mod reader;
 mod track;
+#[cfg(feature = "image")]
+pub(super) mod writer;
 
 use std::ops::{Bound, Range, RangeBounds};
 use std::time::Duration;
@@ -18,7 +20,8 @@ use ffmpeg::Converter;
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
 
-use super::frame_source::{FrameSource, Visitor, check_indices, read_thwc};
+use super::frame_source::{FrameSource, Need, Visitor, check_indices, read_thwc};
+use super::pack_record::PackRecord;
 use super::{Origin, VideoOptions};
 use crate::device::HostBuffer;
 use crate::error::{Error, Result, ensure};
@@ -89,11 +92,7 @@ impl Video {
 
     /// The facts that `clipwick probe` prints. This decodes the first frame.
     pub fn info(&mut self) -> Result<VideoInfo> {
-        self.reader.request(vec![0]);
-        let first = self
-            .reader
-            .next()
-            .and_then(|first| first.ok_or_else(|| Error::bad_sample("no first frame"))?.1.colour_tags());
+        let colour = self.colour();
         let (groups, demuxer) = (self.reader.group_lens(), &self.reader.track.demuxer);
         Ok(VideoInfo {
             frames: self.frame_count(),
@@ -102,11 +101,23 @@ impl Video {
             rate: self.rate(),
             container: demuxer.format().to_owned(),
             codec: demuxer.codec().name().to_owned(),
-            colour: self.named(first)?,
+            colour: self.named(colour)?,
+            original_size: FrameSource::original_size(self),
             key_frames: groups.len(),
             longest_gop: groups.into_iter().max().unwrap_or(0),
             decoded_to_index: self.reader.was_decoded_to_index(),
         })
+    }
+
+    fn colour(&mut self) -> Result<ColourTags> {
+        self.reader.request(vec![0]);
+        self.reader.next()?.ok_or_else(|| Error::bad_sample("no first frame"))?.1.colour_tags()
+    }
+
+    /// What a whole file that pack wrote says of itself.
+    #[cfg(feature = "image")]
+    pub(crate) fn pack_record_of(origin: &Origin) -> Option<PackRecord> {
+        PackRecord::find(&ffmpeg::Demuxer::open(origin, false).ok()?.comment())
     }
 
     /// These frames, in this order and with any repeats, as u8 `[T, H, W, 3]`.
@@ -225,11 +236,24 @@ impl FrameSource for Video {
         self.size
     }
 
+    fn is_truncated(&self) -> bool {
+        let demuxer = &self.reader.track.demuxer;
+        demuxer.promise.len.is_some_and(|promised| promised > demuxer.file_len)
+    }
+
+    fn original_size(&self) -> Option<Size> {
+        Some(PackRecord::find(&self.reader.track.demuxer.comment())?.original_size)
+    }
+
+    fn longest_gop(&self) -> Option<usize> {
+        self.reader.group_lens().into_iter().max()
+    }
+
     fn rate(&self) -> Option<f64> {
         self.reader.track.demuxer.claimed_rate()
     }
 
-    fn visit(&mut self, indices: &[usize], _: crate::geometry::Rect, visit: &mut Visitor) -> Result<()> {
+    fn visit(&mut self, indices: &[usize], _: Need, visit: &mut Visitor) -> Result<()> {
         self.reader.request(indices.to_vec());
         while self.visit_next(visit)? {}
         Ok(())

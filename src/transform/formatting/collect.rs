@@ -8,6 +8,8 @@ step! {
     ) {
         /// The metadata to keep, each of which must exist. If unset, all of it stays.
         meta_keys: Option<Vec<String>> = None,
+        /// Pass over keys that name no field, instead of failing.
+        skip_missing: bool = false,
     }
 }
 
@@ -15,7 +17,7 @@ impl Step for Collect {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        outline.fields.keep(self.keys.iter().map(String::as_str))
+        outline.fields.keep(&self.keys, self.skip_missing)
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
@@ -25,6 +27,6 @@ impl Step for Collect {
             }
             sample.meta.retain(|key, _| keys.contains(key));
         }
-        sample.fields.keep(self.keys.iter().map(String::as_str))
+        sample.fields.keep(&self.keys, self.skip_missing)
     }
 }

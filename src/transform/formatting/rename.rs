@@ -2,22 +2,30 @@ use crate::transform::Pairs;
 use crate::transform::prelude::*;
 
 step! {
-    /// Renames fields and metadata. A name that is missing is skipped, and one that is taken is an error.
+    /// Renames fields and metadata. A name that is missing is skipped.
     Rename(
         /// Old names and their new names, in the order of renaming.
         mapping: Pairs,
-    ) {}
+    ) {
+        /// Pass over a new name that is taken, instead of failing.
+        skip_taken: bool = false,
+    }
 }
 
 impl Step for Rename {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        self.mapping.0.iter().try_for_each(|(old, new)| outline.fields.rename(old, new))
+        self.mapping.0.iter().try_for_each(|(old, new)| {
+            if self.skip_taken && outline.fields.has(new) { Ok(()) } else { outline.fields.rename(old, new) }
+        })
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
         for (old, new) in &self.mapping.0 {
+            if self.skip_taken && (sample.fields.has(new) || sample.meta.contains_key(new)) {
+                continue;
+            }
             sample.fields.rename(old, new)?;
             if let Some(value) = sample.meta.shift_remove(old) {
                 ensure!(

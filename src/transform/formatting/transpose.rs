@@ -17,7 +17,7 @@ impl Step for Transpose {
             FieldType::Frames(frames) => {
                 (frames.layout, frames.stage) = (frames.layout.permuted(&self.order)?, Stage::Formatted)
             }
-            other => *other = FieldType::Tensor,
+            other => *other = FieldType::Tensor(None),
         }
         Ok(())
     }

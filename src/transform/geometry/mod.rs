@@ -15,6 +15,7 @@ super::prelude::steps! {
     random_crop::{RandomCrop, Padding};
     auto_resized_crop::{AutoResizedCrop, CropMode} or "AutoResizedCropVideo";
     random_resized_crop::{RandomResizedCrop} or "RandomResizedCropVideo";
+    random_resized_box_crop::{RandomResizedBoxCrop};
     multi_scale_crop::{MultiScaleCrop};
     three_crop::{ThreeCrop};
     ten_crop::{TenCrop};

@@ -23,7 +23,7 @@ step! {
 }
 
 impl RandomResizedCrop {
-    fn draw(&self, frame: Size, generator: &mut Generator) -> Rect {
+    pub(super) fn draw(&self, frame: Size, generator: &mut Generator) -> Rect {
         let whole = |side: f64| side.round_ties_even() as usize;
         for _ in 0..10 {
             let area = frame.area() as f64 * uniform(generator, self.scale);

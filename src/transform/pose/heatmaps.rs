@@ -3,7 +3,7 @@
 use candle_core::DType;
 
 use crate::geometry::Orientation;
-use crate::media::{FrameSource, Visitor};
+use crate::media::{FrameSource, Need, Visitor};
 use crate::pixels::{Grid, Picture, StoredFrame};
 use crate::skeleton::{Keypoints, Painter};
 use crate::transform::prelude::*;
@@ -59,7 +59,7 @@ impl FrameSource for Heatmaps {
         DType::F32
     }
 
-    fn visit(&mut self, indices: &[usize], _: Rect, visit: &mut Visitor) -> Result<()> {
+    fn visit(&mut self, indices: &[usize], _: Need, visit: &mut Visitor) -> Result<()> {
         let (size, channels) = (self.size(), self.channels());
         let len = crate::limits::product_within(
             &[channels, size.area()],
@@ -82,6 +82,7 @@ impl FrameSource for Heatmaps {
                 row_stride: size.width,
                 channels,
                 plane_stride: Some(size.area()),
+                missing: 0,
             });
             visit(
                 index,

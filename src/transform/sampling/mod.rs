@@ -10,5 +10,6 @@ super::prelude::steps! {
     uniform_sample::{UniformSample};
     uniform_sample_frames::{UniformSampleFrames};
     mm_uniform_sample_frames::{MMUniformSampleFrames, ClipLens};
+    sample_ava_frames::{SampleAVAFrames};
     sample_proposals::{SampleProposals};
 }

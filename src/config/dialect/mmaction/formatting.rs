@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::super::ForeignStep;
 use super::{Family, Translation, same};
@@ -8,7 +8,15 @@ pub(super) const STEPS: &[Translation] = &[
     ("Normalize", normalize),
     ("FormatShape", format_shape),
     ("Rename", |step, _| same(step, &["mapping"])),
-    ("ToTensor", |step, _| same(step, &["keys"])),
+    ("ToTensor", |step, _| fields(step)),
+    ("ToDataContainer", to_data_container),
+    ("LoadAudioFeature", |step, _| {
+        // A missing file is an error here, so nothing is ever padded in its place.
+        step.ignore(&["pad_method"]);
+        same(step, &[])
+    }),
+    ("AudioFeatureSelector", |step, _| same(step, &["fixed_length"])),
+    ("FormatAudioShape", |step, _| same(step, &["input_format"])),
     ("Transpose", transpose),
     ("ImageToTensor", image_to_tensor),
     ("Collect", collect),
@@ -16,6 +24,7 @@ pub(super) const STEPS: &[Translation] = &[
 ];
 
 fn format_shape(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
+    family.has_frames = true;
     if family.has_frames_and_keypoints && family.has_heatmaps {
         step.emit(
             "FormatShape",
@@ -27,10 +36,53 @@ fn format_shape(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
 }
 
 fn normalize(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    let parameters = json!({"reverse_channels": step.optional::<bool>("to_bgr")?});
-    step.emit("Cast", json!({"dtype": "f32"}), &[]);
-    step.emit("Normalize", parameters, &["mean", "std"]);
+    let (mean, std, reverses) = (step.required("mean")?, step.required("std")?, step.or("to_bgr", false)?);
+    emit_normalize(step, mean, std, reverses, None);
     step.only("adjust_magnitude", false)
+}
+
+pub(super) fn emit_normalize(
+    step: &mut ForeignStep,
+    mean: Vec<f64>,
+    std: Vec<f64>,
+    reverses: bool,
+    key: Option<&str>,
+) {
+    // Stacked flow lists its statistics once for each frame.
+    let [mean, std] = [mean, std].map(|values| {
+        if values.len() > 3 && values.chunks(2).all(|pair| *pair == values[..2]) {
+            values[..2].to_vec()
+        } else {
+            values
+        }
+    });
+    step.emit("Cast", json!({"dtype": "f32", "input_key": key, "output_key": key}), &[]);
+    step.emit("Normalize", json!({"mean": mean, "std": std, "reverse_channels": reverses.then_some(true), "input_key": key, "output_key": key}), &[]);
+}
+
+/// The fields that `keys` names, without the bookkeeping that 0.x's AVA configs list among them.
+fn fields(step: &mut ForeignStep) -> Result<()> {
+    let mut keys = step.required::<Vec<String>>("keys")?;
+    keys.retain(|key| !["scores", "entity_ids"].contains(&&**key));
+    step.emit(step.name, json!({"keys": keys}), &[]);
+    Ok(())
+}
+
+fn to_data_container(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
+    for field in step.required::<Vec<Value>>("fields")? {
+        let how = match (field["stack"] == true && field["cpu_only"] != true, field.get("pad_dims")) {
+            (false, _) => json!("list"),
+            (true, Some(Value::Null)) => json!("stack"),
+            (true, dims) => {
+                json!({"pad": {"dims": dims.unwrap_or(&json!(2)), "value": field.get("padding_value").unwrap_or(&json!(0))}})
+            }
+        };
+        let keys = field["key"].as_array().map_or(std::slice::from_ref(&field["key"]), Vec::as_slice);
+        family
+            .collation
+            .extend(keys.iter().filter_map(Value::as_str).map(|key| (key.to_owned(), how.clone())));
+    }
+    Ok(())
 }
 
 fn transpose(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
@@ -50,7 +102,7 @@ fn image_to_tensor(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 /// Every sample's metadata reaches its batch anyway, and a batch needs no nesting.
 fn collect(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     step.ignore(&["meta_keys", "meta_name", "nested"]);
-    same(step, &["keys"])
+    fields(step)
 }
 
 fn pack_action_inputs(step: &mut ForeignStep, family: &mut Family) -> Result<()> {

@@ -1,37 +1,158 @@
-//! MMAction2, old and new. Its sizes are (width, height), and its resizes never antialias.
+//! MMAction2, old and new, and PYSKL. Sizes are (width, height), and resizes never antialias.
 
+mod colour;
+mod datasets;
 mod formatting;
 mod geometry;
 mod pose;
+mod preprocessor;
 mod sampling;
 
-use super::super::node::Node;
+use serde_json::{Map, Value, json};
+
 use super::step::{ForeignStep, translate_all};
-use super::{Dialect, Registry};
+use super::{Content, Dialect, Node, Registry, Split, with_pipelines};
 use crate::error::Result;
 
 /// What earlier steps of a pipeline have settled.
 struct Family {
     dialect: Dialect,
+    has_frames: bool,
     has_frames_and_keypoints: bool,
     has_heatmaps: bool,
+    /// How ToDataContainer wants fields collated.
+    collation: Map<String, Value>,
 }
 
 type Translation = super::step::Translation<Family>;
 
-pub(super) fn translate(dialect: Dialect, steps: &[Node], registry: &Registry) -> Result<Vec<Node>> {
-    let tables = [sampling::STEPS, geometry::STEPS, pose::STEPS, formatting::STEPS];
-    translate_all(
-        steps,
-        "type",
-        &tables,
-        &mut Family { dialect, has_frames_and_keypoints: false, has_heatmaps: false },
-        registry,
-    )
+fn translate_steps(dialect: Dialect, steps: &[Node], registry: &Registry) -> Result<(Vec<Node>, Family)> {
+    let mut family = Family {
+        dialect,
+        has_frames: false,
+        has_frames_and_keypoints: false,
+        has_heatmaps: false,
+        collation: Map::new(),
+    };
+    let tables = [sampling::STEPS, geometry::STEPS, colour::STEPS, pose::STEPS, formatting::STEPS];
+    Ok((translate_all(steps, "type", &tables, &mut family, registry)?, family))
 }
 
 /// A step whose native twin has the same name and keys.
 fn same(step: &mut ForeignStep, keys: &[&'static str]) -> Result<()> {
-    step.emit(step.name, serde_json::json!({}), keys);
+    step.emit(step.name, json!({}), keys);
     Ok(())
+}
+
+pub(super) fn has_dataloaders(tree: &Node) -> bool {
+    Split::ALL.iter().any(|split| tree.get(&format!("{}_dataloader", split.name())).is_some())
+}
+
+/// Which of the three a whole config is for, unless that cannot be told and would matter.
+pub(super) fn recognise(tree: &Node) -> Option<Dialect> {
+    let names = |names: &[&str]| {
+        tree.any(&|node| node.get("type").and_then(Node::as_str).is_some_and(|name| names.contains(&name)))
+    };
+    let only_pyskl = [
+        "GenSkeFeat",
+        "PreNormalize2D",
+        "PreNormalize3D",
+        "UniformSample",
+        "UniformSampleDecode",
+        "MMDecode",
+        "RecognizerGCN",
+    ];
+    let evaluates = tree.get("data").is_some_and(|data| data.get("val").or(data.get("test")).is_some());
+    match () {
+        () if has_dataloaders(tree)
+            || names(&["PackActionInputs"])
+            || !tree.any(&|node| node.get("pipeline").is_some()) =>
+        {
+            Some(Dialect::Mmaction2)
+        }
+        () if tree.get("data").is_none() => None,
+        () if names(&only_pyskl) => Some(Dialect::Pyskl),
+        () if !names(&["UniformSampleFrames"]) || tree.any(&|node| node.get("test_mode").is_some()) => {
+            Some(Dialect::Mmaction0)
+        }
+        () => evaluates.then_some(Dialect::Pyskl),
+    }
+}
+
+pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Result<Node> {
+    let is_whole_config = has_dataloaders(&tree)
+        || tree.get("data").is_some_and(|data| data.any(&|node| node.get("type").is_some()));
+    let mut native = if is_whole_config {
+        from_whole_config(dialect, &tree, registry)?
+    } else {
+        let (tree, mut collations) =
+            (if tree.get("model").is_some() { Node::map(&tree.place) } else { tree }, Vec::new());
+        let mut native = with_pipelines(tree, |key, steps| {
+            let (steps, family) = translate_steps(dialect, steps, registry)?;
+            collations.extend(
+                (!family.collation.is_empty()).then(|| (key.replace("pipeline", "train"), family.collation)),
+            );
+            Ok(steps)
+        })?;
+        for (split, collation) in collations {
+            native
+                .set_path(&["loader", &split, "collate"], Node::from_json(collation.into(), &native.place))?;
+        }
+        native
+    };
+    native.set_default("main_key", json!("imgs"));
+    Ok(native)
+}
+
+fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Result<Node> {
+    let mut native = Node::map(&tree.place);
+    for split in Split::ALL {
+        let (name, data) = (split.name(), tree.get("data"));
+        // A stray comma after `dict(…)` makes a tuple of one.
+        let loader = tree
+            .get(&format!("{name}_dataloader"))
+            .map(|loader| loader.items("loaders"))
+            .transpose()?
+            .and_then(<[_]>::first);
+        let Some(dataset) = loader.map_or_else(|| data?.get(name), |loader| loader.get("dataset")) else {
+            continue;
+        };
+        let mut found = datasets::Found::read(dataset)?;
+        let (mut steps, family) = translate_steps(dialect, found.pipeline.items("steps")?, registry)?;
+
+        let mut batching = std::mem::take(&mut found.batching);
+        for source in [data, data.and_then(|data| data.get(&format!("{name}_dataloader"))), loader]
+            .into_iter()
+            .flatten()
+        {
+            datasets::read_batching(source, &mut batching)?;
+        }
+        batching.extend(
+            (!family.collation.is_empty()).then(|| ("collate".to_owned(), family.collation.clone().into())),
+        );
+        if let Some(model) = tree.get("model") {
+            steps.extend(preprocessor::steps(model, &family)?);
+            batching.extend(
+                preprocessor::mixing(model)?
+                    .filter(|_| split == Split::Train)
+                    .map(|mixing| ("mixing".to_owned(), mixing)),
+            );
+        }
+        native =
+            native.with(name, Node { place: found.pipeline.place.clone(), content: Content::List(steps) });
+        native.set_path(
+            &["data", name],
+            Node { place: dataset.place.clone(), content: Content::List(found.sources) },
+        )?;
+        native.set_path(&["loader", name], Node::from_json(batching.into(), &dataset.place))?;
+        for (key, value) in found.reading {
+            if native.get(&key).is_some_and(|other| other.to_json() != value) {
+                return Err(
+                    dataset.error("the splits must agree on `modality`, `filename_tmpl` and `start_index`")
+                );
+            }
+            native = native.with(&key, Node::from_json(value, &dataset.place));
+        }
+    }
+    Ok(native)
 }

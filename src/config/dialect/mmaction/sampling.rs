@@ -11,6 +11,15 @@ pub(super) const STEPS: &[Translation] = &[
     ("DecordDecode", decode),
     ("PyAVDecode", decode),
     ("OpenCVDecode", decode),
+    ("RawFrameDecode", |step, _| {
+        step.ignore(&["decoding_backend"]);
+        step.only("io_backend", "disk")
+    }),
+    ("SampleAVAFrames", |step, family| {
+        let parameters = json!({"test_mode": test_mode(step, family)?});
+        step.emit("SampleAVAFrames", parameters, &["clip_len", "frame_interval"]);
+        Ok(())
+    }),
     ("SampleFrames", sample_frames),
     ("DenseSampleFrames", dense_sample_frames),
     ("UniformSample", uniform_sample),
@@ -27,13 +36,14 @@ fn open(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 
 /// Frames are decoded when they are rendered.
 fn decode(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
+    step.only("io_backend", "disk")?;
     step.ignore(&["multi_thread"]);
     step.only("mode", "accurate")
 }
 
 fn sample_frames(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     let centred_parts = (family.dialect != Dialect::Mmaction2).then_some(true);
-    let parameters = json!({"test_mode": step.or("test_mode", false)?, "centred_parts": centred_parts});
+    let parameters = json!({"test_mode": test_mode(step, family)?, "centred_parts": centred_parts});
     step.emit(
         "SampleFrames",
         parameters,
@@ -59,4 +69,9 @@ fn uniform_sample(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     let parameters = json!({"test_mode": step.or("test_mode", false)?});
     step.emit("UniformSample", parameters, &["clip_len", "num_clips"]);
     Ok(())
+}
+
+/// MMAction2's samplers are in test mode only when they say so. PYSKL's follow the split.
+fn test_mode(step: &mut ForeignStep, family: &Family) -> Result<Option<bool>> {
+    Ok(step.optional("test_mode")?.or((family.dialect != Dialect::Pyskl).then_some(false)))
 }

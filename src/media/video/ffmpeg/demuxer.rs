@@ -72,6 +72,21 @@ impl Demuxer {
             unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
         }
         let stream = main_stream(&input)?.index();
+        Ok(Self::of_stream(input, stream, origin, file_len, promise))
+    }
+
+    /// The packets of the file's main sound track, if it has one.
+    #[cfg(feature = "image")]
+    pub fn open_sound(origin: &Origin) -> Result<Option<Self>> {
+        let (file, file_len) = origin.open()?;
+        let mut input = open_input(StreamIo::from_read_seek(file).map_err(Error::system)?)?;
+        // SAFETY: the context is open.
+        unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
+        let stream = input.streams().best(media::Type::Audio).map(|stream| stream.index());
+        Ok(stream.map(|stream| Self::of_stream(input, stream, origin, file_len, Promise::default())))
+    }
+
+    fn of_stream(mut input: Input, stream: usize, origin: &Origin, file_len: u64, promise: Promise) -> Self {
         for other in (0..input.nb_streams() as usize).filter(|&other| other != stream) {
             // SAFETY: `other` is one of the context's streams, and `discard` is the caller's to set.
             unsafe { (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL };
@@ -91,7 +106,17 @@ impl Demuxer {
         // SAFETY: the stream owns that many bytes of extradata.
         demuxer.extradata =
             unsafe { super::bytes(parameters.extradata, parameters.extradata_size as usize) }.into();
-        Ok(demuxer)
+        demuxer
+    }
+
+    /// The file's comment tag, which need not be UTF-8.
+    pub fn comment(&self) -> Vec<u8> {
+        // SAFETY: the dictionary may be null, and an entry's value is a C string.
+        unsafe {
+            let entry =
+                ffi::av_dict_get((*self.input.as_ptr()).metadata, c"comment".as_ptr(), null(), 0).as_ref();
+            entry.map_or_else(Vec::new, |entry| std::ffi::CStr::from_ptr(entry.value).to_bytes().to_vec())
+        }
     }
 
     fn stream(&self) -> Stream<'_> {

@@ -142,7 +142,13 @@ impl Frame {
         let ((id, format), (_, tagged)) = (self.format().ok()?, tags.format().ok()?);
         if id == AVPixelFormat::AV_PIX_FMT_RGB24 {
             let (values, row_stride) = self.plane(0)?;
-            return Some(Picture::Bytes(Grid { values, row_stride, channels: 3, plane_stride: None }));
+            return Some(Picture::Bytes(Grid {
+                values,
+                row_stride,
+                channels: 3,
+                plane_stride: None,
+                missing: 0,
+            }));
         }
         let (bits, grey) = (format.comp[0].depth, format.nb_components == 1);
         let alone_in_plane =

@@ -2,6 +2,8 @@
 
 mod decoder;
 mod demuxer;
+#[cfg(feature = "image")]
+mod encoder;
 mod frame;
 mod parser;
 
@@ -9,6 +11,8 @@ use std::ffi::{CStr, c_char};
 
 pub(super) use decoder::{Decoder, Skip};
 pub(super) use demuxer::{Demuxer, Landmark, is_discarded};
+#[cfg(feature = "image")]
+pub(super) use encoder::{Encoder, EncoderSettings, Sound};
 pub(super) use frame::{Converter, Frame};
 pub(super) use parser::Parser;
 

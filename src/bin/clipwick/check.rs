@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use clipwick::inspect::{Report, Spread, check, packing_advice};
+use clipwick::{Dataset, Error, Result, write_list};
+
+use crate::arguments::{ConfigArguments, ListArguments, Workers};
+use crate::terminal::{plain, print, progress};
+
+/// Read every sample of a list, and report the bad ones and the spread of the rest
+#[derive(clap::Args)]
+#[command(mut_arg("config", |config| config.required(false)))]
+pub struct Check {
+    #[command(flatten)]
+    list: ListArguments,
+    #[command(flatten)]
+    config: Option<ConfigArguments>,
+    #[command(flatten)]
+    workers: Workers,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Write a list of the good samples
+    #[arg(short = 'o', long, value_name = "FILE")]
+    clean_list: Option<PathBuf>,
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let config = self.config.as_ref().map(ConfigArguments::load).transpose()?;
+        let pipeline = config.as_ref().map(|(config, split)| config.pipeline(*split)).transpose()?;
+        let dataset = self.list.dataset(config.as_ref())?;
+        let bar = progress(dataset.len());
+        let report = check(&dataset, pipeline.as_ref(), self.workers.count(), || bar.inc(1))?;
+        drop(bar);
+        let advice = packing_advice(&dataset, pipeline.as_ref(), 16);
+        if self.json {
+            let mut json = serde_json::json!(report);
+            json["advice"] = advice.into();
+            print(json)?;
+        } else {
+            print_report(&report, &dataset, &advice)?;
+        }
+        if let Some(path) = &self.clean_list {
+            let good = (0..dataset.len())
+                .filter(|index| report.bad.binary_search_by_key(index, |bad| bad.index).is_err());
+            write_list(path, good.map(|index| dataset.record(index)))?;
+        }
+        match report.bad.len() {
+            0 => Ok(()),
+            bad if bad == report.samples
+                && report.bad.iter().all(|bad| bad.cause.contains("no such file")) =>
+            {
+                Err(Error::bad_sample(
+                    "none of the files exists; if the list's paths are relative to another folder, name it with --root",
+                ))
+            }
+            bad => Err(Error::bad_sample(format_args!("{bad} of {} samples are bad", report.samples))),
+        }
+    }
+}
+
+fn print_report(report: &Report, dataset: &Dataset, advice: &[String]) -> Result<()> {
+    report.bad.iter().try_for_each(|bad| print(plain(&bad.message)))?;
+    print(format_args!("{} samples, {} bad", report.samples, report.bad.len()))?;
+    for (name, spread) in [("frames", report.frames), ("width", report.width), ("height", report.height)] {
+        if let Some(Spread { min, median, max }) = spread {
+            print(format_args!("{name:8}{min} to {max}, median {median}"))?;
+        }
+    }
+    let describe = |(&class, count): (&u32, &usize)| {
+        format!(
+            "{count} of {}",
+            dataset.classes().and_then(|names| names.name(class)).map_or(format!("class {class}"), plain)
+        )
+    };
+    if let (Some(rarest), Some(commonest)) =
+        (report.classes.iter().min_by_key(|class| class.1), report.classes.iter().max_by_key(|class| class.1))
+    {
+        print(format_args!(
+            "classes {}, from {} to {}",
+            report.classes.len(),
+            describe(rarest),
+            describe(commonest)
+        ))?;
+    }
+    advice.iter().try_for_each(|advice| print(format_args!("note: {advice}")))
+}

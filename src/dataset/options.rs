@@ -1,0 +1,128 @@
+use std::path::{Path, PathBuf};
+
+use super::LabelMap;
+use crate::error::{Result, ensure};
+use crate::media::PoseOptions;
+
+/// The form of an annotation file.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum ListFormat {
+    /// `path`, and at most one label, from 0
+    Label,
+    /// `path label label …`
+    Labels,
+    /// `folder frames label…`
+    Frames,
+    /// `folder offset frames label…`
+    FramesOffset,
+    /// `folder first last label…`, by the numbers in the frames' names, from 1
+    FramesRange,
+    /// `features frames label…`, with the number of frames of the video
+    Audio,
+    /// `path label`, and optionally `x1 y1 x2 y2` in shares of the picture
+    Boxes,
+    /// UCF101's trainlist and testlist files, whose labels count from 1
+    Ucf101,
+    /// HMDB51's split files, or their folder
+    Hmdb51,
+    /// A table whose header names its columns, such as Kinetics' CSV
+    Table,
+    /// Something-Something's JSON
+    SomethingSomething,
+    /// AVA's CSV of boxes
+    Ava,
+    /// A folder with a folder for each class
+    ClassFolders,
+    /// A pose file, or a folder of them
+    Poses,
+}
+
+/// How to read an annotation file. In a config these are the keys of a split under `data:`.
+#[derive(Clone, Debug, Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ListOptions {
+    /// The file's form. If unset, it is recognised where that takes no guess about what a number means.
+    pub format: Option<ListFormat>,
+    /// The folder that paths are relative to. If unset, the list's own.
+    pub root: Option<PathBuf>,
+    /// Which of the file's own splits to take, such as `xsub_train`, or HMDB51's `test1`. If unset, all of it.
+    pub part: Option<String>,
+    /// A label map. With it, labels may be names.
+    pub classes: Option<PathBuf>,
+    /// How many classes there are. Lists with several labels a line give multi-hot rows this long.
+    pub class_count: Option<usize>,
+    /// A regular expression for what separates a list's columns, if not spaces, tabs, commas or semicolons.
+    pub delimiter: Option<String>,
+    /// The extension, without its dot, for paths that have none.
+    pub default_extension: Option<String>,
+    /// A file that names samples to leave out: NTU RGB+D's missing skeletons, or AVA's excluded timestamps.
+    pub exclude: Option<PathBuf>,
+    /// How pose files are read.
+    pub pose: PoseOptions,
+    /// In a compressed Kinetics pickle, leave out clips with a detection in a smaller share of their frames.
+    pub min_valid_share: f64,
+    /// How AVA's CSV is read.
+    pub ava: AvaOptions,
+}
+
+/// How AVA's CSV is read.
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AvaOptions {
+    /// A pickle from `video,timestamp` to a detector's boxes.
+    pub proposals: Option<PathBuf>,
+    /// Keep proposals with at least this score, or else the best.
+    pub min_score: f32,
+    /// The most proposals to keep.
+    pub max_proposals: usize,
+    /// Keep only these classes, numbered again from 1.
+    pub custom_classes: Vec<u32>,
+    /// Frames a second.
+    pub fps: f64,
+    /// The time of each video's first frame, in seconds.
+    pub timestamp_start: f64,
+    /// The time of its end.
+    pub timestamp_end: f64,
+    /// What MMAction2 adds to the middle frame.
+    pub start_index: usize,
+    /// AVA-Kinetics: take the start and end from ids of the form `name_start_end`.
+    pub times_in_ids: bool,
+}
+
+impl Default for AvaOptions {
+    fn default() -> Self {
+        Self {
+            proposals: None,
+            min_score: 0.9,
+            max_proposals: 1000,
+            custom_classes: Vec::new(),
+            fps: 30.0,
+            timestamp_start: 900.0,
+            timestamp_end: 1800.0,
+            start_index: 1,
+            times_in_ids: false,
+        }
+    }
+}
+
+impl ListOptions {
+    pub(super) fn root_for(&self, list: &Path) -> Result<PathBuf> {
+        let root = self.root.clone().unwrap_or_else(|| list.parent().unwrap_or(Path::new("")).to_owned());
+        let exists = root.as_os_str().is_empty() || root.is_dir();
+        ensure!(
+            exists,
+            config,
+            "the data root `{}` is not a folder; point `--root`, or the config's data root, at the data",
+            root.display()
+        );
+        Ok(root)
+    }
+
+    /// The label map that was named, or else the first of these files that lies beside the list.
+    pub(super) fn label_map(&self, list: &Path, usual_names: &[&str]) -> Result<Option<LabelMap>> {
+        let beside = || usual_names.iter().map(|name| list.with_file_name(name)).find(|path| path.is_file());
+        self.classes.clone().or_else(beside).map(LabelMap::load).transpose()
+    }
+}

@@ -1,0 +1,142 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::geometry::Size;
+use crate::media::{Need, PoseFile, open};
+use crate::parallel::for_each_index;
+use crate::pipeline::{Pipeline, catching_panics};
+use crate::random::Seed;
+use crate::sample::{Input, InputKind, Record};
+
+/// What [`check`] found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many records were tried.
+    pub samples: usize,
+    /// Those that failed, in order.
+    pub bad: Vec<BadSample>,
+    /// The good ones' numbers of frames.
+    pub frames: Option<Spread>,
+    /// Their widths, where they have one.
+    pub width: Option<Spread>,
+    /// Their heights.
+    pub height: Option<Spread>,
+    /// How many good ones each class has.
+    pub classes: BTreeMap<u32, usize>,
+}
+
+/// A record that cannot be used.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BadSample {
+    /// Its index in the data set.
+    pub index: usize,
+    /// The line that lists it, if it is on one.
+    pub line: Option<usize>,
+    /// Its file.
+    pub path: String,
+    /// What is wrong.
+    pub cause: String,
+    /// All of that as one message.
+    pub message: String,
+}
+
+/// The least, the middle and the greatest of some numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub struct Spread {
+    pub min: usize,
+    pub median: usize,
+    pub max: usize,
+}
+
+impl Spread {
+    pub(super) fn of(values: impl Iterator<Item = usize>) -> Option<Self> {
+        let mut values: Vec<_> = values.collect();
+        values.sort_unstable();
+        Some(Self { min: *values.first()?, median: values[values.len() / 2], max: *values.last()? })
+    }
+}
+
+struct Facts {
+    frames: usize,
+    size: Option<Size>,
+    classes: Vec<u32>,
+}
+
+/// Reads every frame of every record, and runs the pipeline on it if there is one. `progress` is
+/// called after each record.
+pub fn check(
+    dataset: &Dataset,
+    pipeline: Option<&Pipeline>,
+    workers: usize,
+    progress: impl Fn() + Sync,
+) -> Result<Report> {
+    let outcomes = for_each_index(dataset.len(), workers, |index| {
+        let record = dataset.unlocated_record(index);
+        let outcome = catching_panics(|| examine(record.as_ref().map_err(Clone::clone)?, pipeline, index));
+        progress();
+        match outcome {
+            Ok(facts) => Ok(Ok(facts)),
+            Err(error) => {
+                let path = record.map(|record| record.input.to_string()).ok();
+                let located = dataset.locate(index, path.iter().fold(error.clone(), crate::Error::at));
+                let line = dataset.place(index).and_then(|place| place.rsplit_once(" line ")?.1.parse().ok());
+                let bad = BadSample {
+                    index,
+                    line,
+                    path: path.unwrap_or_default(),
+                    cause: error.to_string(),
+                    message: located.to_string(),
+                };
+                if error.is_bad_sample() { Ok(Err(bad)) } else { Err(located) }
+            }
+        }
+    })?;
+    let good = || outcomes.iter().flatten();
+    let mut report = Report {
+        samples: dataset.len(),
+        bad: outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect(),
+        frames: Spread::of(good().map(|facts| facts.frames)),
+        width: Spread::of(good().filter_map(|facts| Some(facts.size?.width))),
+        height: Spread::of(good().filter_map(|facts| Some(facts.size?.height))),
+        classes: BTreeMap::new(),
+    };
+    good().flat_map(|facts| &facts.classes).for_each(|&class| *report.classes.entry(class).or_default() += 1);
+    Ok(report)
+}
+
+fn examine(record: &Record, pipeline: Option<&Pipeline>, index: usize) -> Result<Facts> {
+    let kind = pipeline.map_or_else(|| likely_kind(record), Pipeline::input_kind);
+    let plain = Pipeline::builder().input(kind).build()?;
+    let (sample, decoder) = pipeline.unwrap_or(&plain).open(record)?;
+    if let Some(mut source) = decoder.as_ref().map(|decoder| decoder.lock()) {
+        let (all, need) = (Vec::from_iter(0..source.frame_count()), Need::whole(source.size()));
+        source.visit(&all, need, &mut |_, _| Ok(()))?;
+    }
+    if let Some(pipeline) = pipeline {
+        pipeline.run_unnamed(record, Seed { position: index as u64, ..Seed::default() })?;
+    }
+    let classes = record.label.as_ref().map_or_else(Vec::new, |label| label.classes().to_vec());
+    Ok(Facts { frames: sample.stored_frame_count(), size: sample.size().ok(), classes })
+}
+
+/// What a record holds, when no pipeline says what to expect.
+pub(crate) fn likely_kind(record: &Record) -> InputKind {
+    match (&record.input, record.input.path()) {
+        (Input::Pose(..) | Input::Keypoints(_), _) => InputKind::Pose,
+        (_, Some(path))
+            if path.extension().is_some_and(|own| own == "npy")
+                && record.meta.contains_key("total_frames") =>
+        {
+            InputKind::Audio
+        }
+        (_, Some(path)) if PoseFile::is_likely(path) => InputKind::Pose,
+        (_, Some(path)) if open::is_image(path) => InputKind::Image,
+        _ => InputKind::Video,
+    }
+}

@@ -1,0 +1,170 @@
+//! An owning wrapper around libjpeg-turbo.
+
+use std::ffi::{CStr, c_int};
+
+use turbojpeg_sys as tj;
+
+use crate::device::zeroed;
+use crate::error::{Error, Result, ensure};
+use crate::geometry::{Rect, Size};
+
+/// Warnings about a file's markers, which leave its pixels whole. ImageNet has many such files.
+const HARMLESS: [&str; 4] = ["extraneous bytes", "unknown JFIF", "Unknown Adobe", "Invalid SOS parameters"];
+
+struct Handle(tj::tjhandle);
+
+// SAFETY: a handle has no tie to a thread, and every use is through `&mut self`.
+unsafe impl Send for Handle {}
+
+impl Handle {
+    fn new(purpose: tj::TJINIT) -> Result<Self> {
+        // SAFETY: it takes no pointer.
+        let handle = unsafe { tj::tj3Init(purpose as c_int) };
+        ensure!(!handle.is_null(), system, "out of memory");
+        Ok(Self(handle))
+    }
+
+    fn get(&mut self, parameter: tj::TJPARAM) -> c_int {
+        // SAFETY: the handle is live.
+        unsafe { tj::tj3Get(self.0, parameter as c_int) }
+    }
+
+    fn set(&mut self, parameter: tj::TJPARAM, value: c_int) -> Result<()> {
+        // SAFETY: the handle is live.
+        let status = unsafe { tj::tj3Set(self.0, parameter as c_int, value) };
+        self.check(status, false)
+    }
+
+    fn check(&mut self, status: c_int, allows_damage: bool) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: the handle is live, and its message is a C string.
+        let (code, message) = unsafe {
+            (tj::tj3GetErrorCode(self.0), CStr::from_ptr(tj::tj3GetErrorStr(self.0)).to_string_lossy())
+        };
+        match code == tj::TJERR_TJERR_WARNING as c_int {
+            true if allows_damage || HARMLESS.iter().any(|warning| message.contains(warning)) => Ok(()),
+            _ => Err(Error::bad_sample(format_args!("cannot decode the JPEG: {message}"))),
+        }
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: the handle came from `tj3Init` and is destroyed once.
+        unsafe { tj::tj3Destroy(self.0) };
+    }
+}
+
+/// A JPEG whose header has been read.
+pub(super) struct Decompressor {
+    handle: Handle,
+    bytes: Vec<u8>,
+    pub size: Size,
+}
+
+impl Decompressor {
+    pub fn new(bytes: Vec<u8>) -> Result<Self> {
+        let mut handle = Handle::new(tj::TJINIT_TJINIT_DECOMPRESS)?;
+        // Real files have about ten scans. A crafted one has thousands, each over the whole picture.
+        handle.set(tj::TJPARAM_TJPARAM_SCANLIMIT, 200)?;
+        // SAFETY: the pointer and the length are those of `bytes`.
+        let status = unsafe { tj::tj3DecompressHeader(handle.0, bytes.as_ptr(), bytes.len() as _) };
+        handle.check(status, false)?;
+        let [height, width] = [tj::TJPARAM_TJPARAM_JPEGHEIGHT, tj::TJPARAM_TJPARAM_JPEGWIDTH]
+            .map(|side| handle.get(side).max(0) as usize);
+        Ok(Self { handle, bytes, size: Size::new(height, width).checked()? })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn is_cmyk(&mut self) -> bool {
+        [tj::TJCS_TJCS_CMYK, tj::TJCS_TJCS_YCCK]
+            .contains(&(self.handle.get(tj::TJPARAM_TJPARAM_COLORSPACE) as tj::TJCS))
+    }
+
+    /// Whether a part can be decoded alone. It cannot with unusual chroma subsampling.
+    pub fn can_crop(&mut self) -> bool {
+        self.handle.get(tj::TJPARAM_TJPARAM_SUBSAMP) != tj::TJSAMP_TJSAMP_UNKNOWN
+    }
+
+    /// Decodes `region` of the picture at `1 / shrink` of its size, as grey, RGB or CMYK: 1, 3 or 4
+    /// channels. The region's left edge must lie on a block's.
+    pub fn decode(
+        &mut self,
+        region: Option<Rect>,
+        shrink: usize,
+        channels: usize,
+        allows_damage: bool,
+    ) -> Result<Vec<u8>> {
+        let whole = Size::new(self.size.height.div_ceil(shrink), self.size.width.div_ceil(shrink));
+        let (format, channels) = match channels {
+            1 => (tj::TJPF_TJPF_GRAY, 1),
+            4 => (tj::TJPF_TJPF_CMYK, 4),
+            _ => (tj::TJPF_TJPF_RGB, 3),
+        };
+        let size = region.map_or(whole, |region| region.size).checked()?;
+        let crop = region.map_or(tj::tjregion { x: 0, y: 0, w: 0, h: 0 }, |region| tj::tjregion {
+            x: region.left as c_int,
+            y: region.top as c_int,
+            w: size.width as c_int,
+            h: size.height as c_int,
+        });
+        let mut pixels = zeroed(size.area() * channels)?;
+        // SAFETY: the library checks the factor and the region against the header. It then writes
+        // exactly the region's rows, packed, which is the length of `pixels`.
+        unsafe {
+            let status = tj::tj3SetScalingFactor(
+                self.handle.0,
+                tj::tjscalingfactor { num: 1, denom: shrink as c_int },
+            );
+            self.handle.check(status, false)?;
+            let status = tj::tj3SetCroppingRegion(self.handle.0, crop);
+            self.handle.check(status, false)?;
+            let status = tj::tj3Decompress8(
+                self.handle.0,
+                self.bytes.as_ptr(),
+                self.bytes.len() as _,
+                pixels.as_mut_ptr(),
+                0,
+                format,
+            );
+            self.handle.check(status, allows_damage)?;
+        }
+        Ok(pixels)
+    }
+}
+
+/// Encodes packed RGB.
+#[cfg(feature = "video")]
+pub(crate) fn encode_jpeg(rgb: &[u8], size: Size, quality: u8) -> Result<Vec<u8>> {
+    ensure!(
+        rgb.len() == size.checked()?.area() * 3,
+        system,
+        "{} bytes are not an RGB picture of {size}",
+        rgb.len()
+    );
+    let mut handle = Handle::new(tj::TJINIT_TJINIT_COMPRESS)?;
+    handle.set(tj::TJPARAM_TJPARAM_QUALITY, quality.into())?;
+    handle.set(tj::TJPARAM_TJPARAM_SUBSAMP, tj::TJSAMP_TJSAMP_420)?;
+    let (mut data, mut len) = (std::ptr::null_mut(), 0);
+    // SAFETY: `rgb` holds the whole picture. The library allocates `len` bytes, which are freed here.
+    unsafe {
+        let status = tj::tj3Compress8(
+            handle.0,
+            rgb.as_ptr(),
+            size.width as c_int,
+            0,
+            size.height as c_int,
+            tj::TJPF_TJPF_RGB,
+            &mut data,
+            &mut len,
+        );
+        let bytes = handle.check(status, false).map(|()| std::slice::from_raw_parts(data, len as _).to_vec());
+        tj::tj3Free(data.cast());
+        bytes
+    }
+}

@@ -1,0 +1,36 @@
+//! What a packed file says of its origin. It is a comment in the file itself, so it appears with it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Size;
+
+const VERSION: u32 = 1;
+const OPENING: &[u8] = br#"{"clipwick_pack":"#;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PackRecord {
+    #[serde(rename = "clipwick_pack")]
+    version: u32,
+    /// The source's upright size, as (height, width).
+    pub original_size: Size,
+    /// A hash of the source's length and time, and of the settings.
+    pub stamp: String,
+}
+
+impl PackRecord {
+    pub fn new(original_size: Size, stamp: &str) -> Self {
+        Self { version: VERSION, original_size, stamp: stamp.to_owned() }
+    }
+
+    /// The first record within these bytes.
+    pub fn find(bytes: &[u8]) -> Option<Self> {
+        let record = &bytes[memchr::memmem::find(bytes, OPENING)?..];
+        Self::deserialize(&mut serde_json::Deserializer::from_slice(record))
+            .ok()
+            .filter(|record| record.version == VERSION)
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+}
