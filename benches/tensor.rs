@@ -1,7 +1,7 @@
 //! Times a config's steps on u8 frames that are already in memory, on one thread.
 //!
 //! `cargo bench --bench tensor -- CONFIG FRAMES HEIGHT WIDTH` prints milliseconds a call as JSON,
-//! through a `Clip` and through a `Pipeline`. `benches/compare.py` sets the peers beside it.
+//! through a `Clip` and through a `Pipeline`. `benches/peers/wide.py` sets the peers beside it.
 
 use std::time::{Duration, Instant};
 

@@ -1,5 +1,7 @@
 //! What videos, images and folders of frames have in common.
 
+use candle_core::DType;
+
 use crate::error::{Result, bail};
 use crate::geometry::{Rect, Size};
 use crate::pixels::StoredFrame;
@@ -93,12 +95,9 @@ pub(crate) fn visit_in_any_order(
 /// Whole frames as u8 `[T, H, W, C]`.
 #[cfg(any(feature = "video", feature = "image"))]
 pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<candle_core::Tensor> {
-use candle_core::DType;
-
-use crate::device::HostBuffer;
-use crate::geometry::View;
-use crate::pixels::{FrameView, Placement, Resampler, ValueMap};
-
+    use crate::device::HostBuffer;
+    use crate::geometry::View;
+    use crate::pixels::{FrameView, Placement, Resampler, ValueMap};
 
     let (size, channels) = (source.size(), source.channels());
     let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;

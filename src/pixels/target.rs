@@ -27,7 +27,7 @@ pub(crate) struct Placement {
 impl Placement {
     /// The place of one frame in `[T, H, W, C]`.
     #[cfg(any(feature = "video", feature = "image"))]
-pub fn interleaved(frame: usize, size: Size, channels: usize) -> Self {
+    pub fn interleaved(frame: usize, size: Size, channels: usize) -> Self {
         let row_stride = size.width * channels;
         Self {
             offset: frame * size.height * row_stride,

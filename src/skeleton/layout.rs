@@ -124,7 +124,7 @@ impl JointLayout {
 
     /// The usual layout for keypoints like these, for drawing them.
     #[cfg(feature = "image")]
-pub(crate) fn guess(joints: usize, channels: Channels) -> Option<Self> {
+    pub(crate) fn guess(joints: usize, channels: Channels) -> Option<Self> {
         let fits = |layout: &Self| layout.joints() == joints;
         let is_flat = matches!(channels, Channels::Xy | Channels::XyScore);
         Self::BUILT_IN.into_iter().filter(fits).min_by_key(|layout| layout.has_scores != is_flat)

@@ -111,3 +111,34 @@ fn bad_input_is_one_line_and_leaves_no_output() {
     assert_eq!(std::fs::read(folder.path("out.npy")).unwrap(), b"kept");
     assert_eq!(clipwick(&folder, "frames @assets/wave.mp4 --indices x -o out.npy").0, 2);
 }
+
+#[test]
+fn check_reports_bad_samples_and_writes_the_rest() {
+    let folder = Folder::new();
+    folder.clip("good.mp4", "");
+    folder.write("empty.mp4", "");
+    folder.write("list.txt", "empty.mp4 0\ngood.mp4 1\n");
+    let (status, output, _) = clipwick(&folder, "check --list list.txt --json -o clean.txt");
+    let report: Value = serde_json::from_str(&output).unwrap();
+    assert_eq!([&report["bad"][0]["line"], &report["frames"]["median"], &status.into()], [1, 48, 1]);
+    assert_eq!(std::fs::read_to_string(folder.path("clean.txt")).unwrap(), "good.mp4 1\n");
+}
+
+#[test]
+fn the_step_reference_and_the_schema_are_current() {
+    for (flag, name) in [("--reference", "steps.md"), ("--schema", "config.schema.json")] {
+        let is_current = succeed(&Folder::new(), &format!("steps {flag}"))
+            == std::fs::read_to_string(asset("../docs").join(name)).unwrap();
+        assert!(is_current, "run `cargo run -- steps {flag} > docs/{name}`");
+    }
+}
+
+#[test]
+fn explain_convert_and_preview() {
+    let folder = Folder::new();
+    succeed(&folder, "convert -c tsn --set train.0.num_clips=3 -o mine.yaml");
+    assert!(succeed(&folder, "explain -c mine.yaml --split train").contains("f32 [3, 3, 224, 224]"));
+    succeed(&folder, "preview -c mine.yaml @assets/wave.mp4 --draws 2 -o sheet.png");
+    let size = clipwick::Image::open(folder.path("sheet.png")).unwrap().size();
+    assert!(size.width > size.height && size.height > 200, "{size:?}");
+}

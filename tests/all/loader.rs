@@ -223,7 +223,9 @@ fn shapes_that_differ_fail_or_are_padded_or_split() {
     let records: Vec<_> = [2, 2, 3]
         .map(|width| record(&coordinates(1, 1, width).ones_like().unwrap()).meta("ids", vec![0; width]))
         .into();
-    let steps = pipeline("{type: VideoToTensor, dtype: u8}, {type: Transpose, order: [1, 2, 0, 3]}, {type: ToTensor, meta_keys: [ids]}");
+    let steps = pipeline(
+        "{type: UniformSample, clip_len: 1}, {type: Transpose, order: [0, 1, 3, 2]}, {type: ToTensor, meta_keys: [ids]}",
+    );
     let builder = || {
         Loader::builder(Dataset::new(records.clone()), steps.clone())
             .batch_size(3)
@@ -256,4 +258,34 @@ fn scores_are_averaged_over_each_samples_views() {
     let batch = builder(2, &[]).build().unwrap().epoch(0).next().unwrap().unwrap();
     let scores = candle::Tensor::new(&[[1f32], [3.0], [10.0], [20.0]], &candle::Device::Cpu).unwrap();
     assert_eq!(floats(&batch.average_views(&scores).unwrap()), [2.0, 15.0]);
+}
+
+/// Runs itself under `mpirun`, where each process saves the labels that it sees.
+#[test]
+fn three_processes_cover_an_epoch_without_overlap() {
+    if let Ok(folder) = std::env::var("RANKS_FOLDER") {
+        let shard = Shard::from_environment().unwrap();
+        let seen = labels(builder(24, &[]).shuffle(1).shard(shard)).concat();
+        assert_eq!(labels(builder(24, &[])).concat().len(), 24, "a process is a shard only on request");
+        return std::fs::write(format!("{folder}/{}", shard.rank()), serde_json::to_vec(&seen).unwrap())
+            .unwrap();
+    }
+    let (folder, mut mpirun) = (Folder::new(), std::process::Command::new("mpirun"));
+    mpirun.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(std::env::current_exe().unwrap());
+    let done = mpirun.arg("three_processes_cover").env("RANKS_FOLDER", folder.path("")).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    let ranks = ["0", "1", "2"]
+        .map(|rank| serde_json::from_slice::<Vec<u32>>(&std::fs::read(folder.path(rank)).unwrap()).unwrap());
+    assert!(ranks.iter().all(|seen| seen.len() == 8));
+    assert!(std::collections::BTreeSet::from_iter(ranks.concat()).into_iter().eq(0..24));
+}
+
+#[test]
+fn windows_slide_over_a_stream_and_cover_its_end() {
+    let (frames, steps) =
+        (coordinates(11, 1, 1), try_pipeline("val: [{type: UniformSample, clip_len: 4}]").unwrap());
+    let windows = steps.windows(4, 3).unwrap().over((0..11).map(|index| Ok(frames.get(index)?)));
+    let seen: Vec<_> =
+        windows.map(Result::unwrap).map(|window| (window.frames, bytes(window.output.input())[2])).collect();
+    assert_eq!(seen, [(0..4, 0), (3..7, 3), (6..10, 6), (7..11, 7)]);
 }

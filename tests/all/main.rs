@@ -1,10 +1,17 @@
 //! The tests that use clipwick from outside. They are one program, since linking candle is slow.
 
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", feature = "video", feature = "image"))]
 mod command;
 mod config;
+mod datasets;
+mod device;
+mod dialects;
+#[cfg(feature = "image")]
+mod image;
 mod lists;
 mod loader;
+#[cfg(all(feature = "cli", feature = "video", feature = "image"))]
+mod pack;
 mod pose;
 mod steps;
 mod support;

@@ -31,7 +31,7 @@ impl Jpeg {
         ensure!(
             !is_truncated || options.allow_truncated,
             bad_sample,
-            "the JPEG is truncated: it has no end marker"
+            "the JPEG is truncated: it has no end marker (`allow_truncated` reads as far as it goes)"
         );
         Ok(Self { decompressor, exif, is_truncated })
     }

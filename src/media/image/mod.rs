@@ -187,7 +187,11 @@ fn decoder(format: ImageFormat, bytes: &[u8]) -> Result<impl ImageDecoder> {
 
 fn orientation_of(decoder: &mut impl ImageDecoder) -> Option<Exif> {
     // Some WebP writers keep the prefix that EXIF has in a JPEG.
-    let prefixed = decoder.exif_metadata().ok().flatten().and_then(|exif| Exif::from_exif_chunk(exif.strip_prefix(b"Exif\0\0")?));
+    let prefixed = decoder
+        .exif_metadata()
+        .ok()
+        .flatten()
+        .and_then(|exif| Exif::from_exif_chunk(exif.strip_prefix(b"Exif\0\0")?));
     prefixed.or_else(|| decoder.orientation().ok())
 }
 

@@ -79,7 +79,7 @@ impl Step for Pba {
         let budget = [0, 0, 1, 1, 1, 2, 2, 2, 2, 2][below(generator, 10)];
         shuffle(generator, &mut rules);
         rules.retain(|rule| chance(generator, rule.prob));
-let chosen = rules.iter().map(|rule| resolve(rule.name, rule.magtitude, size, generator));
-apply_all(chosen.take(budget).collect(), sample)
+        let chosen = rules.iter().map(|rule| resolve(rule.name, rule.magtitude, size, generator));
+        apply_all(chosen.take(budget).collect(), sample)
     }
 }

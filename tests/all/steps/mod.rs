@@ -1,5 +1,6 @@
 mod formatting;
 mod fusion;
 mod geometry;
+mod photometric;
 mod sampling;
 mod values;

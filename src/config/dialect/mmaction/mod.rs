@@ -85,8 +85,7 @@ pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Re
     let mut native = if is_whole_config {
         from_whole_config(dialect, &tree, registry)?
     } else {
-        let (tree, mut collations) =
-            (if tree.get("model").is_some() { Node::map(&tree.place) } else { tree }, Vec::new());
+        let (tree, mut collations) = (loose_pipelines(tree), Vec::new());
         let mut native = with_pipelines(tree, |key, steps| {
             let (steps, family) = translate_steps(dialect, steps, registry)?;
             collations.extend(
@@ -102,6 +101,21 @@ pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Re
     };
     native.set_default("main_key", json!("imgs"));
     Ok(native)
+}
+
+/// A config with no data sets may still name pipelines in the usual way. Its other names are then its own business.
+fn loose_pipelines(tree: Node) -> Node {
+    let named: Vec<_> = Split::ALL
+        .iter()
+        .filter_map(|split| Some((split.name(), tree.get(&format!("{}_pipeline", split.name()))?.clone())))
+        .collect();
+    let empty = Node::map(&tree.place);
+    match tree.get("model") {
+        // A model's preprocessor is part of its recipe, and only a data set ties it to a pipeline.
+        Some(_) => empty,
+        None if named.is_empty() => tree,
+        None => named.into_iter().fold(empty, |native, (split, steps)| native.with(split, steps)),
+    }
 }
 
 fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Result<Node> {

@@ -1,0 +1,120 @@
+//! These run on the CPU, and on the GPU that `CLIPWICK_TEST_DEVICE` names: see `scripts/test-cuda`.
+
+use clipwick::candle::{DType, Device, Tensor};
+use clipwick::transform::*;
+use clipwick::*;
+
+use crate::support::*;
+
+const ONE_LEVEL: f32 = 1.0 / 255.0 / 0.25;
+
+fn device() -> Device {
+    open_device(&std::env::var("CLIPWICK_TEST_DEVICE").unwrap_or("cpu".into())).unwrap()
+}
+
+fn builder(ending: &str) -> LoaderBuilder {
+    let steps = pipeline(&format!(
+        "{{type: SampleFrames, clip_len: 3}}, {{type: VideoToTensor}}, {{type: RandomResizedCrop, size: 12}}, \
+         {{type: Normalize, mean: [0.4, 0.5, 0.6], std: 0.25}}, {{type: FormatShape, input_format: NCTHW}}, {ending}"
+    ));
+    let records: Vec<_> =
+        (0..4u32).map(|index| record(&noise(&[5, 20, 20, 3], index.into())).label(index)).collect();
+    Loader::builder(Dataset::new(records), steps).batch_size(4)
+}
+
+fn first(builder: LoaderBuilder) -> Batch {
+    builder.build().unwrap().epoch(0).next().unwrap().unwrap()
+}
+
+#[test]
+fn bytes_finished_on_the_device_are_within_a_level() {
+    let expected = first(builder(""));
+    for (name, dtype) in [("f32", DType::F32), ("f16", DType::F16), ("bf16", DType::BF16)] {
+        let got = first(builder(&format!("{{type: Cast, dtype: {name}}}")).device(device()).send_bytes(true));
+        assert_eq!((got.inputs().dtype(), got.inputs().device().location()), (dtype, device().location()));
+        assert_close(got.inputs(), expected.inputs(), ONE_LEVEL);
+        assert_ne!(floats(got.inputs()), floats(expected.inputs()));
+    }
+}
+
+#[test]
+fn values_that_do_not_fit_bytes_are_sent_as_floats() {
+    let steps = pipeline("{type: Cast, dtype: f32}, {type: RandomCrop, size: 6, padding: 1, fill: -700.5}");
+    let builder = Loader::builder(Dataset::new(vec![record(&noise(&[1, 4, 4, 3], 0))]), steps);
+    assert_eq!(floats(first(builder.device(device()).send_bytes(true)).inputs())[0], -700.5);
+}
+
+#[test]
+fn mixed_pixels_have_the_shares_of_their_labels() {
+    let flat = |class: u32| {
+        record(&Tensor::full(class as u8 * 80, (2, 16, 16, 3), &Device::Cpu).unwrap()).label(class)
+    };
+    let steps = pipeline("{type: UniformSample, clip_len: 2}, {type: VideoToTensor}");
+    for mix in [Mix::Mixup { alpha: 0.8 }, Mix::CutMix { alpha: 1.0 }] {
+        let builder = Loader::builder(Dataset::new((0..4).map(flat).collect::<Vec<_>>()), steps.clone());
+        let loader = builder.batch_size(4).device(device()).mixing(Mixing::always(mix, 4)).build().unwrap();
+        let mut is_mixed = false;
+        for batch in (0..6).map(|epoch| loader.epoch(epoch).next().unwrap().unwrap()) {
+            let means = floats(&batch.inputs().flatten_from(1).unwrap().mean(1).unwrap());
+            for (shares, mean) in batch.labels().unwrap().to_vec2::<f32>().unwrap().into_iter().zip(means) {
+                let expected: f32 =
+                    shares.iter().zip(0..).map(|(share, class)| share * class as f32 * 80.0 / 255.0).sum();
+                assert!(
+                    (shares.iter().sum::<f32>() - 1.0).abs() < 1e-5 && (mean - expected).abs() < 1e-4,
+                    "{shares:?} {mean}"
+                );
+                is_mixed |= shares.iter().all(|&share| share < 0.99);
+            }
+        }
+        assert!(is_mixed);
+    }
+}
+
+#[test]
+fn steps_on_the_devices_tensors_agree_with_the_cpu() {
+    let video = |frames: &Tensor| -> Result<Tensor> {
+        let clip = Clip::thwc(frames)?
+            .seed(3)
+            .apply(&VideoToTensor)?
+            .apply(&AutoResizedCrop::new(20).scale([0.6, 0.9]))?;
+        let clip = clip
+            .apply(&Resize::short_side(14))?
+            .apply(&Flip::new().p(1.0))?
+            .apply(&Normalize::new(0.5, 0.25))?;
+        clip.apply(&FormatShape::NCTHW)?.to_tensor()
+    };
+    let bones = |joints: &Tensor| -> Result<Tensor> {
+        Clip::mtvc(&joints.to_dtype(DType::F32)?, Channels::Xyz)?
+            .apply(&JointToBone::new())?
+            .apply(&FormatGCNInput::NCTVM)?
+            .to_tensor()
+    };
+    let check = |steps: &dyn Fn(&Tensor) -> Result<Tensor>, input: Tensor| {
+        let got = steps(&input.to_device(&device()).unwrap()).unwrap();
+        assert_eq!(got.device().location(), device().location());
+        assert_close(&got, &steps(&input).unwrap(), ONE_LEVEL);
+    };
+    check(&video, noise(&[4, 31, 45, 3], 0));
+    check(&bones, noise(&[1, 6, 25, 3], 0));
+}
+
+#[test]
+fn batches_stay_right_while_the_device_is_busy() {
+    let (device, batches) = (device(), 2000);
+    let [got, expected] = [&device, &Device::Cpu].map(|device| {
+        builder("").samples_per_epoch(4 * batches).device(device).send_bytes(true).build().unwrap()
+    });
+    let load =
+        Tensor::ones(if device.is_cpu() { (2, 2) } else { (2048, 2048) }, DType::F32, &device).unwrap();
+    assert_eq!(got.batches_per_epoch(), batches);
+    for (got, expected) in got.epoch(0).zip(expected.epoch(0)) {
+        load.matmul(&load).unwrap();
+        assert_close(got.unwrap().inputs(), expected.unwrap().inputs(), 1e-5);
+    }
+}
+
+#[test]
+fn a_missing_device_is_an_error() {
+    assert_fails(open_device("cuda:99"), &["cuda"]);
+    assert_fails(open_device("gpu"), &["cuda:"]);
+}

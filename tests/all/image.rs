@@ -1,0 +1,190 @@
+use clipwick::candle::{DType, Device, Tensor};
+use clipwick::*;
+use proptest::prelude::*;
+
+use crate::support::*;
+
+fn pixels(origin: impl Into<Origin>) -> Result<Tensor> {
+    Image::open(origin)?.to_tensor()
+}
+
+#[test]
+fn every_form_reads_as_in_pillow() {
+    let references = Tensor::read_npz(fixture("images/decoded.npz")).unwrap();
+    assert_eq!(references.len(), 18);
+    for (name, expected) in references {
+        let path = fixture("images").join(&name);
+        assert_close(&pixels(&path).unwrap(), &expected, 1.0);
+        assert_close(&pixels(std::fs::read(&path).unwrap()).unwrap(), &expected, 1.0);
+    }
+    let as_stored = ImageOptions { exif_orientation: false, ..ImageOptions::default() };
+    assert_eq!(
+        Image::open_with(fixture("images/turned6.jpg"), &as_stored).unwrap().size(),
+        Size::new(26, 35)
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+    #[test]
+    fn a_region_of_a_jpeg_equals_that_of_a_full_decode(file in 0..5usize, seed: u64, side in 1..26usize) {
+        let path = ["../tests/fixtures/images/turned7.jpg", "../tests/fixtures/images/progressive.jpg", "../tests/fixtures/images/grey.jpg", "wave.jpg", "wave.jpg"].map(asset)[file].clone();
+        let steps = pipeline(&format!("{{type: RandomCrop, size: {side}}}"));
+        let whole = pixels(&path).unwrap().unsqueeze(0).unwrap();
+        prop_assert_eq!(bytes(steps.run(&path, seed).unwrap().input()), bytes(run(&steps, &whole, seed).input()));
+    }
+}
+
+#[test]
+fn bad_images_are_refused_and_a_short_jpeg_is_counted_if_allowed() {
+    let (folder, jpeg) = (Folder::new(), std::fs::read(asset("wave.jpg")).unwrap());
+    assert_fails(pixels(folder.write("text.jpg", "not a picture")), &["text.jpg", "not a JPEG"]);
+    let mut huge = std::fs::read(fixture("images/plain.bmp")).unwrap();
+    huge[18..26].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
+    assert_fails(Image::open(folder.write("huge.bmp", huge)), &["huge.bmp", "60000"]);
+
+    let short = folder.write("short.jpg", &jpeg[..jpeg.len() * 2 / 3]);
+    assert_fails(pixels(&short), &["short.jpg", "allow_truncated"]);
+    let steps = try_pipeline("{image: {allow_truncated: true}, pipeline: [{type: ImageToTensor}]}").unwrap();
+    let loader = Loader::builder(Dataset::new(vec![Record::from(short)]), steps).build().unwrap();
+    assert_eq!(loader.epoch(0).next().unwrap().unwrap().inputs().dims(), [1, 3, 128, 170]);
+    assert_eq!(loader.statistics().truncated_files, 1);
+}
+
+#[test]
+fn cut_images_give_the_right_pixels_or_an_error() {
+    for name in [
+        "turned1.jpg",
+        "progressive.jpg",
+        "alpha.png",
+        "plain.bmp",
+        "plain.tif",
+        "turned.webp",
+        "palette.gif",
+    ] {
+        let file = std::fs::read(fixture("images").join(name)).unwrap();
+        let options = ImageOptions { exif_orientation: false, ..ImageOptions::default() };
+        let read = |bytes: &[u8]| Image::open_with(bytes.to_vec(), &options)?.to_tensor();
+        let whole = bytes(&read(&file).unwrap());
+        for len in (0..file.len()).step_by(13) {
+            assert!(read(&file[..len]).map_or(true, |got| bytes(&got) == whole), "{name} cut at {len}");
+        }
+    }
+}
+
+/// Writes flat grey pictures whose level is ten times their number.
+fn numbered(folder: &Folder, names: &str, first: usize) {
+    std::fs::create_dir_all(folder.path("clip")).unwrap();
+    folder.ffmpeg(&format!("-f lavfi -i nullsrc=s=8x6,format=gray,geq=lum=10*(N+{first}) -frames:v 6 -start_number {first} clip/{names}"));
+}
+
+#[test]
+fn folders_of_frames_follow_their_numbers_and_offsets() {
+    let folder = Folder::new();
+    numbered(&folder, "%d.png", 7);
+    let levels = |config: &str, record: Record| -> Result<Vec<u8>> {
+        let steps = try_pipeline(&format!("{{{config} val: [{{type: SampleFrames, clip_len: 3}}]}}"))?;
+        Ok(bytes(steps.run(record, 0)?.input()).into_iter().step_by(8 * 6 * 3).collect())
+    };
+    let clip = || Record::from(folder.path("clip"));
+    assert_eq!(levels("", clip().meta("offset", 2).meta("total_frames", 3)).unwrap(), [90, 100, 110]);
+    assert_eq!(
+        levels("image: {frame_names: '{}.png', first_frame: 8},", clip().meta("total_frames", 3)).unwrap(),
+        [80, 90, 100]
+    );
+    assert_fails(
+        levels("image: {frame_names: '{}.png', first_frame: 1},", clip().meta("total_frames", 3)),
+        &["1.png", "7"],
+    );
+    std::fs::remove_file(folder.path("clip/9.png")).unwrap();
+    assert_fails(levels("", clip().meta("total_frames", 3)), &["clip", "9"]);
+}
+
+#[test]
+fn a_flip_inverts_the_x_of_flow() {
+    let folder = Folder::new();
+    numbered(&folder, "x_%05d.png", 1);
+    numbered(&folder, "y_%05d.png", 1);
+    let config = "{input: flow, val: [{type: SampleFrames, clip_len: 2}, {type: Flip, p: 1}, {type: FormatShape, input_format: NCHW_Flow}]}";
+    let output = try_pipeline(config).unwrap().run(folder.path("clip"), 0).unwrap();
+    assert_eq!(output.input().dims(), [1, 4, 6, 8]);
+    let levels = output
+        .frame_indices()
+        .iter()
+        .map(|&index| 10 * (index as u8 + 1))
+        .flat_map(|level| [255 - level, level]);
+    assert!(bytes(output.input()).into_iter().step_by(48).eq(levels));
+}
+
+#[test]
+fn boxes_follow_the_pixels() {
+    let boxes = Boxes { truth: vec![[0.25, 0.25, 0.5, 0.5]], ..Boxes::default() };
+    let record = Record { boxes: Some(boxes), ..record(&coordinates(1, 40, 80)) };
+    let steps = pipeline("{type: Resize, size: 80}, {type: CenterCrop, size: [80, 100]}, {type: Flip, p: 1}");
+    assert_eq!(floats(steps.run(record, 0).unwrap().get("gt_bboxes").unwrap()), [50.0, 20.0, 90.0, 40.0]);
+}
+
+#[test]
+fn box_crops_overlap_the_box() {
+    let boxes = Boxes { truth: vec![[0.5, 0.0, 1.0, 0.5]], ..Boxes::default() };
+    let record = Record { boxes: Some(boxes), ..record(&coordinates(1, 60, 200)) };
+    let steps = pipeline(
+        "{type: RandomResizedBoxCrop, size: 9, scale: [0.02, 0.03], max_trial: 200, minimum_bbox_interlap: 0.9}",
+    );
+    for seed in 0..40 {
+        let middle = &bytes(steps.run(record.clone(), seed).unwrap().input())[3 * 40..];
+        assert!(middle[0] < 30 && middle[1] >= 100, "{:?}", &middle[..2]);
+    }
+}
+
+#[test]
+fn graphcores_switches() {
+    let output = |preset: GraphcoreImageNet, split, seed| {
+        preset.pipeline(split).unwrap().run(asset("wave.jpg"), seed).unwrap().input().clone()
+    };
+    let plain = GraphcoreImageNet { input_size: 32, normalize: false, ..Default::default() };
+    let floats = output(plain, Split::Val, 0);
+    assert_eq!((floats.dims(), floats.dtype()), (&[3, 32, 32][..], DType::F32));
+    let eight_bits = output(GraphcoreImageNet { eightbit: true, ..plain }, Split::Val, 0);
+    assert_eq!(eight_bits.dtype(), DType::U8);
+    assert_close(&eight_bits, &floats, 0.5);
+    assert_eq!(
+        output(GraphcoreImageNet { half_precision: true, ..plain }, Split::Train, 0).dtype(),
+        DType::F16
+    );
+    assert_close(&output(GraphcoreImageNet { fine_tuning: true, ..plain }, Split::Train, 5), &floats, 0.0);
+    assert_fails(
+        GraphcoreImageNet { eightbit: true, ..Default::default() }.pipeline(Split::Val),
+        &["eightbit"],
+    );
+}
+
+#[test]
+fn paddlehubs_reader_comes_from_its_yaml() {
+    let folder = Folder::new();
+    folder.write("a.jpg", std::fs::read(asset("wave.jpg")).unwrap());
+    let (list, classes) = (folder.write("list", "a|dog\n"), folder.write("classes", "cat\ndog\n"));
+    let config = Config::parse(&format!(
+        "data_config: {{val_img_prefix: {:?}, val_ann_file: {list:?}, label_list: {classes:?}, delimiter: '\\|'}}\n\
+         task_config: {{classifier: {{input_size: 16, scale_size: 20, use_class_map: true}}}}",
+        folder.path("")
+    ));
+    let loader = config.unwrap().loader(Split::Val).unwrap().build().unwrap();
+    let first = loader.epoch(0).next().unwrap().unwrap();
+    assert_eq!((first.inputs().dims(), floats(first.labels().unwrap())), (&[1, 3, 16, 16][..], vec![1.0]));
+    std::fs::remove_file(folder.path("a.jpg")).unwrap();
+    assert_close(loader.epoch(1).next().unwrap().unwrap().inputs(), first.inputs(), 0.0);
+}
+
+#[test]
+fn audio_features_follow_the_sampled_frames() {
+    let steps = try_pipeline(
+        "val: [{type: LoadAudioFeature}, {type: SampleFrames, clip_len: 5}, {type: AudioFeatureSelector, fixed_length: 10}, {type: FormatAudioShape}]",
+    ).unwrap();
+    let features = Tensor::read_npy(fixture("audio.npy")).unwrap().to_dtype(DType::F32).unwrap();
+    let output = steps.run(Record::from(fixture("audio.npy")).meta("total_frames", 10), 0).unwrap();
+    let rows = features.narrow(0, 2 * (output.frame_indices()[0] + 1), 8).unwrap();
+    let expected = Tensor::cat(&[rows, Tensor::zeros((2, 2), DType::F32, &Device::Cpu).unwrap()], 0).unwrap();
+    assert_close(output.input(), &expected.reshape((1, 1, 10, 2)).unwrap(), 0.0);
+    assert_fails(steps.run("silence.npy", 0), &["silence.npy", "no such file"]);
+}
