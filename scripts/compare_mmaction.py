@@ -87,7 +87,7 @@ def compare(path: Path, steps: list[dict[str, Any]], preprocessor: dict[str, Any
             command += [f"--meta={name}={value}" for name, value in AVA_KEY_FRAME.items()]
 
         for field, expected in by_mmaction(steps, preprocessor, record).items():
-            if field == "imgs" or not names & POSE_READERS:
+            if field == "imgs" or not names & {"PoseDecode", "GeneratePoseTarget"}:
                 std = preprocessor.get("preprocessors", {"imgs": preprocessor})["imgs"].get("std") or [1]
                 tolerance = tuple(limit / min(std) for limit in VIDEO)
             else:

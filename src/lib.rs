@@ -57,3 +57,14 @@ pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder, Window, Windows};
 pub use random::{Generator, Seed};
 pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};
+
+/// The manual, so that its code runs with the tests.
+#[cfg(all(doctest, feature = "video", feature = "image"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/training.md")]
+#[doc = include_str!("../docs/configs.md")]
+#[doc = include_str!("../docs/datasets.md")]
+#[doc = include_str!("../docs/skeletons.md")]
+#[doc = include_str!("../docs/media.md")]
+#[doc = include_str!("../docs/gpu.md")]
+struct Manual;

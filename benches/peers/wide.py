@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +51,16 @@ def output_of(*command: Any) -> str:
     return subprocess.run([str(word) for word in command], cwd=ROOT, check=True, capture_output=True, text=True).stdout
 
 
+@cache
+def tensor_bench() -> str:
+    built = output_of("cargo", "build", "--release", "--bench", "tensor", "--message-format", "json")
+    return next(line["executable"] for line in map(json.loads, built.splitlines()) if line.get("target", {}).get("name") == "tensor")
+
+
 def on_tensor(steps: list[peers.Step], shape: tuple[int, int, int], peer: Callable[[np.ndarray], Any]) -> tuple[float, float]:
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as config:
         yaml.safe_dump({"input": "video", "pipeline": steps}, config)
-        ours = json.loads(output_of("cargo", "bench", "--bench", "tensor", "--", config.name, *shape))
+        ours = json.loads(output_of(tensor_bench(), config.name, *shape))
     frames = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     return max(ours.values()), milliseconds(lambda: peer(frames))
 
@@ -172,7 +178,7 @@ def file_cases(folder: Path) -> Iterator[Case]:
 
 
 def main() -> None:
-    output_of("cargo", "build", "--release", "--bins", "--bench", "tensor")
+    output_of("cargo", "build", "--release")
     mission = yaml.safe_load((ROOT / "benches/workloads/mission.yaml").read_text())["pipeline"][1:]
     print("| Case | clipwick, ms | Peer, ms | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

@@ -154,6 +154,12 @@ impl Taps {
         self.bands.iter().map(|band| band.len as usize).max().unwrap_or(0)
     }
 
+    /// Whether the outputs are a run of the inputs, from its end to its start.
+    pub fn is_mirrored_crop(&self) -> bool {
+        let start = self.band(self.len() - 1).0;
+        (0..self.len()).all(|d| self.band(self.len() - 1 - d) == (start + d, &[1.0]))
+    }
+
     /// Whether the outputs are a plain run of the inputs.
     pub fn is_crop(&self) -> bool {
         let start = self.band(0).0;

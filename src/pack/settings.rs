@@ -7,10 +7,10 @@ use crate::media::ImageOptions;
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Tradeoff {
-    /// Fast to read, at about the size of the usual re-encode
+    /// Fast to read, at about the size of the originals
     #[default]
     Balanced,
-    /// Faster still for sparse sampling, and larger
+    /// Faster still and smaller, with more loss
     Fast,
     /// Smaller, and slower to read
     Small,
@@ -71,8 +71,8 @@ impl PackOptions {
     /// x264's preset and parameters.
     pub(super) fn x264(&self) -> (&'static str, String) {
         let own = match self.tradeoff {
-            Tradeoff::Balanced => "keyint=32:bframes=7:crf=20",
-            Tradeoff::Fast => "keyint=16:bframes=15:crf=20",
+            Tradeoff::Balanced => "keyint=16:bframes=15:8x8dct=0:crf=19",
+            Tradeoff::Fast => "keyint=16:bframes=15:8x8dct=0:crf=24",
             Tradeoff::Small => "keyint=48:bframes=3:crf=23:cabac=1",
             Tradeoff::Lossless => "keyint=8:qp=0",
         };

@@ -16,6 +16,12 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => work())
 }
 
+/// Where the vectors that cover `len` values start. The last may overlap the one before it.
+#[inline(always)]
+pub(crate) fn starts(len: usize, lanes: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(lanes)).map(move |vector| (vector * lanes).min(len - lanes))
+}
+
 /// A number type that pictures are stored in.
 pub(crate) trait Stored: Copy + Default {
     /// Converts exactly one vector's worth of values.

@@ -6,6 +6,7 @@ mod copy;
 mod frame;
 mod jitter;
 mod lanes;
+mod packing;
 mod photometric;
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 mod picture;

@@ -1,5 +1,7 @@
 //! Operations on the values of one u8 frame, held as planes.
 
+use fearless_simd::{Level, dispatch, prelude::*};
+
 use super::vectorised;
 use crate::geometry::{Rect, Size};
 
@@ -178,7 +180,7 @@ impl Canvas<'_> {
                     below += count;
                     ((below - count) / step).min(255) as u8
                 });
-                plane.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+                dispatch!(Level::new(), simd => look_up(simd, plane, &table));
             }
         }
     }
@@ -189,13 +191,18 @@ impl Canvas<'_> {
             vectorised(
                 #[inline(always)]
                 || {
-                    if !horizontally {
-                        plane.reverse();
+                    if horizontally {
+                        plane.chunks_exact_mut(width).for_each(
+                            #[inline(always)]
+                            |row| row.reverse(),
+                        );
+                    } else {
+                        let (upper, lower) = plane.split_at_mut(plane.len() / width / 2 * width);
+                        upper.chunks_exact_mut(width).zip(lower.rchunks_exact_mut(width)).for_each(
+                            #[inline(always)]
+                            |(upper, lower)| upper.swap_with_slice(lower),
+                        );
                     }
-                    plane.chunks_exact_mut(width).for_each(
-                        #[inline(always)]
-                        |row| row.reverse(),
-                    );
                 },
             );
         }
@@ -209,6 +216,22 @@ impl Canvas<'_> {
             rows.for_each(|row| paint(channel, &mut row[rect.left as usize..][..rect.size.width]));
         }
     }
+}
+
+/// Replaces each value by its entry, shuffling through the table a vector at a time.
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, values: &mut [u8], table: &[u8; 256]) {
+    let lanes = S::u8s::LEN;
+    let mut vectors = values.chunks_exact_mut(lanes);
+    for values in &mut vectors {
+        let (mut indices, mut found) = (S::u8s::from_slice(simd, values), S::u8s::splat(simd, 0));
+        for part in table.chunks_exact(lanes) {
+            found |= S::u8s::from_slice(simd, part).swizzle_dyn_precise(indices);
+            indices -= lanes as u8;
+        }
+        found.store_slice(values);
+    }
+    vectors.into_remainder().iter_mut().for_each(|value| *value = table[usize::from(*value)]);
 }
 
 fn blend_planes(plane: &mut [u8], baseline: &[u8], factor: f32) {

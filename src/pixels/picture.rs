@@ -88,11 +88,47 @@ impl Picture<'_> {
 }
 
 impl<T: Stored> Grid<'_, T> {
+    /// The values from the start of a run of row `y` on.
+    #[inline(always)]
+    fn run(&self, y: usize, run: usize, layout: &RowLayout) -> &[T] {
+        let start = y * self.row_stride + layout.first_column * layout.channels / layout.runs - self.missing;
+        &self.values[start + run * self.plane_stride.unwrap_or(0)..]
+    }
+
+    /// Blends rows from `first` on as they are read. For many rows that is faster than keeping them as floats.
+    #[inline(always)]
+    pub(super) fn blend_rows<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        weights: &[f32],
+        layout: &RowLayout,
+        row: &mut [f32],
+    ) {
+        let lanes = Floats::<S>::LEN;
+        for run in 0..layout.runs {
+            let values = self.run(first, run, layout);
+            for (pair, out) in
+                row[run * layout.run_stride..][..layout.run_stride].chunks_exact_mut(2 * lanes).enumerate()
+            {
+                let (mut sums, mut at) = ([Floats::<S>::splat(simd, 0.0); 2], pair * 2 * lanes);
+                for &weight in weights {
+                    sums = [
+                        load(simd, values, at).mul_add(weight, sums[0]),
+                        load(simd, values, at + lanes).mul_add(weight, sums[1]),
+                    ];
+                    at += self.row_stride;
+                }
+                store::<S>(sums[0], out, 0);
+                store::<S>(sums[1], out, lanes);
+            }
+        }
+    }
+
     #[inline(always)]
     fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
-        let start = y * self.row_stride + layout.first_column * layout.channels / layout.runs - self.missing;
         for run in 0..layout.runs {
-            let values = &self.values[start + run * self.plane_stride.unwrap_or(0)..];
+            let values = self.run(y, run, layout);
             let out = &mut row[run * layout.run_stride..][..layout.run_len.next_multiple_of(MAX_LANES)];
             for (index, out) in out.chunks_exact_mut(Floats::<S>::LEN).enumerate() {
                 load(simd, values, index * Floats::<S>::LEN).store_slice(out);

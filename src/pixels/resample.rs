@@ -11,7 +11,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::copy;
-use super::lanes::{Floats, MAX_LANES, load, pack_bytes, store, transpose, vector};
+use super::lanes::{Floats, MAX_LANES, load, pack_bytes, starts, store, transpose, vector};
 use super::picture::{Picture, RowLayout};
 use super::target::{Placement, Values};
 use super::value_map::{ChannelMap, ValueMap};
@@ -47,7 +47,9 @@ impl Resampler {
     /// Renders `picture` by `recipe` into its place in `out`.
     pub fn render(&mut self, picture: &Picture, recipe: Recipe, out: &mut Values, place: Placement) {
         let is_copied = match (picture, &mut *out) {
-            (Picture::Bytes(grid), Values::U8(out)) => copy::crop(grid, recipe, out, place),
+            (Picture::Bytes(grid), Values::U8(out)) => {
+                copy::crop(grid, recipe, out, place) || copy::rearrange(self.level, grid, recipe, out, place)
+            }
             (Picture::Floats(grid), Values::F32(out)) => copy::crop(grid, recipe, out, place),
             _ => false,
         };
@@ -96,6 +98,9 @@ impl RowBlender<'_> {
     fn blend<S: Simd>(&mut self, simd: S, (first, weights): (usize, &[f32]), out: &mut [f32]) {
         if weights == [1.0] {
             return self.picture.read_row(simd, first, &self.layout, out);
+        }
+        if let (Picture::Bytes(grid), 5..) = (self.picture, weights.len()) {
+            return grid.blend_rows(simd, first, weights, &self.layout, out);
         }
         self.terms.clear();
         for (y, &weight) in (first..).zip(weights) {
@@ -380,7 +385,7 @@ impl Lines<'_> {
     #[inline(always)]
     fn write_bytes<S: Simd>(&self, simd: S, out: &mut [u8], stride: usize, height: usize) {
         let width = 4 * Floats::<S>::LEN;
-        for x in (0..self.count).step_by(width).map(|x| x.min(self.count - width)) {
+        for x in starts(self.count, width) {
             let (from, to) = (&self.values[x * self.step..], &mut out[x..]);
             transpose(
                 simd,

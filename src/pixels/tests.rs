@@ -169,3 +169,31 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
         }
     }
 }
+
+#[test]
+fn packing_agrees_with_plain_loops_at_every_level() {
+    for (level, width) in
+        levels().into_iter().flat_map(|level| [1, 15, 16, 33, 64, 131].map(|width| (level, width)))
+    {
+        let packed: Vec<u8> = (0..3 * width).map(|at| (at * 7 % 251) as u8).collect();
+        let (mut planes, mut out) = ([(); 3].map(|()| vec![0; width]), vec![0; 3 * width]);
+        super::packing::split(
+            level,
+            &packed,
+            planes.each_mut().map(|plane| &mut plane[..]),
+            width,
+            [(0, 0)].into_iter(),
+        );
+        assert!((0..3 * width).all(|at| planes[at % 3][at / 3] == packed[at]));
+        super::packing::join(
+            level,
+            &mut out,
+            planes.each_ref().map(|plane| &plane[..]),
+            width,
+            [(0, 0)].into_iter(),
+        );
+        assert_eq!(out, packed);
+        super::packing::mirror(level, &packed, &mut out, width, [(0, 0)].into_iter());
+        assert!(out.chunks(3).eq(packed.rchunks(3)));
+    }
+}

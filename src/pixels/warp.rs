@@ -1,5 +1,8 @@
-//! Shears, shifts and turns of u8 frames. The map is worked out once, for all frames and channels.
+//! Shears, shifts and turns of u8 frames.
 
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::lanes::starts;
 use super::photometric::truncated;
 use super::{Canvas, vectorised};
 use crate::geometry::Size;
@@ -10,6 +13,7 @@ pub(crate) type Affine = [[f64; 3]; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Sampling {
+    /// Only for shifts, and shears along one axis.
     Nearest,
     Bilinear,
     /// Bilinear, and then blended with the fill once more at the edge, as torchvision does.
@@ -20,145 +24,190 @@ pub(crate) struct Warp {
     size: Size,
     fill: [u8; 3],
     map: Map,
-    /// One plane, with a border of the fill: one pixel before it and two after, each way.
-    bordered: Vec<u8>,
 }
 
 enum Map {
-    /// Each row is a run of another: its row, and its first column.
-    Rows(Vec<(isize, isize)>),
-    /// Each pixel's place in the bordered plane.
-    Points(Vec<u32>),
-    /// The place of each pixel's top left neighbour, how far past it the point lies, and its weight against the fill.
-    Squares { places: Vec<u32>, across: Vec<f32>, down: Vec<f32>, cover: Vec<f32> },
+    /// Each row reads from this many columns to its right, and then each column from this many rows below.
+    Slides { rows: Vec<isize>, columns: Vec<isize> },
+    /// `bordered` holds three planes, a byte for each, with a border of the fill: one pixel before and two after.
+    Bilinear { affine: Affine, masks: bool, bordered: Vec<u32> },
 }
 
 impl Warp {
     pub fn new(affine: Affine, sampling: Sampling, size: Size, fill: [u8; 3]) -> Self {
-        let at_row = |y: usize| affine.map(|[a, b, c]| a * 0.5 + b * (y as f64 + 0.5) + c);
-        let map = if sampling == Sampling::Nearest && (affine[0][0], affine[1][0]) == (1.0, 0.0) {
-            Map::Rows(
-                (0..size.height).map(at_row).map(|[x, y]| (y.floor() as isize, x.floor() as isize)).collect(),
-            )
+        let map = if sampling == Sampling::Nearest {
+            let [[_, shear_x, across], [shear_y, _, down]] = affine;
+            let slides = |len: usize, shear: f64, shift: f64| {
+                (0..len).map(|at| (0.5 + shear * (at as f64 + 0.5) + shift).floor() as isize).collect()
+            };
+            Map::Slides {
+                rows: slides(size.height, shear_x, across),
+                columns: slides(size.width, shear_y, down),
+            }
         } else {
-            let (mut places, mut across, mut down) =
-                (vec![0; size.area()], vec![0.0; size.area()], vec![0.0; size.area()]);
-            let mut cover = vec![1.0; size.area()];
-            let (step, limits) =
-                ([affine[0][0] as f32, affine[1][0] as f32], [size.width as f32, size.height as f32]);
-            let (centre, masks) =
-                (if sampling == Sampling::Nearest { 0.0 } else { 0.5 }, sampling == Sampling::BilinearMasked);
-            let rows = places
-                .chunks_mut(size.width)
-                .zip(across.chunks_mut(size.width))
-                .zip(down.chunks_mut(size.width))
-                .zip(cover.chunks_mut(size.width));
-            for (y, (((places, across), down), cover)) in rows.enumerate() {
-                let start = at_row(y).map(|coordinate| (coordinate - centre) as f32);
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for (x, (((place, across), down), cover)) in
-                            places.iter_mut().zip(across).zip(down).zip(cover).enumerate()
-                        {
-                            let locate = |axis: usize| {
-                                let point =
-                                    (start[axis] + step[axis] * x as i32 as f32).max(-1.0).min(limits[axis]);
-                                let inside = (point + 1.0).min(limits[axis] - point).min(1.0);
-                                (
-                                    (point.floor() + 8_388_609.0).to_bits() & 0x7F_FFFF,
-                                    point - point.floor(),
-                                    inside,
-                                )
-                            };
-                            let (column, row) = (locate(0), locate(1));
-                            (*place, *across, *down) =
-                                (row.0 * (size.width as u32 + 3) + column.0, column.1, row.1);
-                            *cover = if masks { column.2 * row.2 } else { 1.0 };
-                        }
-                    },
-                );
-            }
-            if sampling == Sampling::Nearest {
-                Map::Points(places)
-            } else {
-                Map::Squares { places, across, down, cover }
-            }
+            Map::Bilinear { affine, masks: sampling == Sampling::BilinearMasked, bordered: Vec::new() }
         };
-        Self { size, fill, map, bordered: Vec::new() }
+        Self { size, fill, map }
     }
 
     pub fn apply(&mut self, canvas: &mut Canvas) {
-        let (Size { height, width }, stride) = (self.size, self.size.width + 3);
-        for (plane, &fill) in canvas.planes().zip(self.fill.iter().cycle()) {
-            self.bordered.clear();
-            self.bordered.resize((height + 3) * stride, fill);
-            for (row, bordered) in
-                plane.chunks_exact(width).zip(self.bordered[stride + 1..].chunks_mut(stride))
-            {
-                bordered[..width].copy_from_slice(row);
+        let (size, fill) = (self.size, self.fill);
+        match &mut self.map {
+            Map::Slides { rows, columns } => {
+                for (plane, &fill) in canvas.planes().zip(fill.iter().cycle()) {
+                    slide_rows(plane, rows, fill);
+                    slide_columns(plane, columns, fill);
+                }
             }
-            let source = &self.bordered[..];
-            match &self.map {
-                Map::Points(places) => {
-                    plane.iter_mut().zip(places).for_each(|(out, &place)| *out = source[place as usize])
-                }
-                Map::Rows(rows) => {
-                    plane.fill(fill);
-                    for (out, &(y, x)) in plane
-                        .chunks_exact_mut(width)
-                        .zip(rows)
-                        .filter(|(_, (y, _))| (0..height as isize).contains(y))
-                    {
-                        let (len, from) = (
-                            width.saturating_sub(x.unsigned_abs()),
-                            &source[(y as usize + 1) * stride + 1..],
-                        );
-                        out[(-x).clamp(0, width as isize) as usize..][..len]
-                            .copy_from_slice(&from[x.clamp(0, width as isize) as usize..][..len]);
-                    }
-                }
-                Map::Squares { places, across, down, cover } => {
-                    const RUN: usize = 1024;
-                    let mut squares = [0u32; RUN];
-                    for (run, out) in plane.chunks_mut(RUN).enumerate() {
-                        // Fetching cannot be vectorised, so it has a loop of its own.
-                        for (square, &place) in squares.iter_mut().zip(&places[run * RUN..]) {
-                            let around = &source[place as usize..][..stride + 2];
-                            *square = u32::from_le_bytes([
-                                around[0],
-                                around[1],
-                                around[stride],
-                                around[stride + 1],
-                            ]);
-                        }
-                        interpolate(
-                            out,
-                            &squares,
-                            [&across[run * RUN..], &down[run * RUN..], &cover[run * RUN..]],
-                            fill.into(),
-                        );
-                    }
+            Map::Bilinear { affine, masks, bordered } => {
+                for planes in canvas.values.chunks_mut(3 * size.area()) {
+                    gather_planes(planes, size, fill, bordered);
+                    vectorised(
+                        #[inline(always)]
+                        || interpolate(planes, size, fill, bordered, *affine, *masks),
+                    );
                 }
             }
         }
     }
 }
 
-fn interpolate(out: &mut [u8], squares: &[u32], [across, down, cover]: [&[f32]; 3], fill: f32) {
+fn slide_rows(plane: &mut [u8], slides: &[isize], fill: u8) {
+    let width = plane.len() / slides.len();
+    for (row, &slide) in plane.chunks_exact_mut(width).zip(slides).filter(|(_, slide)| **slide != 0) {
+        let gap = slide.unsigned_abs().min(width);
+        if slide > 0 {
+            row.copy_within(gap.., 0);
+            row[width - gap..].fill(fill);
+        } else {
+            row.copy_within(..width - gap, gap);
+            row[..gap].fill(fill);
+        }
+    }
+}
+
+/// Columns cannot be copied, so each moves by the powers of two that add up to its slide, a whole row at a time.
+fn slide_columns(plane: &mut [u8], slides: &[isize], fill: u8) {
+    let (width, height) = (slides.len(), plane.len() / slides.len());
+    if slides.iter().all(|&slide| slide == slides[0]) {
+        return slide_rows(plane, &[slides[0] * width as isize], fill);
+    }
+    let (bits, fills) = (slides.iter().fold(0, |bits, slide| bits | slide.unsigned_abs()), vec![fill; width]);
+    for distance in (0..usize::BITS).map(|bit| 1 << bit).filter(|distance| bits & distance != 0) {
+        for reads_below in [true, false] {
+            let moves = |slide: &isize| (*slide > 0) == reads_below && slide.unsigned_abs() & distance != 0;
+            if !slides.iter().any(moves) {
+                continue;
+            }
+            let masks: Vec<u8> = slides.iter().map(|slide| if moves(slide) { 0xFF } else { 0 }).collect();
+            dispatch!(Level::new(), simd => {
+                for step in 0..height {
+                    let (above, rest) = plane.split_at_mut(if reads_below { step } else { height - 1 - step } * width);
+                    let (row, below) = rest.split_at_mut(width);
+                    let source = match (step + distance < height, reads_below) {
+                        (false, _) => &fills[..],
+                        (true, true) => &below[(distance - 1) * width..],
+                        (true, false) => &above[above.len() - distance * width..],
+                    };
+                    copy_masked(simd, row, source, &masks);
+                }
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn copy_masked<S: Simd>(simd: S, row: &mut [u8], source: &[u8], masks: &[u8]) {
+    let lanes = S::u8s::LEN;
+    if row.len() < lanes {
+        return (0..row.len()).filter(|&x| masks[x] != 0).for_each(|x| row[x] = source[x]);
+    }
+    for x in starts(row.len(), lanes) {
+        let kept = S::u8s::from_slice(simd, &masks[x..][..lanes]).simd_eq(0);
+        let (old, new) =
+            (S::u8s::from_slice(simd, &row[x..][..lanes]), S::u8s::from_slice(simd, &source[x..][..lanes]));
+        kept.select(old, new).store_slice(&mut row[x..][..lanes]);
+    }
+}
+
+/// With a pixel's channels side by side, one fetch serves them all.
+fn gather_planes(planes: &[u8], size: Size, [red, green, blue]: [u8; 3], bordered: &mut Vec<u32>) {
+    let stride = size.width + 3;
+    bordered.resize((size.height + 3) * stride, u32::from_le_bytes([red, green, blue, 0]));
+    let plane = |channel: usize| {
+        planes.get(channel * size.area()..).filter(|plane| !plane.is_empty()).unwrap_or(planes)
+    };
     vectorised(
         #[inline(always)]
         || {
-            for ((((out, square), across), down), cover) in
-                out.iter_mut().zip(squares).zip(across).zip(down).zip(cover)
-            {
-                let corner = |shift: u32| (square >> shift & 255) as i32 as f32;
-                let (top, bottom) = (
-                    corner(0) + (corner(8) - corner(0)) * across,
-                    corner(16) + (corner(24) - corner(16)) * across,
-                );
-                *out = truncated(fill + (top + (bottom - top) * down - fill) * cover + 0.5);
+            for (y, row) in bordered[stride + 1..].chunks_mut(stride).take(size.height).enumerate() {
+                let [reds, greens, blues] =
+                    [0, 1, 2].map(|channel| &plane(channel)[y * size.width..][..size.width]);
+                for (((pixel, &red), &green), &blue) in row.iter_mut().zip(reds).zip(greens).zip(blues) {
+                    *pixel = u32::from(red) | u32::from(green) << 8 | u32::from(blue) << 16;
+                }
             }
         },
     );
+}
+
+#[inline(always)]
+fn interpolate(planes: &mut [u8], size: Size, fill: [u8; 3], bordered: &[u32], affine: Affine, masks: bool) {
+    // Loops of a fixed length vectorise with no remainder.
+    const RUN: usize = 32;
+    let (stride, limits) = (size.width + 3, [size.width as f32, size.height as f32]);
+    let step = [affine[0][0] as f32, affine[1][0] as f32];
+    for y in 0..size.height {
+        let start = affine.map(|[a, b, c]| (a * 0.5 + b * (y as f64 + 0.5) + c - 0.5) as f32);
+        for left in (0..size.width).step_by(RUN) {
+            let (mut places, mut across, mut down, mut cover) =
+                ([0u32; RUN], [0f32; RUN], [0f32; RUN], [1f32; RUN]);
+            for x in 0..RUN {
+                let [column, row] = [
+                    locate(start[0] + step[0] * (left + x) as i32 as f32, limits[0]),
+                    locate(start[1] + step[1] * (left + x) as i32 as f32, limits[1]),
+                ];
+                (places[x], across[x], down[x]) = (row.0 * stride as u32 + column.0, column.1, row.1);
+                cover[x] = if masks { column.2 * row.2 } else { 1.0 };
+            }
+            // Fetching cannot be vectorised, so it has a loop of its own.
+            let (mut upper, mut lower) = ([[0u32; 2]; RUN], [[0u32; 2]; RUN]);
+            for x in 0..RUN {
+                let around = &bordered[places[x] as usize..][..stride + 2];
+                upper[x].copy_from_slice(&around[..2]);
+                lower[x].copy_from_slice(&around[stride..]);
+            }
+            for (channel, plane) in planes.chunks_exact_mut(size.area()).enumerate() {
+                let (mut levels, fill) = ([0u8; RUN], f32::from(fill[channel]));
+                for x in 0..RUN {
+                    let (top, bottom) =
+                        (between(upper[x], channel, across[x]), between(lower[x], channel, across[x]));
+                    levels[x] = truncated(fill + (top + (bottom - top) * down[x] - fill) * cover[x] + 0.5);
+                }
+                let out = &mut plane[y * size.width + left..(y + 1) * size.width];
+                match out.first_chunk_mut() {
+                    Some(whole) => *whole = levels,
+                    None => out.copy_from_slice(&levels[..out.len()]),
+                }
+            }
+        }
+    }
+}
+
+/// The bordered pixel at or before a point, how far past it the point lies, and its weight against the fill.
+#[inline(always)]
+fn locate(point: f32, limit: f32) -> (u32, f32, f32) {
+    let point = point.max(-1.0).min(limit);
+    (
+        (point.floor() + 8_388_609.0).to_bits() & 0x7F_FFFF,
+        point - point.floor(),
+        (point + 1.0).min(limit - point).min(1.0),
+    )
+}
+
+#[inline(always)]
+fn between([left, right]: [u32; 2], channel: usize, share: f32) -> f32 {
+    let (left, right) =
+        ((left >> (8 * channel) & 255) as i32 as f32, (right >> (8 * channel) & 255) as i32 as f32);
+    left + (right - left) * share
 }

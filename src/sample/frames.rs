@@ -51,7 +51,14 @@ enum Barrier {
 }
 
 impl Frames {
-    fn new(source: Source, count: usize, channels: usize, size: Size, dtype: DType, layout: Layout) -> Self {
+    pub(super) fn new(
+        source: Source,
+        count: usize,
+        channels: usize,
+        size: Size,
+        dtype: DType,
+        layout: Layout,
+    ) -> Self {
         Self {
             source,
             source_size: size,
@@ -320,7 +327,11 @@ impl Frames {
             config,
             "an edit must give [{count}, C, H, W], but gave {dims:?}"
         );
-        let mut next = Self::from_tchw(tchw, self.layout.clone())?;
+        self.continue_with(Self::from_tchw(tchw, self.layout.clone())?)
+    }
+
+    /// Takes on rendered frames, grouped as these are.
+    pub(super) fn continue_with(&mut self, mut next: Self) -> Result<()> {
         next.regroup(self.picks.proposals, self.picks.clip_count(), self.picks.clip_len)?;
         *self = Self { is_flow: self.is_flow, ..next };
         Ok(())

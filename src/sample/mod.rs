@@ -6,6 +6,7 @@ mod field;
 mod frames;
 mod label;
 pub(crate) mod layout;
+mod levels;
 mod outline;
 mod picks;
 mod record;

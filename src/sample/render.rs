@@ -4,6 +4,7 @@ use candle_core::{DType, Device, Tensor};
 
 use super::Frames;
 use super::layout::{Axis, FRAME_AXES, Layout};
+use super::levels::Levels;
 use super::source::Source;
 use crate::device::HostBuffer;
 use crate::error::{Result, ensure};
@@ -60,15 +61,21 @@ impl Frames {
     /// Renders what is pending as u8, lets `edit` change each frame, and goes on from the result.
     pub(crate) fn edit_levels(&mut self, mut edit: impl FnMut(&mut Canvas)) -> Result<()> {
         ensure!(self.is_on_host(), config, "this step works only on the CPU");
-        let (layout, size) = (Layout::tchw(), self.size());
-        let mut buffer = HostBuffer::new(&layout.shape(&self.lens()), DType::U8)?;
-        self.render_into(&layout, &mut buffer.values())?;
-        if let Values::U8(levels) = buffer.values() {
-            levels
-                .chunks_exact_mut(self.channels() * size.area())
-                .for_each(|values| edit(&mut Canvas { values, size }));
-        }
-        self.continue_from(buffer.into_tensor()?)
+        let (count, channels, size) = (self.count(), self.channels(), self.size());
+        let mut levels = Levels::to_overwrite(count, channels, size)?;
+        self.render_into(&Layout::tchw(), &mut Values::U8(&mut levels.values))?;
+        levels
+            .values
+            .chunks_exact_mut(channels * size.area())
+            .for_each(|values| edit(&mut Canvas { values, size }));
+        self.continue_with(Self::new(
+            Source::Levels(levels.into()),
+            count,
+            channels,
+            size,
+            DType::U8,
+            self.layout.clone(),
+        ))
     }
 
     /// Runs the kernel once for each frame and crop. Each source frame is decoded once.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use candle_core::{CpuStorage, DType, Storage, Tensor};
 
+use super::levels::Levels;
 use crate::error::{Result, bail};
 use crate::geometry::{Orientation, Size};
 use crate::media::{FrameSource, Need, Visitor, check_indices, visit_in_any_order};
@@ -16,6 +17,7 @@ pub(super) enum Source {
     Encoded(Arc<Encoded>),
     /// `[N, C, H, W]`, with any strides.
     Tensor(Tensor),
+    Levels(Arc<Levels>),
 }
 
 /// A decoder that the fields of a sample share.
@@ -43,6 +45,7 @@ impl Source {
         match self {
             Self::Encoded(encoded) => encoded.lock().dtype(),
             Self::Tensor(tensor) => tensor.dtype(),
+            Self::Levels(_) => DType::U8,
         }
     }
 
@@ -50,6 +53,10 @@ impl Source {
     pub fn visit(&self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Tensor(tensor) => visit_tensor(tensor, indices, visit),
+            Self::Levels(levels) => indices
+                .iter()
+                .enumerate()
+                .try_for_each(|(position, &index)| visit(position, &levels.frame(index))),
             Self::Encoded(encoded) => {
                 let (start, mut visiting) = (Instant::now(), Duration::ZERO);
                 let outcome =

@@ -3,6 +3,7 @@
 #[cfg(all(feature = "cli", feature = "video", feature = "image"))]
 mod command;
 mod config;
+mod damage;
 mod datasets;
 mod device;
 mod dialects;
