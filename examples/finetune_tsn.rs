@@ -33,7 +33,6 @@ fn train(Arguments { size, options }: Arguments) -> Result<()> {
         medium: toy::data::Medium::Video,
         generated: [16, 6],
         pipelines: [config.pipeline(Split::Train)?, config.pipeline(Split::Test)?],
-        time_axis: None,
         epochs: 8,
         learning_rate: 0.02,
     };

@@ -81,7 +81,6 @@ fn train(options: &Options, stream: Stream, generated: [usize; 2]) -> Result<Vec
         medium: toy::data::Medium::Skeleton,
         generated,
         pipelines: [pipeline(Mode::Training)?, pipeline(Mode::Evaluation)?],
-        time_axis: Some(2),
         epochs: 5,
         learning_rate: 0.004,
     };

@@ -86,7 +86,6 @@ fn train(options: &Options, generated: [usize; 2]) -> Result<Vec<f32>> {
         medium: toy::data::Medium::Video,
         generated,
         pipelines: [config.pipeline(Split::Train)?, config.pipeline(Split::Val)?],
-        time_axis: Some(2),
         epochs: 20,
         learning_rate: 0.002,
     };

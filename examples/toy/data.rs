@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::figure::{Action, Figure};
@@ -15,12 +16,18 @@ pub enum Medium {
 }
 
 /// Writes the data set under `parent` unless it is there, and gives its folder.
-pub fn generate(parent: &Path, medium: Medium, each: usize, seed: u64) -> std::io::Result<PathBuf> {
+pub fn generate(
+    parent: &Path,
+    medium: Medium,
+    each: usize,
+    seed: u64,
+    shuffled: bool,
+) -> std::io::Result<PathBuf> {
     let extension = match medium {
         Medium::Video => "mp4",
         Medium::Skeleton => "skeleton",
     };
-    let folder = parent.join(format!("{extension}-{each}-{seed}"));
+    let folder = parent.join(format!("{extension}-{each}-{seed}{}", if shuffled { "-shuffled" } else { "" }));
     if folder.exists() {
         return Ok(folder);
     }
@@ -31,8 +38,11 @@ pub fn generate(parent: &Path, medium: Medium, each: usize, seed: u64) -> std::i
         std::fs::create_dir_all(unfinished.join(action.name()))?;
         for number in 0..each {
             let path = unfinished.join(format!("{}/{number}.{extension}", action.name()));
-            let poses: Vec<_> =
+            let mut poses: Vec<_> =
                 Figure::new(action, generator).poses(generator.random_range(24..40)).collect();
+            if shuffled {
+                poses.shuffle(generator);
+            }
             match medium {
                 Medium::Video => write_pictures(&path, &Scene::new(64, 80, generator), poses.into_iter())?,
                 Medium::Skeleton => write_skeleton(&path, &poses)?,

@@ -9,9 +9,7 @@ use std::time::Instant;
 
 use candle_nn::{AdamW, Optimizer, VarBuilder, VarMap, loss, ops};
 use clipwick::candle::{self, DType, Device, Module, Tensor};
-use clipwick::{Batch, Dataset, Generator, Loader, LoaderState, Pipeline};
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
+use clipwick::{Dataset, Loader, LoaderState, Pipeline};
 
 use crate::toy::data::{Medium, generate};
 
@@ -37,8 +35,8 @@ pub struct Options {
     /// Passes over the training data [default: the example's own]
     #[arg(long)]
     epochs: Option<u64>,
-    /// Shuffle each clip's frames, to see what the model learns without their order
-    #[arg(long)]
+    /// Generate clips with their frames shuffled, to see what the model learns without their order
+    #[arg(long, conflicts_with = "train")]
     shuffle_frames: bool,
     /// cpu, cuda:N or metal:N
     #[arg(long, default_value = "cpu", value_parser = clipwick::open_device)]
@@ -52,8 +50,6 @@ pub struct Recipe {
     /// Generated samples of each class, to train on and to hold out.
     pub generated: [usize; 2],
     pub pipelines: [Pipeline; 2],
-    /// The dimension of a batch that counts frames, if the model looks at their order.
-    pub time_axis: Option<usize>,
     pub epochs: u64,
     pub learning_rate: f64,
 }
@@ -88,12 +84,6 @@ pub fn train<M: Module>(
     let checkpoint = options.folder.join(format!("{}{suffix}.safetensors", recipe.name));
     let mut saved = checkpoint.exists().then(|| restore(&checkpoint, &mut weights)).transpose()?;
 
-    let (mut generator, shuffled_axis) =
-        (Generator::seed_from_u64(0), recipe.time_axis.filter(|_| options.shuffle_frames));
-    let mut forward = |batch: &Batch| match shuffled_axis {
-        Some(axis) => model.forward(&shuffle_along(batch.inputs(), axis, &mut generator)?),
-        None => model.forward(batch.inputs()),
-    };
     let (epochs, start, mut mean_losses) =
         (options.epochs.unwrap_or(recipe.epochs), Instant::now(), Vec::new());
     for epoch in saved.as_ref().map_or(0, LoaderState::epoch)..epochs {
@@ -107,7 +97,8 @@ pub fn train<M: Module>(
         let (progress, mut losses) =
             (indicatif::ProgressBar::new(loader.batches_per_epoch() as u64), Vec::new());
         while let Some(batch) = batches.next().transpose()? {
-            let loss = loss::cross_entropy(&batch.average_views(&forward(&batch)?)?, batch.labels()?)?;
+            let loss =
+                loss::cross_entropy(&batch.average_views(&model.forward(batch.inputs())?)?, batch.labels()?)?;
             optimiser.backward_step(&loss)?;
             losses.push(loss.to_scalar::<f32>()?);
             progress.inc(1);
@@ -127,7 +118,7 @@ pub fn train<M: Module>(
             mean_losses.push(mean);
         }
     }
-    evaluate(&held_out, &mut forward)?;
+    evaluate(&held_out, &model)?;
     Ok(mean_losses)
 }
 
@@ -136,7 +127,13 @@ impl Options {
         let open = |given: &Option<PathBuf>, part: &Option<String>, split: usize| -> Result<Dataset> {
             let path = match given {
                 Some(path) => path.clone(),
-                None => generate(&self.folder, recipe.medium, recipe.generated[split], split as u64)?,
+                None => generate(
+                    &self.folder,
+                    recipe.medium,
+                    recipe.generated[split],
+                    split as u64,
+                    self.shuffle_frames,
+                )?,
             };
             let options = clipwick::ListOptions { part: part.clone(), ..Default::default() };
             Ok(Dataset::from_list_with(path, &options)?)
@@ -152,18 +149,14 @@ fn class_count(dataset: &Dataset) -> Result<usize> {
     })
 }
 
-fn shuffle_along(inputs: &Tensor, axis: usize, generator: &mut Generator) -> candle::Result<Tensor> {
-    let mut order: Vec<u32> = (0..inputs.dim(axis)? as u32).collect();
-    order.shuffle(generator);
-    inputs.index_select(&Tensor::new(order, inputs.device())?, axis)
-}
-
-fn evaluate(loader: &Loader, mut forward: impl FnMut(&Batch) -> candle::Result<Tensor>) -> Result<()> {
+fn evaluate(loader: &Loader, model: &impl Module) -> Result<()> {
     let mut outcomes: Vec<(u32, bool)> = Vec::new();
     for batch in loader.epoch(0) {
         let batch = batch?;
-        let guesses =
-            batch.average_views(&ops::softmax(&forward(&batch)?, 1)?)?.argmax(1)?.to_vec1::<u32>()?;
+        let guesses = batch
+            .average_views(&ops::softmax(&model.forward(batch.inputs())?, 1)?)?
+            .argmax(1)?
+            .to_vec1::<u32>()?;
         outcomes.extend(
             batch
                 .labels()?

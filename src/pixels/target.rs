@@ -5,7 +5,6 @@ use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
 use super::lanes::{Floats, MAX_LANES, load, to_bytes};
-use crate::geometry::Size;
 
 /// Output values of any supported type.
 pub(crate) enum Values<'a> {
@@ -27,7 +26,7 @@ pub(crate) struct Placement {
 impl Placement {
     /// The place of one frame in `[T, H, W, C]`.
     #[cfg(any(feature = "video", feature = "image"))]
-    pub fn interleaved(frame: usize, size: Size, channels: usize) -> Self {
+    pub fn interleaved(frame: usize, size: crate::Size, channels: usize) -> Self {
         let row_stride = size.width * channels;
         Self {
             offset: frame * size.height * row_stride,

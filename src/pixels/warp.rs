@@ -2,7 +2,6 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::starts;
 use super::photometric::truncated;
 use super::{Canvas, vectorised};
 use crate::geometry::Size;
@@ -122,12 +121,20 @@ fn copy_masked<S: Simd>(simd: S, row: &mut [u8], source: &[u8], masks: &[u8]) {
     if row.len() < lanes {
         return (0..row.len()).filter(|&x| masks[x] != 0).for_each(|x| row[x] = source[x]);
     }
-    for x in starts(row.len(), lanes) {
-        let kept = S::u8s::from_slice(simd, &masks[x..][..lanes]).simd_eq(0);
-        let (old, new) =
-            (S::u8s::from_slice(simd, &row[x..][..lanes]), S::u8s::from_slice(simd, &source[x..][..lanes]));
-        kept.select(old, new).store_slice(&mut row[x..][..lanes]);
+    // The last vector is read first, since reading it after the store that it overlaps would stall.
+    let last = row.len() - lanes;
+    let end = select_at(simd, [row, source, masks], last);
+    for x in (0..last).step_by(lanes) {
+        select_at(simd, [row, source, masks], x).store_slice(&mut row[x..][..lanes]);
     }
+    end.store_slice(&mut row[last..]);
+}
+
+#[inline(always)]
+fn select_at<S: Simd>(simd: S, [old, new, masks]: [&[u8]; 3], x: usize) -> S::u8s {
+    let span = x..x + S::u8s::LEN;
+    let kept = S::u8s::from_slice(simd, &masks[span.clone()]).simd_eq(0);
+    kept.select(S::u8s::from_slice(simd, &old[span.clone()]), S::u8s::from_slice(simd, &new[span]))
 }
 
 /// With a pixel's channels side by side, one fetch serves them all.
