@@ -82,7 +82,7 @@ impl Config {
         let open = |node: &Node| {
             let (list, mut options, repeat) = source(node)?;
             options.pose = if node.get("pose").is_some() { options.pose } else { pose.clone() };
-            if !std::path::Path::new(&list).exists() {
+            if !list.exists() {
                 return Err(node.error(format_args!("there is no {list:?}; point the config at the data, as with `--set data_root=…` or `--set ann_file_train=…`")));
             }
             Dataset::from_list_with(list, &options)

@@ -98,14 +98,6 @@ fn pack_one(job: &Job, folder: &OutputFolder, options: &PackOptions) -> Result<b
     if existing.is_some_and(|record| record.stamp == job.stamp) {
         return Ok(false);
     }
-    let encode = |source: &dyn FrameSource| {
-        (
-            options.packed_size(source.size()),
-            PackRecord::new(source.original_size().unwrap_or(source.size()), &job.stamp).to_json(),
-        )
-    };
-    let (x264, is_lossless) = (options.x264(), options.tradeoff == Tradeoff::Lossless);
-    let output = |size, comment| VideoOutput { size, x264: (x264.0, &x264.1), is_lossless, comment };
     let written = match job.kind {
         Kind::Photo => photo::repack(&origin, &job.stamp, options).and_then(|bytes| {
             folder.write(&job.name, |mut file| {
@@ -113,25 +105,36 @@ fn pack_one(job: &Job, folder: &OutputFolder, options: &PackOptions) -> Result<b
             })
         }),
         Kind::Video => Video::open_unnamed(&origin, Default::default()).and_then(|mut video| {
-            let (size, comment) = encode(&video);
-            folder.write(&job.name, |file| {
-                video.write_copy(file, &VideoOutput { comment: &comment, ..output(size, "") }, options.sound)
+            with_output(&mut video, job, options, |video, output| {
+                folder.write(&job.name, |file| video.write_copy(file, output, options.sound))
             })
         }),
         Kind::Frames { offset, count } => {
             FrameFolder::open(&job.source, offset, count, false, &options.image).and_then(|mut frames| {
-                let (size, comment) = encode(&frames);
-                folder.write(&job.name, |file| {
-                    write_evenly(
-                        &mut frames,
-                        options.frame_rate,
-                        file,
-                        &VideoOutput { comment: &comment, ..output(size, "") },
-                    )
+                with_output(&mut frames, job, options, |frames, output| {
+                    folder.write(&job.name, |file| write_evenly(frames, options.frame_rate, file, output))
                 })
             })
         }
     };
     // A copy of what the source used to be must not pass for this one.
     written.map(|()| true).inspect_err(|_| folder.discard(&job.name))
+}
+
+/// Calls `write` with the size, the encoder's settings and the record of the source's packed video.
+fn with_output<S: FrameSource>(
+    source: &mut S,
+    job: &Job,
+    options: &PackOptions,
+    write: impl FnOnce(&mut S, &VideoOutput) -> Result<()>,
+) -> Result<()> {
+    let (preset, parameters) = options.x264();
+    let record = PackRecord::new(source.original_size().unwrap_or(source.size()), &job.stamp).to_json();
+    let output = VideoOutput {
+        size: options.packed_size(source.size()),
+        x264: (preset, &parameters),
+        is_lossless: options.tradeoff == Tradeoff::Lossless,
+        comment: &record,
+    };
+    write(source, &output)
 }
