@@ -157,3 +157,21 @@ fn a_killed_run_ends_with_the_same_files() {
     assert!(whole.keys().eq(killed.keys()), "{:?}", killed.keys());
     assert!(whole == killed);
 }
+
+#[test]
+fn the_original_size_is_recorded_and_users_hear_when_to_pack() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i testsrc2=s=96x64 -frames:v 100 -g 250 -sc_threshold 0 -pix_fmt yuv420p a.mp4");
+    folder.write("list.txt", "a.mp4 0\n");
+    succeed(&folder, "pack --list list.txt -o out --short-side 32");
+    assert_eq!(
+        Video::open(folder.path("out/a.mp4")).unwrap().info().unwrap().original_size,
+        Some(Size::new(64, 96))
+    );
+
+    let steps = try_pipeline("val: [{type: SampleFrames, clip_len: 1}, {type: Resize, size: 48}]").unwrap();
+    let advice =
+        |list| inspect::packing_advice(&Dataset::from_list(folder.path(list)).unwrap(), Some(&steps), 1);
+    assert!(matches!(&advice("list.txt")[..], [only] if only.contains("`clipwick pack`")));
+    assert!(matches!(&advice("out/list.txt")[..], [only] if only.contains("--short-side 48")));
+}
