@@ -1,7 +1,5 @@
 //! The memory that pixels are rendered into, and that tensors then take over without a copy.
 
-use std::sync::{Mutex, PoisonError};
-
 use candle_core::{DType, Device, Tensor};
 use half::{bf16, f16};
 
@@ -11,7 +9,7 @@ use crate::pixels::Values;
 
 /// Memory for one tensor. It may hold old values, so all of it must be written.
 pub(crate) struct HostBuffer {
-    shape: Vec<usize>,
+    pub(super) shape: Vec<usize>,
     storage: Storage,
 }
 
@@ -20,12 +18,13 @@ enum Storage {
     F16(Vec<f16>),
     Bf16(Vec<bf16>),
     F32(Vec<f32>),
+    #[cfg(feature = "cuda")]
+    Pinned(super::cuda::Pinned),
 }
 
 impl HostBuffer {
     pub fn new(shape: &[usize], dtype: DType) -> Result<Self> {
-        let factors = [shape, &[dtype.size_in_bytes()]].concat();
-        let len = product_within(&factors, MAX_TENSOR_BYTES, "bytes in one tensor")? / dtype.size_in_bytes();
+        let len = checked_len(shape, dtype)?;
         let storage = match dtype {
             DType::U8 => Storage::U8(to_overwrite(len)?),
             DType::F16 => Storage::F16(to_overwrite(len)?),
@@ -36,12 +35,25 @@ impl HostBuffer {
         Ok(Self { shape: shape.to_vec(), storage })
     }
 
+    /// A buffer whose tensor will be on the GPU. `dtype` is one that [`new`](Self::new) takes.
+    #[cfg(feature = "cuda")]
+    pub(super) fn pinned(
+        gpu: &std::sync::Arc<super::cuda::Gpu>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Self> {
+        let pinned = super::cuda::Pinned::new(gpu, checked_len(shape, dtype)?, dtype)?;
+        Ok(Self { shape: shape.to_vec(), storage: Storage::Pinned(pinned) })
+    }
+
     pub fn values(&mut self) -> Values<'_> {
         match &mut self.storage {
             Storage::U8(values) => Values::U8(values),
             Storage::F16(values) => Values::F16(values),
             Storage::Bf16(values) => Values::Bf16(values),
             Storage::F32(values) => Values::F32(values),
+            #[cfg(feature = "cuda")]
+            Storage::Pinned(pinned) => pinned.values(),
         }
     }
 
@@ -51,8 +63,15 @@ impl HostBuffer {
             Storage::F16(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
             Storage::Bf16(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
             Storage::F32(values) => Tensor::from_vec(values, self.shape, &Device::Cpu),
+            #[cfg(feature = "cuda")]
+            Storage::Pinned(pinned) => return pinned.upload(&self.shape),
         }?)
     }
+}
+
+fn checked_len(shape: &[usize], dtype: DType) -> Result<usize> {
+    let factors = [shape, &[dtype.size_in_bytes()]].concat();
+    Ok(product_within(&factors, MAX_TENSOR_BYTES, "bytes in one tensor")? / dtype.size_in_bytes())
 }
 
 fn to_overwrite<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
@@ -84,49 +103,3 @@ fn prefer_huge_pages(bytes: &mut [u8]) {
 
 #[cfg(not(target_os = "linux"))]
 fn prefer_huge_pages(_: &mut [u8]) {}
-
-/// A batch's tensor, whose samples several threads write at once.
-pub(crate) struct BatchBuffer {
-    /// Disjoint parts of `buffer`. They are `'static` only in name, and never leave a lock.
-    slots: Vec<Mutex<Values<'static>>>,
-    buffer: HostBuffer,
-    dtype: DType,
-}
-
-impl BatchBuffer {
-    pub fn new(samples: usize, sample_shape: &[usize], dtype: DType) -> Result<Self> {
-        fn split<'a, T>(
-            values: &'a mut [T],
-            len: usize,
-            wrap: fn(&'a mut [T]) -> Values<'a>,
-        ) -> Vec<Values<'a>> {
-            values.chunks_mut(len).map(wrap).collect()
-        }
-        let mut buffer = HostBuffer::new(&[&[samples], sample_shape].concat(), dtype)?;
-        let len = sample_shape.iter().product::<usize>().max(1);
-        // SAFETY: the values live on the heap, so they stay put when `buffer` moves. Nothing else
-        // touches them until `slots` is gone: it is dropped first, here and in `into_tensor`.
-        let slots = match unsafe { std::mem::transmute::<Values<'_>, Values<'static>>(buffer.values()) } {
-            Values::U8(values) => split(values, len, Values::U8),
-            Values::F16(values) => split(values, len, Values::F16),
-            Values::Bf16(values) => split(values, len, Values::Bf16),
-            Values::F32(values) => split(values, len, Values::F32),
-        };
-        Ok(Self { slots: slots.into_iter().map(Mutex::new).collect(), buffer, dtype })
-    }
-
-    /// Whether a sample of this shape and type has a place here.
-    pub fn fits(&self, sample_shape: &[usize], dtype: DType) -> bool {
-        self.buffer.shape[1..] == *sample_shape && self.dtype == dtype
-    }
-
-    /// Lends one sample's place to `write`.
-    pub fn write<R>(&self, slot: usize, write: impl for<'a> FnOnce(Values<'a>) -> R) -> R {
-        write(self.slots[slot].lock().unwrap_or_else(PoisonError::into_inner).reborrow())
-    }
-
-    pub fn into_tensor(self) -> Result<Tensor> {
-        drop(self.slots);
-        self.buffer.into_tensor()
-    }
-}

@@ -1,17 +1,21 @@
 //! Host buffers, and their way to tensors on a device.
 
 #[allow(unsafe_code)]
+mod batch_buffer;
+#[allow(unsafe_code)]
 mod buffer;
-mod finish;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
-mod pinned;
+mod cuda;
+mod finish;
+mod open;
 #[allow(unsafe_code)]
 mod recycler;
 mod upload;
 
-pub(crate) use buffer::{BatchBuffer, HostBuffer, zeroed};
+pub(crate) use batch_buffer::BatchBuffer;
+pub(crate) use buffer::{HostBuffer, zeroed};
 pub(crate) use finish::Finish;
+pub use open::open_device;
 pub use recycler::Recycler;
 pub(crate) use upload::Uploader;
-pub use upload::open_device;

@@ -1,66 +1,63 @@
-use candle_core::{Device, Tensor};
+use candle_core::{DType, Device, Tensor};
 
-use crate::error::{Error, Result, bail};
+use super::{Finish, HostBuffer};
+use crate::error::Result;
 
-/// The device that `name` stands for: `cpu`, `cuda`, `cuda:1` or `metal`. It is never another one.
-pub fn open_device(name: &str) -> Result<Device> {
-    let (kind, number) = name.split_once(':').unwrap_or((name, "0"));
-    let (device, is_built_in): (fn(usize) -> _, _) =
-        match (kind.to_lowercase().as_str(), number.parse::<usize>().is_ok()) {
-            ("cpu", true) => return Ok(Device::Cpu),
-            ("cuda", true) => (Device::new_cuda, cfg!(feature = "cuda")),
-            ("metal", true) => (Device::new_metal, cfg!(feature = "metal")),
-            _ => bail!(config, "unknown device `{name}`; the choices are cpu, cuda:N and metal:N"),
-        };
-    if !is_built_in {
-        bail!(
-            config,
-            "this build has no support for `{name}`; build clipwick with `--features {}`",
-            kind.to_lowercase()
-        );
-    }
-    device(number.parse().unwrap_or(0)).map_err(|error| {
-        Error::system(format_args!(
-            "cannot use `{name}`: {}; check that this GPU exists and that its driver is loaded",
-            Error::from(error)
-        ))
-    })
-}
-
-/// Moves tensors to one device.
+/// Delivers tensors on one device. Without one, it leaves each tensor where it is.
+#[derive(Clone, Default)]
 pub(crate) struct Uploader {
-    pub device: Device,
+    device: Option<Device>,
     #[cfg(feature = "cuda")]
-    staging: super::pinned::Staging,
+    gpu: Option<std::sync::Arc<super::cuda::Gpu>>,
 }
 
 impl Uploader {
-    pub fn new(device: &Device) -> Self {
+    pub fn to(device: &Device) -> Self {
         Self {
-            device: device.clone(),
+            device: Some(device.clone()),
             #[cfg(feature = "cuda")]
-            staging: Default::default(),
+            gpu: device.as_cuda_device().ok().map(|device| super::cuda::Gpu::new(device).into()),
         }
+    }
+
+    /// Whether tensors have a bus to cross.
+    pub fn is_remote(&self) -> bool {
+        self.device.as_ref().is_some_and(|device| !device.is_cpu())
+    }
+
+    /// The memory from which a batch reaches the device soonest.
+    pub(super) fn buffer(&self, shape: &[usize], dtype: DType) -> Result<HostBuffer> {
+        #[cfg(feature = "cuda")]
+        if let Some(gpu) = &self.gpu {
+            return HostBuffer::pinned(gpu, shape, dtype);
+        }
+        HostBuffer::new(shape, dtype)
     }
 
     /// The copy is ordered before this thread's later work on the device. Other threads must wait
     /// for [`publish`](Self::publish).
     pub fn upload(&self, tensor: &Tensor) -> Result<Tensor> {
-        #[cfg(feature = "cuda")]
-        if let Device::Cuda(device) = &self.device
-            && let Some(uploaded) = self.staging.upload(tensor, device)?
-        {
-            return Ok(uploaded);
-        }
-        Ok(tensor.to_device(&self.device)?)
+        Ok(tensor.to_device(self.device.as_ref().unwrap_or(tensor.device()))?)
     }
 
-    /// Waits for this thread's work on the device, so that any thread may use its results.
-    ///
-    /// candle's CUDA device gives each thread a stream of its own, so this does not wait for the
-    /// trainer. cudarc frees a tensor on the stream of the thread that drops it, after that thread's
-    /// own use of it.
+    /// The values of uploaded levels.
+    pub fn finish(&self, finish: &Finish, levels: &Tensor) -> Result<Tensor> {
+        #[cfg(feature = "cuda")]
+        if let Some(gpu) = &self.gpu
+            && let Some(values) = gpu.finish(finish, levels)?
+        {
+            return Ok(values);
+        }
+        finish.apply(levels)
+    }
+
+    /// Waits for this thread's work on the device, so that any thread may use its results. It does
+    /// not wait for the trainer: see "Note: streams".
     pub fn publish(&self) -> Result<()> {
-        Ok(self.device.synchronize()?)
+        #[cfg(feature = "cuda")]
+        if let Some(gpu) = &self.gpu {
+            return gpu.wait();
+        }
+        Ok(self.device.iter().try_for_each(Device::synchronize)?)
     }
 }

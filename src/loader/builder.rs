@@ -53,7 +53,7 @@ pub(super) struct Settings {
     #[serde(skip)]
     pub send_bytes: Option<bool>,
     #[serde(skip)]
-    pub prefetch_bytes: usize,
+    pub prefetch_bytes: Option<usize>,
 }
 
 /// The settings of a [`Loader`].
@@ -82,7 +82,7 @@ impl LoaderBuilder {
             split_by_shape: false,
             mixing: None,
             send_bytes: None,
-            prefetch_bytes: 256 << 20,
+            prefetch_bytes: None,
         };
         Self {
             dataset,
@@ -158,9 +158,10 @@ impl LoaderBuilder {
         Self { workers: threads, ..self }
     }
 
-    /// How many bytes of batches may wait for the trainer. The default is 256 MiB. One batch always may.
+    /// How many bytes of batches may be made ahead of the trainer. One batch always may. The default
+    /// is 256 MiB, or as much more as it takes to keep every worker busy.
     pub fn prefetch_bytes(mut self, bytes: usize) -> Self {
-        self.settings.prefetch_bytes = bytes;
+        self.settings.prefetch_bytes = Some(bytes);
         self
     }
 
@@ -243,7 +244,7 @@ impl LoaderBuilder {
         };
         order.check()?;
         // Records may hold tensors that this thread is still computing.
-        pipeline.uploader.as_deref().map(crate::device::Uploader::publish).transpose()?;
+        pipeline.uploader.publish()?;
         let shared = Arc::new(Shared { dataset, pipeline, order, settings, statistics: Default::default() });
         Ok(Loader {
             shared,

@@ -5,7 +5,7 @@ use candle_core::Tensor;
 use super::batch::{Batch, Collated};
 use super::order::MIXING_STREAM;
 use super::{SampleInfo, Shared};
-use crate::device::{BatchBuffer, Finish, Uploader};
+use crate::device::{BatchBuffer, Finish};
 use crate::error::{Result, bail, ensure};
 use crate::sample::{BOX_FIELDS, Label};
 
@@ -76,7 +76,12 @@ pub(super) fn collate(
             (Value::InBatch(place), Some(buffer)) => Ok(buffer.get(place)?),
             (Value::InBatch(_), None) => bail!(system, "the batch has lost its buffer"),
         });
-        rows.push(Row { tensors: tensors.collect::<Result<_>>()?, finish: sample.finish, info: sample.info });
+        let mut tensors = tensors.collect::<Result<Vec<_>>>()?;
+        // An input that did not fit the buffer joins the others, wherever they are by now.
+        if let Some(buffer) = &buffer {
+            tensors[0] = tensors[0].to_device(buffer.device())?;
+        }
+        rows.push(Row { tensors, finish: sample.finish, info: sample.info });
     }
 
     let mut batches = Vec::new();
@@ -86,7 +91,7 @@ pub(super) fn collate(
         let part: Vec<Row> = rows.drain(..rows.iter().position(splits).unwrap_or(rows.len())).collect();
         batches.push(assemble(part, stacked_input.take(), &names, has_views, shared)?);
     }
-    shared.pipeline.uploader.as_deref().map(Uploader::publish).transpose()?;
+    shared.pipeline.uploader.publish()?;
     Ok(batches)
 }
 
@@ -98,12 +103,9 @@ fn assemble(
     has_views: bool,
     shared: &Shared,
 ) -> Result<Batch> {
-    let finish = rows
-        .iter()
-        .map(|row| row.finish.as_ref())
-        .collect::<Option<Vec<_>>>()
-        .map(|all| Finish::stack(&all))
-        .transpose()?;
+    let uploader = &shared.pipeline.uploader;
+    let finishes = rows.iter().map(|row| row.finish.as_ref()).collect::<Option<Vec<_>>>();
+    let finish = finishes.and_then(|all| Finish::stack(&all));
     if finish.is_none() {
         // Where some samples do not fit a byte, the others are finished here to match.
         for row in &mut rows {
@@ -117,10 +119,10 @@ fn assemble(
         let usual = if BOX_FIELDS.contains(&&**name) { Collate::List } else { Collate::Stack };
         let collated = match shared.settings.collation.get(name).copied().unwrap_or(usual) {
             Collate::List => Collated::List(
-                rows.iter().map(|row| shared.upload(&row.tensors[field])).collect::<Result<_>>()?,
+                rows.iter().map(|row| uploader.upload(&row.tensors[field])).collect::<Result<_>>()?,
             ),
             how => Collated::Stacked(
-                shared.upload(&stacked_input.take().map_or_else(|| stack(&rows, field, name, how), Ok)?)?,
+                uploader.upload(&stacked_input.take().map_or_else(|| stack(&rows, field, name, how), Ok)?)?,
             ),
         };
         fields.push((name.clone(), collated));
@@ -130,7 +132,7 @@ fn assemble(
     let labels = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>();
     let mut stacked_labels = Label::stack(labels.as_deref().unwrap_or_default())?;
     if let Collated::Stacked(inputs) = &mut fields[0].1 {
-        *inputs = finish.map_or(Ok(inputs.clone()), |finish| finish.apply(inputs))?;
+        *inputs = finish.map_or(Ok(inputs.clone()), |finish| uploader.finish(&finish, inputs))?;
         if let Some(mixing) = &shared.settings.mixing {
             let Some(labels) = labels else { bail!(config, "mixing needs a label on every sample") };
             let (mixed, soft_labels) =
@@ -138,7 +140,7 @@ fn assemble(
             (*inputs, stacked_labels) = (mixed, Some(soft_labels));
         }
     }
-    Batch::new(fields, has_views, stacked_labels.map(|labels| shared.upload(&labels)).transpose()?, samples)
+    Batch::new(fields, has_views, stacked_labels.map(|labels| uploader.upload(&labels)).transpose()?, samples)
 }
 
 fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor> {

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 
 /// More batches than this in the queue would help nobody, however small they are.
 const MAX_QUEUED_BATCHES: usize = 256;
+const USUAL_PREFETCH_BYTES: usize = 256 << 20;
 
 /// The batches of one epoch, in order. It ends after an error, and dropping it stops the work.
 pub struct Epoch<'a> {
@@ -55,10 +56,15 @@ impl<'a> Epoch<'a> {
 
     fn fill_queue(&mut self) {
         let (settings, total) = (&self.plan.shared.settings, self.plan.shared.order.local_len());
-        let depth = match self.largest_batch_bytes {
-            Some(bytes) => (settings.prefetch_bytes / bytes.max(1)).clamp(1, MAX_QUEUED_BATCHES),
-            // Until a batch shows its size, queue just enough that no worker runs dry.
-            None => (2 * self.loader.pool.threads()).div_ceil(settings.batch_size).max(2),
+        // Two samples for each worker, besides the batch that is on its way to the trainer.
+        let keeps_workers_busy = (2 * self.loader.pool.threads()).div_ceil(settings.batch_size) + 1;
+        let within = |limit: usize, bytes: usize| (limit / bytes).clamp(1, MAX_QUEUED_BATCHES);
+        let depth = match (self.largest_batch_bytes, settings.prefetch_bytes) {
+            (Some(bytes), Some(limit)) => within(limit, bytes),
+            (Some(bytes), None) => within(USUAL_PREFETCH_BYTES, bytes).max(keeps_workers_busy),
+            // A limit cannot be shared out until a batch has shown its size.
+            (None, Some(_)) => 1,
+            (None, None) => keeps_workers_busy,
         };
         while self.queued.len() < depth && self.submitted < total {
             let end = (self.submitted + 1).next_multiple_of(settings.batch_size).min(total);

@@ -143,7 +143,7 @@ impl Job {
             }
             if has_views.is_none() {
                 (has_views, finish) =
-                    (Some(field.has_views()), field.defer_values(self.plan.shared.sends_bytes(&name))?);
+                    (Some(field.has_views()), field.defer_values(self.plan.shared.sends_bytes(&name)));
             }
             let value = match place.take().and_then(|place| self.write_in_place(&field, place)) {
                 Some(written) => Some(written?),
@@ -159,7 +159,9 @@ impl Job {
         let (shape, dtype) = (pending.shape(), pending.dtype());
         let places = self.samples.len() * self.plan.shared.settings.repeats.count as usize;
         // Without a buffer, the sample's own allocation reports what is wrong.
-        let buffer = self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype).ok()).as_ref()?;
+        let uploader = &self.plan.shared.pipeline.uploader;
+        let buffer =
+            self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, uploader).ok()).as_ref()?;
         buffer
             .fits(&shape, dtype)
             .then(|| buffer.write(place, |mut out| pending.write(&mut out)).map(|()| Value::InBatch(place)))

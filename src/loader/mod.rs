@@ -100,13 +100,8 @@ impl Loader {
 impl Shared {
     /// Padding is in the final values, so a padded input is finished on the host.
     fn sends_bytes(&self, field: &str) -> bool {
-        let is_remote = self.pipeline.uploader.as_ref().is_some_and(|uploader| !uploader.device.is_cpu());
-        self.settings.send_bytes.unwrap_or(is_remote)
+        self.settings.send_bytes.unwrap_or(self.pipeline.uploader.is_remote())
             && self.settings.collation.get(field).is_none_or(|how| *how == Collate::Stack)
-    }
-
-    fn upload(&self, tensor: &candle_core::Tensor) -> Result<candle_core::Tensor> {
-        self.pipeline.uploader.as_ref().map_or(Ok(tensor.clone()), |uploader| uploader.upload(tensor))
     }
 
     fn count<T>(&self, update: impl FnOnce(&mut Statistics) -> T) -> T {

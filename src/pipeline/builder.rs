@@ -3,6 +3,7 @@ use std::sync::Arc;
 use candle_core::Device;
 
 use super::{Checked, Pipeline, Reading, step_name};
+use crate::device::Uploader;
 use crate::error::{Error, Result, ensure};
 use crate::media::{ImageOptions, PoseOptions, VideoOptions};
 use crate::sample::{FieldType, InputKind, Mode, Outline};
@@ -21,7 +22,7 @@ pub struct PipelineBuilder {
     video: VideoOptions,
     pose: PoseOptions,
     image: ImageOptions,
-    device: Option<Device>,
+    uploader: Uploader,
 }
 
 impl PipelineBuilder {
@@ -73,7 +74,7 @@ impl PipelineBuilder {
 
     /// See [`Pipeline::device`].
     pub fn device(self, device: impl std::borrow::Borrow<Device>) -> Self {
-        Self { device: Some(device.borrow().clone()), ..self }
+        Self { uploader: Uploader::to(device.borrow()), ..self }
     }
 
     /// Checks every step against the ones before it. No file is opened.
@@ -106,9 +107,12 @@ impl PipelineBuilder {
         }
         let has_input = outline.fields.iter().any(|(_, field)| !matches!(field, FieldType::Label));
         ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
-        let pipeline =
-            Pipeline { steps: steps.into(), mode: self.mode, reading: Arc::new(reading), uploader: None };
-        Ok(self.device.iter().fold(pipeline, Pipeline::device))
+        Ok(Pipeline {
+            steps: steps.into(),
+            mode: self.mode,
+            reading: Arc::new(reading),
+            uploader: self.uploader,
+        })
     }
 }
 

@@ -48,7 +48,7 @@ pub struct Pipeline {
     steps: Arc<[Checked]>,
     mode: Mode,
     reading: Arc<Reading>,
-    pub(crate) uploader: Option<Arc<Uploader>>,
+    pub(crate) uploader: Uploader,
 }
 
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Pipeline {
     /// normalised there, which moves a value by at most half a level of 255.
     #[must_use]
     pub fn device(self, device: impl std::borrow::Borrow<candle_core::Device>) -> Self {
-        Self { uploader: Some(Arc::new(Uploader::new(device.borrow()))), ..self }
+        Self { uploader: Uploader::to(device.borrow()), ..self }
     }
 
     /// What the pipeline is for.
@@ -134,7 +134,7 @@ impl Pipeline {
     }
 
     pub(crate) fn run_unnamed(&self, record: &Record, seed: Seed) -> Result<Output> {
-        Output::render(self.plan(record, seed, Repeats::ONCE)?.samples.remove(0), self.uploader.as_deref())
+        Output::render(self.plan(record, seed, Repeats::ONCE)?.samples.remove(0), &self.uploader)
     }
 
     /// The record as the first step meets it, and its decoder if it has one.

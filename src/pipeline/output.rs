@@ -15,21 +15,24 @@ pub struct Output {
 }
 
 impl Output {
-    pub(super) fn render(sample: Sample, uploader: Option<&Uploader>) -> Result<Self> {
+    pub(super) fn render(sample: Sample, uploader: &Uploader) -> Result<Self> {
         let mut fields = sample.fields.into_entries();
         fields.sort_by_key(|(_, field)| matches!(field, Field::Label(_)));
         let (mut tensors, mut label) = (Vec::new(), None);
         for (name, mut field) in fields {
-            let finish = field.defer_values(uploader.is_some_and(|uploader| !uploader.device.is_cpu()))?;
+            let finish = field.defer_values(uploader.is_remote());
             if let Some(tensor) = field.to_tensor()? {
-                let tensor = uploader.map_or(Ok(tensor.clone()), |uploader| uploader.upload(&tensor))?;
-                tensors.push((name, finish.map_or(Ok(tensor.clone()), |finish| finish.apply(&tensor))?));
+                let tensor = uploader.upload(&tensor)?;
+                tensors.push((
+                    name,
+                    finish.map_or(Ok(tensor.clone()), |finish| uploader.finish(&finish, &tensor))?,
+                ));
             }
             if let Field::Label(own) = field {
                 label = own;
             }
         }
-        uploader.map(Uploader::publish).transpose()?;
+        uploader.publish()?;
         if tensors.is_empty() {
             return Err(Error::config("the steps left no field"));
         }

@@ -28,5 +28,5 @@ pub(crate) use picture::Planes;
 pub(crate) use picture::{Grid, Picture};
 pub(crate) use resample::{Recipe, Resampler};
 pub(crate) use target::{Placement, Values};
-pub(crate) use value_map::ValueMap;
+pub(crate) use value_map::{ChannelMap, ValueMap};
 pub(crate) use warp::{Affine, Sampling, Warp};

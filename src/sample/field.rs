@@ -1,6 +1,7 @@
 use candle_core::{DType, Tensor};
 
 use super::{Audio, DeviceSkeletons, Frames, Label, PixelBoxes, Skeletons};
+use crate::device::Finish;
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -46,10 +47,10 @@ impl Field {
     }
 
     /// If that is `wanted`, leaves frames as u8 where they fit, and gives what is left to do.
-    pub fn defer_values(&mut self, wanted: bool) -> Result<Option<crate::device::Finish>> {
+    pub fn defer_values(&mut self, wanted: bool) -> Option<Finish> {
         match self {
             Self::Frames(frames) if wanted => frames.defer_values(),
-            _ => Ok(None),
+            _ => None,
         }
     }
 

@@ -1,8 +1,9 @@
 //! Pending frames: steps edit this description, and pixels are made once, at the end.
 
+use std::mem::replace;
 use std::sync::Arc;
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Tensor};
 
 use super::Picks;
 use super::layout::{Axis, Layout, PerAxis};
@@ -11,7 +12,7 @@ use crate::device::Finish;
 use crate::error::{Result, ensure};
 use crate::geometry::{Filter, PadMode, Rect, Size, View};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
-use crate::pixels::ValueMap;
+use crate::pixels::{ChannelMap, ValueMap};
 
 /// The frames of a sample, not yet rendered: which source, which indices, which views, which value
 /// map and which layout.
@@ -265,30 +266,21 @@ impl Frames {
     }
 
     /// Leaves the frames as u8 and gives the rest of the value map, if the values before it fit a byte.
-    pub(crate) fn defer_values(&mut self) -> Result<Option<Finish>> {
+    pub(crate) fn defer_values(&mut self) -> Option<Finish> {
         let fills_fit =
             !self.is_padded || self.values.channels.iter().all(|map| (0.0..=255.0).contains(&map.fill));
         if !(self.dtype.is_float() && self.source.dtype() == DType::U8 && self.is_on_host() && fills_fit)
             || self.has_overshot
         {
-            return Ok(None);
+            return None;
         }
-        // Only the dimension that holds the channels is kept. It may hold other axes too.
-        let mut lens = PerAxis([1; 7]);
-        let shared = self.layout.dims().iter().filter(|axes| axes.contains(&Axis::Channel)).flatten();
-        shared.for_each(|&axis| lens[axis] = self.lens()[axis]);
-        let (shape, stride) = (self.layout.shape(&lens), self.layout.strides(&lens)[Axis::Channel]);
-        let maps =
-            (0..shape.iter().product()).map(|at: usize| self.values.channels[at / stride % self.channels()]);
-        let (scale, offset): (Vec<f32>, Vec<f32>) = maps.map(|map| (map.scale, map.offset)).unzip();
-        let [scale, offset] =
-            [scale, offset].map(|values| Tensor::from_vec(values, shape.as_slice(), &Device::Cpu));
-        self.values.channels.iter_mut().for_each(|map| (map.scale, map.offset) = (1.0, 0.0));
-        Ok(Some(Finish {
-            scale: scale?,
-            offset: offset?,
-            dtype: std::mem::replace(&mut self.dtype, DType::U8),
-        }))
+        let take = |map: &mut ChannelMap| [replace(&mut map.scale, 1.0), replace(&mut map.offset, 0.0)];
+        Some(Finish {
+            maps: self.values.channels.iter_mut().map(take).collect(),
+            channels: self.channels(),
+            run: self.layout.strides(&self.lens())[Axis::Channel],
+            dtype: replace(&mut self.dtype, DType::U8),
+        })
     }
 
     pub(crate) fn for_each_channel(&self, values: &[f32], what: &str) -> Result<Vec<f32>> {

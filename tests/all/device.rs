@@ -99,18 +99,74 @@ fn steps_on_the_devices_tensors_agree_with_the_cpu() {
 }
 
 #[test]
+fn every_layout_and_odd_length_is_finished_exactly() {
+    let records = Dataset::new((0..3).map(|seed| record(&noise(&[3, 5, 7, 3], seed))).collect::<Vec<_>>());
+    let layouts =
+        ["NCTHW", "NCHW", "NCHW_Flow"].map(|name| format!("{{type: FormatShape, input_format: {name}}}"));
+    for layout in layouts.iter().map(String::as_str).chain([""]) {
+        for dtype in ["f32", "f16", "bf16"] {
+            // Powers of two, so that the order of the arithmetic cannot matter.
+            let steps = pipeline(&format!(
+                "{{type: UniformSample, clip_len: 3}}, {{type: Cast, dtype: {dtype}}}, \
+                 {{type: Normalize, mean: [3.25, 50, 700.125], std: [1, 2, 4]}}, {layout}"
+            ));
+            let builder = || Loader::builder(records.clone(), steps.clone()).batch_size(3);
+            let (got, expected) = (first(builder().device(device()).send_bytes(true)), first(builder()));
+            assert_close(got.inputs(), expected.inputs(), 0.0);
+            let alone = steps.clone().device(device()).run(records.record(0).unwrap(), 0).unwrap();
+            assert_close(alone.input(), &expected.sample_input(0).unwrap(), 0.0);
+        }
+    }
+}
+
+#[test]
+fn batches_with_gaps_and_with_other_shapes_arrive_whole() {
+    let shapes: [&[usize]; 6] =
+        [&[2, 4, 4, 3], &[1], &[2, 4, 4, 3], &[2, 4, 5, 3], &[2, 4, 5, 3], &[2, 4, 4, 3]];
+    let records =
+        Dataset::new((0..).zip(shapes).map(|(seed, shape)| record(&noise(shape, seed))).collect::<Vec<_>>());
+    let arrangements: [fn(LoaderBuilder) -> LoaderBuilder; 2] = [
+        |builder| builder.split_by_shape(true),
+        |builder| builder.collate("frames", Collate::Pad { dims: 1, value: 7.0 }),
+    ];
+    for arrange in arrangements {
+        let [got, expected] = [(device(), true), (Device::Cpu, false)].map(|(device, sends_bytes)| {
+            let builder = Loader::builder(records.clone(), pipeline("{type: VideoToTensor}")).batch_size(6);
+            let builder = builder
+                .on_bad_sample(OnBadSample::Skip { at_most: 1 })
+                .device(device)
+                .send_bytes(sends_bytes);
+            arrange(builder).build().unwrap().epoch(0).map(Result::unwrap).collect::<Vec<_>>()
+        });
+        assert_eq!(got.iter().map(|batch| batch.samples().len()).sum::<usize>(), 5);
+        for (got, expected) in got.iter().zip(&expected) {
+            assert_eq!(got.inputs().device().location(), device().location());
+            assert_close(got.inputs(), expected.inputs(), 1e-6);
+        }
+    }
+}
+
+/// The trainer never waits here. It drops each batch while its use of it is still queued behind the load.
+#[test]
 fn batches_stay_right_while_the_device_is_busy() {
     let (device, batches) = (device(), 2000);
+    let (side, load_side) = if device.is_cpu() { (4, 2) } else { (128, 2048) };
+    let steps = pipeline(&format!("{{type: RandomCrop, size: {side}}}, {{type: Cast, dtype: f32}}"));
+    let records: Vec<_> = (0..4).map(|seed| record(&noise(&[3, side + 9, side + 9, 3], seed))).collect();
     let [got, expected] = [&device, &Device::Cpu].map(|device| {
-        builder("").samples_per_epoch(4 * batches).device(device).send_bytes(true).build().unwrap()
+        let builder = Loader::builder(Dataset::new(records.clone()), steps.clone()).batch_size(4);
+        let loader = builder.samples_per_epoch(4 * batches).device(device).send_bytes(true).build().unwrap();
+        let load_side = if device.is_cpu() { 2 } else { load_side };
+        let load = Tensor::ones((load_side, load_side), DType::F32, device).unwrap();
+        let weights =
+            noise(&[4, 3, side, side, 3], 9).to_dtype(DType::F64).unwrap().to_device(device).unwrap();
+        let checksums = loader.epoch(0).map(|batch| {
+            load.matmul(&load).unwrap();
+            (batch.unwrap().inputs().to_dtype(DType::F64).unwrap() * &weights).unwrap().sum_all().unwrap()
+        });
+        Tensor::stack(&checksums.collect::<Vec<_>>(), 0).unwrap().to_vec1::<f64>().unwrap()
     });
-    let load =
-        Tensor::ones(if device.is_cpu() { (2, 2) } else { (2048, 2048) }, DType::F32, &device).unwrap();
-    assert_eq!(got.batches_per_epoch(), batches);
-    for (got, expected) in got.epoch(0).zip(expected.epoch(0)) {
-        load.matmul(&load).unwrap();
-        assert_close(got.unwrap().inputs(), expected.unwrap().inputs(), 1e-5);
-    }
+    assert!(got.len() == batches && got == expected);
 }
 
 #[test]

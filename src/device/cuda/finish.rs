@@ -1,0 +1,61 @@
+//! [`Finish`] as one kernel. candle's four passes over a batch take longer than its upload.
+
+use std::sync::LazyLock;
+
+use candle_core::cuda::CudaDType;
+use candle_core::cuda::cudarc::driver::{CudaSlice, DeviceRepr, LaunchConfig, PushKernelArg};
+use candle_core::cuda::cudarc::nvrtc::compile_ptx;
+use candle_core::{DType, Storage, Tensor};
+
+use super::super::Finish;
+use super::{Gpu, failed};
+use crate::error::{Error, Result};
+
+/// `GROUP` in the kernel.
+const VALUES_PER_THREAD: usize = 8;
+
+static PTX: LazyLock<Result<String>> = LazyLock::new(|| {
+    let ptx = compile_ptx(include_str!("finish.cu"));
+    Ok(ptx.map_err(|error| Error::system(format_args!("NVRTC cannot compile a kernel: {error}")))?.to_src())
+});
+
+impl Gpu {
+    /// The finished values, unless `levels` is a view that the kernel cannot read.
+    pub fn finish(&self, finish: &Finish, levels: &Tensor) -> Result<Option<Tensor>> {
+        let (storage, layout) = levels.storage_and_layout();
+        let (Storage::Cuda(storage), Some((0, _))) = (&*storage, layout.contiguous_offsets()) else {
+            return Ok(None);
+        };
+        let (bytes, shape) = (storage.as_cuda_slice()?, levels.dims());
+        match finish.dtype {
+            DType::F16 => self.launch::<half::f16>(finish, bytes, shape).map(Some),
+            DType::BF16 => self.launch::<half::bf16>(finish, bytes, shape).map(Some),
+            DType::F32 => self.launch::<f32>(finish, bytes, shape).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn launch<T: CudaDType + DeviceRepr>(
+        &self,
+        finish: &Finish,
+        levels: &CudaSlice<u8>,
+        shape: &[usize],
+    ) -> Result<Tensor> {
+        let (name, ptx) = (format!("finish_{}", finish.dtype.as_str()), PTX.as_ref().map_err(Error::clone)?);
+        let kernel = self.device.get_or_load_custom_func(&name, "clipwick_finish", ptx)?;
+        let (len, maps) = (shape.iter().product(), self.device.clone_htod(finish.maps.as_flattened())?);
+        let lens = [len, finish.sample_len(len)?, finish.channels, finish.run].map(|len| len as u64);
+        // SAFETY: the kernel writes all of it.
+        let mut values = unsafe { self.allocate::<T>(len) }?;
+
+        let mut launch = kernel.builder();
+        launch.arg(levels).arg(&maps).arg(&mut values);
+        lens.iter().for_each(|len| _ = launch.arg(len));
+        // A tensor is at most 16 GiB, so its threads can be counted in 32 bits.
+        let threads = LaunchConfig::for_num_elems(len.div_ceil(VALUES_PER_THREAD) as u32);
+        // SAFETY: the arguments are the kernel's, in order. Both slices hold `len` values, and
+        // `sample_len` has checked that `maps` has an entry for each.
+        unsafe { launch.launch(threads) }.map_err(failed)?;
+        Ok(self.tensor(values, shape))
+    }
+}
