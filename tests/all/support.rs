@@ -144,3 +144,8 @@ pub fn assert_shares<T: PartialEq + Debug>(draws: &[T], expected: &[(T, f64)]) {
 pub fn fixture(name: &str) -> PathBuf {
     asset("../tests/fixtures").join(name)
 }
+
+/// How many times over the tests of damaged files run.
+pub fn damage_rounds() -> usize {
+    std::env::var("CLIPWICK_DAMAGE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}

@@ -36,11 +36,11 @@ impl CarefulIndex {
         let scan = track.scan(|track, packet, landmark| {
             keys.extend(packet.is_key().then_some(landmark));
             times.push([packet.pts(), packet.dts()]);
-            let has_loss = packet.is_corrupt();
+            let has_hole = track.has_hole(&packet)?;
             // Errors before the first frame only mean that the stream starts between key frames.
             let fails = track.decoder.send(packet, landmark.ordinal, Skip::Never).is_err()
                 && !index.frames.is_empty();
-            bad_packets.extend((has_loss || fails).then_some(landmark.ordinal));
+            bad_packets.extend((has_hole || fails).then_some(landmark.ordinal));
             index.packets += 1;
             index.note_frames(track, &mut first_size)
         })?;
@@ -57,6 +57,7 @@ impl CarefulIndex {
                 index.keys.push((Landmark { position, ..keys[key] }, number));
             }
         }
+        bad_packets.extend(scan.bad_packets);
         index.spread_damage(bad_packets);
         let of_frames = |kind: usize| index.frames.iter().map(|frame| times[frame.packet][kind]).collect();
         index.times = Option::or_else(of_frames(0), || of_frames(1)).unwrap_or_default();
@@ -74,14 +75,19 @@ impl CarefulIndex {
         Ok(())
     }
 
-    /// Marks every frame with a bad packet between its key frame and itself.
+    /// Marks every frame with a bad packet between its key frame and itself. Damage also upsets the
+    /// order of display, so the frames after a marked one are marked too, up to the next key frame.
     fn spread_damage(&mut self, mut bad_packets: Vec<usize>) {
         bad_packets.extend(self.frames.iter().filter(|frame| frame.is_damaged).map(|frame| frame.packet));
         bad_packets.sort_unstable();
+        let mut damaged_group = None;
         for number in 0..self.frames.len() {
             let from = self.key_for(number).map_or(0, |key| key.ordinal);
             let next_bad = bad_packets.get(bad_packets.partition_point(|&bad| bad < from));
-            self.frames[number].is_damaged |= next_bad.is_some_and(|&bad| bad <= self.frames[number].packet);
+            let frame = &mut self.frames[number];
+            frame.is_damaged |=
+                damaged_group == Some(from) || next_bad.is_some_and(|&bad| bad <= frame.packet);
+            damaged_group = frame.is_damaged.then_some(from);
         }
     }
 

@@ -1,5 +1,6 @@
 use ffmpeg_next::Packet;
 
+use super::bitstream::{Zeros, zeros_in};
 use super::ffmpeg::{Decoder, Demuxer, Landmark, Skip};
 use crate::error::{Error, Result, bail};
 use crate::limits::{MAX_FRAMES, product_within};
@@ -56,8 +57,8 @@ impl Track {
     pub fn scan(&mut self, mut visit: impl FnMut(&mut Self, Packet, Landmark) -> Result<()>) -> Result<Scan> {
         // These streams mark packets that have lost data. In any other, the mark means a short read.
         let is_broadcast = matches!(self.demuxer.format(), "mpegts" | "mpeg");
-        let mut scan = Scan { positions_are_unique: true, saw_loss: false };
-        let mut last_position = None;
+        let mut scan = Scan { positions_are_unique: true, bad_packets: Vec::new() };
+        let (mut last_position, mut positions, mut keys) = (None, Vec::new(), Vec::new());
         for ordinal in 0.. {
             product_within(&[ordinal], MAX_FRAMES, "frames")?;
             let packet = match self.demuxer.next() {
@@ -69,20 +70,44 @@ impl Track {
             };
             let position = Some(packet.position() as i64).filter(|&position| position >= 0);
             scan.positions_are_unique &= position.is_none() || position > last_position;
-            scan.saw_loss |= packet.is_corrupt();
+            // A parser ends a picture when the next begins, so the mark can come a packet early.
+            scan.bad_packets.extend([ordinal, ordinal + 1].into_iter().filter(|_| packet.is_corrupt()));
             last_position = position.or(last_position);
+            positions.push(last_position.unwrap_or(0));
+            keys.push(packet.is_key());
             let landmark =
                 Landmark { ordinal, position, size: packet.size(), times: [time_of(&packet), None] };
             visit(self, packet, landmark)?;
         }
+        // The packet before a gap may end in it. The one after it lacks its references, unless it needs none.
+        let is_whole = self.demuxer.promise.len == Some(self.demuxer.file_len);
+        for place in self.demuxer.losses(&positions) {
+            let after = positions.partition_point(|&position| position < place);
+            scan.bad_packets.extend(after.checked_sub(1).filter(|_| after < keys.len() || is_whole));
+            scan.bad_packets.extend((keys.get(after) == Some(&false)).then_some(after));
+        }
         Ok(scan)
+    }
+
+    /// Whether the latest packet has a stretch of zeros in place of its data, as an unfinished
+    /// download or a bad disk leaves. Decoders often make a picture of it without noticing.
+    pub fn has_hole(&mut self, packet: &Packet) -> Result<bool> {
+        let (codec, data) = (self.demuxer.codec(), packet.data().unwrap_or_default());
+        Ok(match zeros_in(codec, data, &self.demuxer.extradata) {
+            Zeros::Harmless => false,
+            Zeros::Inside => true,
+            Zeros::AtTheEnd => {
+                self.demuxer.peek()?.and_then(Packet::data).is_some_and(|next| next.starts_with(&[0; 8]))
+            }
+        })
     }
 }
 
 /// What reading a whole stream showed.
 pub(super) struct Scan {
     pub positions_are_unique: bool,
-    pub saw_loss: bool,
+    /// The packets that the container shows to be damaged.
+    pub bad_packets: Vec<usize>,
 }
 
 fn time_of(packet: &Packet) -> Option<i64> {

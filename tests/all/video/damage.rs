@@ -1,6 +1,7 @@
 //! Bad files give one clear error, or the right frames.
 
-use clipwick::{Video, VideoOptions};
+use clipwick::{Generator, Video, VideoOptions};
+use rand::{RngExt, SeedableRng};
 
 use super::{H264, streamed};
 use crate::support::*;
@@ -117,4 +118,52 @@ fn damage_fails_only_the_frames_that_depend_on_it() {
         assert!(outcomes.iter().flatten().all(|frame| expected.contains(&bytes(frame))), "{name}");
         assert_fails(outcomes.into_iter().find(Result::is_err).unwrap(), &[name, "frame ", "damaged"]);
     }
+}
+
+/// Zeros stand in for a sector, for a block and for an eighth of the file. Containers skip them, and
+/// the pictures after them decode against the wrong references without an error.
+#[test]
+fn a_hole_never_passes_for_good_frames() {
+    let (folder, mut generator) = (Folder::new(), Generator::seed_from_u64(1));
+    let hevc = "-c:v libx265 -x265-params log-level=none";
+    for (name, codec, smallest_hole) in [
+        ("a.mp4", H264, 512),
+        ("a.ts", H264, 512),
+        ("a.mkv", H264, 512),
+        ("a.flv", H264, 512),
+        ("a.avi", H264, 512),
+        ("b.mp4", hevc, 512),
+        ("b.mkv", hevc, 512),
+        ("b.avi", "-c:v mpeg4 -q:v 1 -bf 2", 512),
+        ("b.ts", "-c:v mpeg2video -q:v 1", 512),
+        // VP8 and VP9 allow any bytes within a frame, so a hole shows only where it crosses one's end.
+        ("a.webm", "-c:v libvpx-vp9 -cpu-used 8 -crf 5", 16384),
+        ("b.webm", "-c:v libvpx -b:v 1M", 16384),
+    ] {
+        let whole =
+            std::fs::read(folder.clip(name, &format!("-vf noise=alls=30:allf=t {codec} -g 8"))).unwrap();
+        let expected = streamed(&mut Video::open(whole.clone()).unwrap());
+        for len in [512, 4096, whole.len() / 8].repeat(2 * damage_rounds()) {
+            let (mut file, at) =
+                (whole.clone(), generator.random_range(whole.len() * 4 / 10..whole.len() * 7 / 10));
+            file[at..at + len.max(smallest_hole)].fill(0);
+            let mut video = Video::open(file).unwrap();
+            for index in 0..video.frame_count() {
+                let frame = video.frames(&[index]).map(|frame| bytes(&frame));
+                let is_right = frame.map_or(index >= 8, |frame| expected[index..].contains(&frame));
+                assert!(is_right, "frame {index} of {name}, with {len} zeros at {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_transport_stream_goes_on_after_a_long_gap() {
+    let folder = Folder::new();
+    let mut file = std::fs::read(folder.clip("a.ts", &format!("{H264} -g 8"))).unwrap();
+    let (expected, middle) = (streamed(&mut Video::open(file.clone()).unwrap()), file.len() / 2);
+    file.splice(middle..middle, [0; 200_000]);
+    let mut video = Video::open(file).unwrap();
+    let ends = video.frames(&[0, video.frame_count() - 1]).unwrap();
+    assert!(bytes(&ends) == [&expected[0][..], &expected[47]].concat());
 }

@@ -59,8 +59,8 @@ impl Reader {
         }
         let mut picture = Coded { is_disposable: true, ..Coded::default() };
         let (mut starts, mut recovers, mut has_setup) = (0, false, false);
-        for unit in self.units(packet.data()?)? {
-            match if self.id == Id::H264 { h264_unit(unit) } else { hevc_unit(unit) }? {
+        for unit in units(self.id, extradata, packet.data()?)? {
+            match classify(self.id, unit)? {
                 Unit::Slice { starts_picture, is_idr, is_entry, is_disposable, layer } => {
                     starts += usize::from(starts_picture);
                     self.idr_count += i64::from(is_idr && starts_picture);
@@ -91,22 +91,36 @@ impl Reader {
         picture.order = Some((self.idr_count << 32) + i64::from(headers.order));
         Some(vec![picture])
     }
+}
 
-    /// The NAL units, which follow either lengths (as in MP4) or start codes (as in MPEG-TS).
-    fn units<'a>(&self, mut data: &'a [u8]) -> Option<Vec<&'a [u8]>> {
-        let width = match *self.extradata {
-            [] | [0, 0, 0 | 1, ..] => {
-                return Some(start_code_units(data).map(|unit| &data[unit.start + 3..unit.end]).collect());
-            }
-            _ => usize::from(self.extradata.get(if self.id == Id::H264 { 4 } else { 21 })? & 3) + 1,
-        };
-        let mut units = Vec::new();
-        while data.len() > width {
-            let len = data.split_off(..width)?.iter().fold(0, |len, &byte| len << 8 | usize::from(byte));
-            units.extend(Some(data.split_off(..len)?).filter(|unit| !unit.is_empty()));
+/// The NAL units, which follow either lengths (as in MP4) or start codes (as in MPEG-TS).
+fn units<'a>(id: Id, extradata: &[u8], mut data: &'a [u8]) -> Option<Vec<&'a [u8]>> {
+    let width = match *extradata {
+        [] | [0, 0, 0 | 1, ..] => {
+            return Some(start_code_units(data).map(|unit| &data[unit.start + 3..unit.end]).collect());
         }
-        Some(units)
+        _ => usize::from(extradata.get(if id == Id::H264 { 4 } else { 21 })? & 3) + 1,
+    };
+    let mut units = Vec::new();
+    while data.len() > width {
+        let len = data.split_off(..width)?.iter().fold(0, |len, &byte| len << 8 | usize::from(byte));
+        units.extend(Some(data.split_off(..len)?).filter(|unit| !unit.is_empty()));
     }
+    Some(units)
+}
+
+/// The units of a packet that hold a picture's data.
+pub(super) fn slices<'a>(
+    id: Id,
+    extradata: &[u8],
+    data: &'a [u8],
+) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    let all = units(id, extradata, data).into_iter().flatten();
+    all.filter(move |unit| matches!(classify(id, unit), Some(Unit::Slice { .. })))
+}
+
+fn classify(id: Id, unit: &[u8]) -> Option<Unit> {
+    if id == Id::H264 { h264_unit(unit) } else { hevc_unit(unit) }
 }
 
 /// H.264, table 7-1.

@@ -6,12 +6,15 @@
 mod h26x;
 mod mpeg4;
 mod vpx;
+mod zeros;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use ffmpeg_next::Packet;
 use ffmpeg_next::codec::Id;
+
+pub(super) use zeros::{Zeros, zeros_in};
 
 use crate::geometry::Size;
 

@@ -110,7 +110,7 @@ impl FastIndex {
             let frames = first_frame..first_frame + contents.shown.len();
             self.groups.push(Group { start, packets, frames, contents: Some(contents) });
         }
-        Ok(!self.groups.is_empty() && !scan.saw_loss)
+        Ok(!self.groups.is_empty() && scan.bad_packets.is_empty())
     }
 
     pub fn len(&self) -> usize {

@@ -168,7 +168,7 @@ impl Run {
             packet.ok_or_else(|| Error::bad_sample("the file has changed since it was opened"))?;
         // Frames that an edit list hides must come back too, to show that they are sound.
         packet.set_flags(packet.flags() & Flags::KEY);
-        track.decoder.refresh_setup(&mut packet, &track.demuxer.extradata);
+        track.decoder.refresh_setup(&mut packet, &track.demuxer.extradata)?;
 
         let tag = self.next_tag;
         self.next_tag += 1;
@@ -176,6 +176,13 @@ impl Run {
         let may_fail = picture.is_leading && self.group == self.entry;
         if skip == Skip::Never && !may_fail && !picture.coded.is_hidden {
             self.owed.insert(tag, picture.frame);
+        }
+        if skip == Skip::Never && !may_fail {
+            ensure!(
+                !track.has_hole(&packet)?,
+                bad_sample,
+                "the stream is damaged: a stretch of it is all zeros"
+            );
         }
         if std::mem::take(&mut track.is_primed) {
             return Ok(());

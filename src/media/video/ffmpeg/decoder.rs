@@ -66,18 +66,18 @@ impl Decoder {
     }
 
     /// Attaches `extradata` to the packet if the decoder holds another setup, as it may after a seek.
-    pub fn refresh_setup(&mut self, packet: &mut Packet, extradata: &Arc<[u8]>) {
+    pub fn refresh_setup(&mut self, packet: &mut Packet, extradata: &Arc<[u8]>) -> Result<()> {
         if extradata.is_empty() || self.extradata.replace(extradata.clone()).as_ref() == Some(extradata) {
-            return;
+            return Ok(());
         }
         let kind = ffi::AVPacketSideDataType::AV_PKT_DATA_NEW_EXTRADATA;
         // SAFETY: the packet is ours, and the new side data has room for all of the bytes.
         unsafe {
             let side = ffi::av_packet_new_side_data(packet.as_mut_ptr(), kind, extradata.len());
-            if !side.is_null() {
-                side.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
-            }
+            ensure!(!side.is_null(), system, "out of memory");
+            side.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
         }
+        Ok(())
     }
 
     /// Gives every picture's frame, not only those that the decoder knows to be whole. Before

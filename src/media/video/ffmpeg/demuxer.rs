@@ -1,20 +1,18 @@
-use std::ffi::{c_char, c_int};
+use std::ffi::c_int;
 use std::io::Seek;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use ffmpeg_next::format::context::{Input, StreamIo};
-use ffmpeg_next::format::stream::Disposition;
 use ffmpeg_next::packet::side_data::Type as SideData;
-use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi, media};
+use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi};
 
 use super::super::container::Promise;
+use super::log;
+use super::opening::{main_stream, open_input, short_name, stored_size};
 use crate::error::{Error, Result, bail, ensure};
 use crate::geometry::{Orientation, Size};
 use crate::media::origin::{Origin, unreadable};
-
-/// Formats whose content names other files or hosts.
-const PLAYLISTS: [&str; 6] = ["concat", "dash", "hls", "imf", "sdp", "vobsub"];
 
 /// The packets of a file's main video stream, numbered from 0.
 pub struct Demuxer {
@@ -26,6 +24,8 @@ pub struct Demuxer {
     /// The number of the packet that `next` gives, unless a seek has failed.
     ordinal: Option<usize>,
     peeked: Option<Packet>,
+    /// The places in the file at which the demuxer has logged an error.
+    complaints: Vec<i64>,
     /// The codec's out-of-band setup, as of the latest packet.
     pub extradata: Arc<[u8]>,
 }
@@ -41,7 +41,7 @@ pub struct Landmark {
     pub times: [Option<i64>; 2],
 }
 
-/// A packet as an MP4's sample table lists it.
+/// A packet as the container's index lists it.
 pub struct TableEntry {
     pub position: i64,
     pub size: usize,
@@ -53,7 +53,7 @@ pub struct TableEntry {
 
 impl Demuxer {
     pub fn open(origin: &Origin, allow_truncated: bool) -> Result<Self> {
-        super::silence_log();
+        log::silence();
         let (mut file, file_len) = origin.open()?;
         let promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
         if let Some(promised) = promise.len.filter(|&promised| promised > file_len && !allow_truncated) {
@@ -67,12 +67,18 @@ impl Demuxer {
 
         // Probing decodes frames, so it is only for formats whose header does not describe the streams.
         let described = matches!(short_name(&input), "mov" | "matroska" | "avi");
+        let mut complaints = Vec::new();
         if !described || main_stream(&input).is_ok_and(|stream| stored_size(&stream).area() == 0) {
             // SAFETY: the context is open. If this fails, the streams that it found are judged below.
-            unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
+            unsafe {
+                let context = input.as_mut_ptr();
+                log::watching(context, &mut complaints, || {
+                    ffi::avformat_find_stream_info(context, null_mut())
+                })
+            };
         }
         let stream = main_stream(&input)?.index();
-        Ok(Self::of_stream(input, stream, origin, file_len, promise))
+        Ok(Self { complaints, ..Self::of_stream(input, stream, origin, file_len, promise) })
     }
 
     /// The packets of the file's main sound track, if it has one.
@@ -82,7 +88,7 @@ impl Demuxer {
         let mut input = open_input(StreamIo::from_read_seek(file).map_err(Error::system)?)?;
         // SAFETY: the context is open.
         unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
-        let stream = input.streams().best(media::Type::Audio).map(|stream| stream.index());
+        let stream = input.streams().best(ffmpeg::media::Type::Audio).map(|stream| stream.index());
         Ok(stream.map(|stream| Self::of_stream(input, stream, origin, file_len, Promise::default())))
     }
 
@@ -100,6 +106,7 @@ impl Demuxer {
             promise,
             ordinal: Some(0),
             peeked: None,
+            complaints: Vec::new(),
             extradata: [].into(),
         };
         let parameters = demuxer.parameters();
@@ -174,11 +181,30 @@ impl Demuxer {
 
     /// Every packet, without reading any, if the file has a complete table of them.
     pub fn table(&self) -> Option<impl ExactSizeIterator<Item = TableEntry>> {
+        (self.format() == "mov" && !self.promise.fragmented).then(|| self.entries())
+    }
+
+    /// The places at which packets were lost, once all have been read and lay at `positions`.
+    pub fn losses(&self, positions: &[i64]) -> Vec<i64> {
+        match self.format() {
+            "matroska" | "flv" => self.complaints.clone(),
+            // This demuxer skips damage without a word. Its index names each chunk by its header.
+            "avi" => {
+                let listed = self.entries().map(|entry| entry.position.saturating_add(8));
+                let (read, lost): (Vec<_>, _) = listed.partition(|at| positions.binary_search(at).is_ok());
+                let index_is_sound = read.len() == positions.len();
+                if index_is_sound { lost } else { Vec::new() }
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn entries(&self) -> impl ExactSizeIterator<Item = TableEntry> {
         // SAFETY: the stream is valid, and the calls below only read it.
         let stream = unsafe { self.stream().as_ptr() }.cast_mut();
         // SAFETY: as above.
         let len = unsafe { ffi::avformat_index_get_entries_count(stream) };
-        (self.format() == "mov" && !self.promise.fragmented).then_some((0..len).map(move |index| {
+        (0..len).map(move |index| {
             // SAFETY: the index is in range, and the iterator borrows `self`, so the table cannot change.
             let entry = unsafe { &*ffi::avformat_index_get_entry(stream, index) };
             TableEntry {
@@ -188,23 +214,32 @@ impl Demuxer {
                 is_key: entry.flags() & ffi::AVINDEX_KEYFRAME != 0,
                 is_discarded: entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0,
             }
-        }))
+        })
     }
 
     /// The next packet, or `None` at the end of the file.
     pub fn next(&mut self) -> Result<Option<Packet>> {
-        let packet = match self.peeked.take() {
-            Some(packet) => Some(packet),
-            None => self.read().inspect_err(|_| self.ordinal = None)?,
-        };
+        self.peek()?;
+        let packet = self.peeked.take();
         self.ordinal = self.ordinal.filter(|_| packet.is_some()).map(|ordinal| ordinal + 1);
         Ok(packet)
     }
 
+    /// The packet that `next` will give.
+    pub fn peek(&mut self) -> Result<Option<&Packet>> {
+        if self.peeked.is_none() {
+            self.peeked = self.read().inspect_err(|_| self.ordinal = None)?;
+        }
+        Ok(self.peeked.as_ref())
+    }
+
     fn read(&mut self) -> Result<Option<Packet>> {
+        // MPEG-TS asks to be called again each time that it has skipped 64 KiB of damage.
+        let mut retries = 0..=self.file_len >> 10;
         loop {
-            let mut packet = Packet::empty();
-            match packet.read(&mut self.input) {
+            let (mut packet, input) = (Packet::empty(), &mut self.input);
+            // SAFETY: the context is open.
+            match unsafe { log::watching(input.as_mut_ptr(), &mut self.complaints, || packet.read(input)) } {
                 // A decoder would take an empty packet for the end of the stream.
                 Ok(()) if packet.stream() != self.stream || packet.size() == 0 => {}
                 Ok(()) => {
@@ -215,6 +250,7 @@ impl Demuxer {
                     return Ok(Some(packet));
                 }
                 Err(ffmpeg::Error::Eof) => return Ok(None),
+                Err(ffmpeg::Error::Other { errno: libc::EAGAIN }) if retries.next().is_some() => {}
                 Err(error) => bail!(bad_sample, "the container is damaged: {error}"),
             }
         }
@@ -273,82 +309,6 @@ pub fn is_discarded(packet: &Packet) -> bool {
     unsafe { (*ffmpeg::packet::Ref::as_ptr(packet)).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
 }
 
-fn open_input(mut io: StreamIo) -> Result<Input> {
-    extern "C" fn refuse(
-        _: *mut ffi::AVFormatContext,
-        _: *mut *mut ffi::AVIOContext,
-        _: *const c_char,
-        _: c_int,
-        _: *mut *mut ffi::AVDictionary,
-    ) -> c_int {
-        ffi::AVERROR(libc::EPERM)
-    }
-    // SAFETY: `io` outlives the context, which ends up owning it. A failed `avformat_open_input`
-    // frees the context and leaves custom I/O alone. The whitelist is the context's to free.
-    unsafe {
-        // FFmpeg never sees the file's name, so only the content decides the format.
-        let mut format = null();
-        let score = ffi::av_probe_input_buffer2(io.as_mut_ptr(), &mut format, c"".as_ptr(), null_mut(), 0, 0);
-        ensure!(score >= 0, bad_sample, "this is not a video in any format that FFmpeg knows");
-        let name = super::text((*format).name);
-        ensure!(
-            !PLAYLISTS.contains(&&*name),
-            bad_sample,
-            "this is a playlist ({name}), and what it names is never opened"
-        );
-
-        let mut context = ffi::avformat_alloc_context();
-        ensure!(!context.is_null(), system, "out of memory");
-        (*context).pb = io.as_mut_ptr();
-        (*context).flags |= ffi::AVFMT_FLAG_CUSTOM_IO;
-        (*context).io_open = Some(refuse);
-        (*context).protocol_whitelist = ffi::av_strdup(c"none".as_ptr());
-        match ffi::avformat_open_input(&mut context, c"".as_ptr(), format, null_mut()) {
-            0.. => Ok(Input::wrap_with_custom_io(context, io)),
-            _ if name.starts_with("mov") => {
-                bail!(
-                    bad_sample,
-                    "the MP4 index (its moov box) is missing or damaged, as in an unfinished download"
-                )
-            }
-            code => {
-                bail!(bad_sample, "the {name} header is damaged or cut short: {}", ffmpeg::Error::from(code))
-            }
-        }
-    }
-}
-
-fn short_name(input: &Input) -> &'static str {
-    // SAFETY: an open context has a format, whose name is a static string.
-    let names = unsafe { std::ffi::CStr::from_ptr((*(*input.as_ptr()).iformat).name) };
-    names.to_str().unwrap_or_default().split(',').next().unwrap_or_default()
-}
-
-fn stored_size(stream: &Stream) -> Size {
-    // SAFETY: a stream always has parameters.
-    let parameters = unsafe { &*(*stream.as_ptr()).codecpar };
-    Size::new(parameters.height.max(0) as usize, parameters.width.max(0) as usize)
-}
-
 pub(super) fn positive(ratio: Rational) -> Option<f64> {
     (ratio.numerator() > 0 && ratio.denominator() > 0).then(|| ratio.into())
-}
-
-/// The stream that the `ffmpeg` tool would pick: the largest, with a bonus for the default one.
-fn main_stream(input: &Input) -> Result<Stream<'_>> {
-    let is = |stream: &Stream, medium| stream.parameters().medium() == medium;
-    let best = input
-        .streams()
-        .filter(|stream| {
-            is(stream, media::Type::Video) && !stream.disposition().contains(Disposition::ATTACHED_PIC)
-        })
-        .min_by_key(|stream| {
-            let bonus = if stream.disposition().contains(Disposition::DEFAULT) { 5_000_000 } else { 0 };
-            std::cmp::Reverse(stored_size(stream).area() + bonus)
-        });
-    best.ok_or_else(|| match input.streams().filter(|stream| is(stream, media::Type::Audio)).count() {
-        0 => Error::bad_sample("no video stream"),
-        1 => Error::bad_sample("no video stream (the file holds one audio stream)"),
-        count => Error::bad_sample(format_args!("no video stream (the file holds {count} audio streams)")),
-    })
 }

@@ -51,7 +51,7 @@ fn failed(error: ffmpeg::Error) -> Error {
 
 impl Encoder {
     pub fn new(file: File, settings: &EncoderSettings, sound: Option<Sound>) -> Result<Self> {
-        super::silence_log();
+        super::log::silence();
         let name = if settings.format == Pixel::RGB24 { "libx264rgb" } else { "libx264" };
         let missing = || {
             Error::system(format_args!(

@@ -1,12 +1,11 @@
 use std::ffi::c_int;
-use std::ptr::{null, null_mut};
 
 use ffmpeg_next::ffi::{self, AVColorSpace, AVColorTransferCharacteristic, AVPixelFormat};
 use ffmpeg_next::frame::Video;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::super::ColourTags;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::geometry::Size;
 use crate::pixels::{ColourMatrix, Encoding, Grid, HdrTransfer, Picture, Planes, ToneMap};
 
@@ -25,12 +24,12 @@ fn has(format: &ffi::AVPixFmtDescriptor, flags: c_int) -> bool {
 }
 
 impl Frame {
-    fn raw(&self) -> &ffi::AVFrame {
+    pub(super) fn raw(&self) -> &ffi::AVFrame {
         // SAFETY: the frame is allocated, and `&self` keeps it still.
         unsafe { &*self.0.as_ptr() }
     }
 
-    fn format(&self) -> Result<(AVPixelFormat, &'static ffi::AVPixFmtDescriptor)> {
+    pub(super) fn format(&self) -> Result<(AVPixelFormat, &'static ffi::AVPixFmtDescriptor)> {
         let format =
             describe(self.raw().format).ok_or_else(|| Error::bad_sample("a frame has no pixel format"))?;
         // SAFETY: the descriptor is one of FFmpeg's own.
@@ -88,7 +87,7 @@ impl Frame {
         Some((bytemuck::try_cast_slice(data).ok()?, stride / size_of::<T>()))
     }
 
-    fn encoding(&self, format: &ffi::AVPixFmtDescriptor) -> Encoding {
+    pub(super) fn encoding(&self, format: &ffi::AVPixFmtDescriptor) -> Encoding {
         match self.raw().colorspace {
             _ if has(format, ffi::AV_PIX_FMT_FLAG_RGB | ffi::AV_PIX_FMT_FLAG_PAL) => Encoding::Gbr,
             _ if format.nb_components < 3 => Encoding::Grey,
@@ -138,7 +137,7 @@ impl Frame {
     }
 
     /// The pixels as the kernel reads them, if it can. `tags` is the frame that says what they mean.
-    fn picture(&self, tags: &Self, tone_map: bool) -> Option<Picture<'_>> {
+    pub(super) fn picture(&self, tags: &Self, tone_map: bool) -> Option<Picture<'_>> {
         let ((id, format), (_, tagged)) = (self.format().ok()?, tags.format().ok()?);
         if id == AVPixelFormat::AV_PIX_FMT_RGB24 {
             let (values, row_stride) = self.plane(0)?;
@@ -186,105 +185,5 @@ impl Frame {
             matrix,
             tone_map,
         })
-    }
-}
-
-/// Hands frames to the kernel. swscale repacks the rare formats that the kernel cannot read.
-pub struct Converter {
-    scaler: *mut ffi::SwsContext,
-    repacked: Frame,
-    tone_map: bool,
-}
-
-// SAFETY: the scaler has no tie to a thread, and every use is through `&mut self`.
-unsafe impl Send for Converter {}
-
-impl Converter {
-    pub fn new(tone_map: bool) -> Self {
-        Self { scaler: null_mut(), repacked: Frame(Video::empty()), tone_map }
-    }
-
-    pub fn picture<'a>(&'a mut self, frame: &'a Frame) -> Result<Picture<'a>> {
-        if let Some(picture) = frame.picture(frame, self.tone_map) {
-            return Ok(picture);
-        }
-        self.repack(frame)?;
-        self.repacked
-            .picture(frame, self.tone_map)
-            .ok_or_else(|| Error::system("swscale gave an unreadable frame"))
-    }
-
-    fn repack(&mut self, frame: &Frame) -> Result<()> {
-        use AVPixelFormat::*;
-        use ffmpeg_next::software::scaling::Flags;
-        let (from, format) = frame.format()?;
-        let to = match (frame.encoding(format), format.comp[0].depth > 8) {
-            (Encoding::Gbr | Encoding::Grey, false) => AV_PIX_FMT_RGB24,
-            (Encoding::Gbr, true) => AV_PIX_FMT_GBRP16LE,
-            (Encoding::Grey, true) => AV_PIX_FMT_GRAY16LE,
-            // swscale changes the range unless both formats have the same one in their names.
-            (_, false) if from == AV_PIX_FMT_YUVJ411P => AV_PIX_FMT_YUVJ444P,
-            (_, false) => AV_PIX_FMT_YUV444P,
-            (_, true) => AV_PIX_FMT_YUV444P16LE,
-        };
-        let flags =
-            (Flags::POINT | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT | Flags::FULL_CHR_H_INP).bits();
-        let source = frame.raw();
-        let (width, height) = (source.width, source.height);
-        // SAFETY: the scaler is made for exactly these two frames. `av_frame_get_buffer` pads the
-        // rows, which swscale needs because it writes past their ends.
-        unsafe {
-            self.scaler = ffi::sws_getCachedContext(
-                self.scaler,
-                width,
-                height,
-                from,
-                width,
-                height,
-                to,
-                flags,
-                null_mut(),
-                null_mut(),
-                null(),
-            );
-            ensure!(
-                !self.scaler.is_null(),
-                bad_sample,
-                "FFmpeg cannot convert {} pixels",
-                super::text(format.name)
-            );
-            let target = self.repacked.0.as_mut_ptr();
-            if ((*target).format, (*target).width, (*target).height) != (to as c_int, width, height)
-                || (*target).data[0].is_null()
-            {
-                ffi::av_frame_unref(target);
-                ((*target).format, (*target).width, (*target).height) = (to as c_int, width, height);
-                ensure!(ffi::av_frame_get_buffer(target, 64) >= 0, system, "out of memory");
-            }
-            let (planes, strides) = (source.data.as_ptr().cast(), source.linesize.as_ptr());
-            let rows = ffi::sws_scale(
-                self.scaler,
-                planes,
-                strides,
-                0,
-                height,
-                (*target).data.as_ptr(),
-                (*target).linesize.as_ptr(),
-            );
-            ensure!(
-                rows == height,
-                bad_sample,
-                "FFmpeg failed to convert {} pixels",
-                super::text(format.name)
-            );
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Converter {
-    fn drop(&mut self) {
-        // SAFETY: the scaler is null or ours.
-        unsafe { ffi::sws_freeContext(self.scaler) };
     }
 }

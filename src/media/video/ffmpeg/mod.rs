@@ -1,26 +1,24 @@
 //! Owning wrappers around FFmpeg. No pointer leaves this folder.
 
+mod converter;
 mod decoder;
 mod demuxer;
 #[cfg(feature = "image")]
 mod encoder;
 mod frame;
+mod log;
+mod opening;
 mod parser;
 
 use std::ffi::{CStr, c_char};
 
+pub(super) use converter::Converter;
 pub(super) use decoder::{Decoder, Skip};
 pub(super) use demuxer::{Demuxer, Landmark, is_discarded};
 #[cfg(feature = "image")]
 pub(super) use encoder::{Encoder, EncoderSettings, Sound};
-pub(super) use frame::{Converter, Frame};
+pub(super) use frame::Frame;
 pub(super) use parser::Parser;
-
-/// Silences FFmpeg's log, for the whole process. Whatever matters comes back as an error.
-fn silence_log() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet));
-}
 
 /// # Safety
 /// `name` is null or a C string.

@@ -1,0 +1,29 @@
+//! Long runs of zeros, which are what most real damage looks like.
+
+use ffmpeg_next::codec::Id;
+use memchr::memmem;
+
+use super::h26x;
+
+const RUN: [u8; 32] = [0; 32];
+
+pub enum Zeros {
+    Harmless,
+    /// Where the codec forbids them.
+    Inside,
+    /// Where they may be padding, or the start of a run that goes on in the next packet.
+    AtTheEnd,
+}
+
+pub fn zeros_in(codec: Id, packet: &[u8], extradata: &[u8]) -> Zeros {
+    // H.264 and HEVC escape every third zero in a row, so a slice has none but after its end.
+    let is_broken =
+        |slice: &[u8]| memmem::find(slice, &RUN).is_some_and(|at| slice[at..].iter().any(|&byte| byte != 0));
+    match codec {
+        Id::H264 | Id::HEVC if h26x::slices(codec, extradata, packet).any(is_broken) => Zeros::Inside,
+        Id::H264 | Id::HEVC | Id::MPEG4 | Id::VP8 | Id::VP9 | Id::AV1 if packet.ends_with(&[0]) => {
+            Zeros::AtTheEnd
+        }
+        _ => Zeros::Harmless,
+    }
+}
