@@ -1,8 +1,11 @@
 """Writes tests/fixtures/images: what Pillow, OpenCV, torchvision and MMAction2 make of a picture of ours.
 
     python scripts/make_image_fixtures.py
+
+It needs the `cjpeg` of libjpeg-turbo 3.
 """
 
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -101,6 +104,10 @@ def files(pixels: np.ndarray) -> Arrays:
         exif[0x0112] = code
         image.save(FOLDER / f"turned{code}.jpg", exif=exif)
     image.save(FOLDER / "turned.webp", exif=exif, lossless=True)
+    image.save(FOLDER / "lossy.webp")
+    image.convert("RGBA").rotate(30).save(FOLDER / "alpha.webp")
+    portable = b"P6 %d %d 255\n" % image.size + pixels.tobytes()
+    subprocess.run(["cjpeg", "-lossless", "1", "-outfile", FOLDER / "lossless.jpg"], input=portable, check=True)
     image.save(FOLDER / "progressive.jpg", progressive=True)
     for name, mode in {"cmyk.jpg": "CMYK", "grey.jpg": "L", "palette.gif": "P", "alpha.png": "RGBA"}.items():
         image.convert(mode).save(FOLDER / name)

@@ -10,7 +10,7 @@ use crate::support::*;
 /// Calls `read` on damaged copies of a file. It may succeed or fail, but must return, and name the file if it fails.
 fn survive(name: &str, file: &[u8], copies: usize, read: impl Fn(&Path) -> Result<()>) {
     let (folder, mut generator) = (Folder::new(), Generator::seed_from_u64(1));
-    let copies = copies * std::env::var("CLIPWICK_DAMAGE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let copies = copies * damage_rounds();
     read(&folder.write(name, file)).unwrap();
     let mut failures = 0;
     for copy in 0..copies {
@@ -82,6 +82,8 @@ fn images() {
         "plain.bmp",
         "plain.tif",
         "turned.webp",
+        "lossy.webp",
+        "lossless.jpg",
         "palette.gif",
     ] {
         survive_file(&fixture("images").join(name), 100, |path| Image::open(path)?.to_tensor().map(drop));

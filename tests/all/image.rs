@@ -11,7 +11,7 @@ fn pixels(origin: impl Into<Origin>) -> Result<Tensor> {
 #[test]
 fn every_form_reads_as_in_pillow() {
     let references = Tensor::read_npz(fixture("images/decoded.npz")).unwrap();
-    assert_eq!(references.len(), 18);
+    assert_eq!(references.len(), 21);
     for (name, expected) in references {
         let path = fixture("images").join(&name);
         assert_close(&pixels(&path).unwrap(), &expected, 1.0);
@@ -25,10 +25,11 @@ fn every_form_reads_as_in_pillow() {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(200))]
     #[test]
-    fn a_region_of_a_jpeg_equals_that_of_a_full_decode(file in 0..5usize, seed: u64, side in 1..26usize) {
-        let path = ["../tests/fixtures/images/turned7.jpg", "../tests/fixtures/images/progressive.jpg", "../tests/fixtures/images/grey.jpg", "wave.jpg", "wave.jpg"].map(asset)[file].clone();
+    fn a_region_equals_that_of_a_full_decode(file in 0..8usize, seed: u64, side in 1..26usize) {
+        let names = ["turned7.jpg", "progressive.jpg", "grey.jpg", "lossy.webp", "alpha.webp", "turned.webp"];
+        let path = names.get(file).map_or(asset("wave.jpg"), |name| fixture("images").join(name));
         let steps = pipeline(&format!("{{type: RandomCrop, size: {side}}}"));
         let whole = pixels(&path).unwrap().unsqueeze(0).unwrap();
         prop_assert_eq!(bytes(steps.run(&path, seed).unwrap().input()), bytes(run(&steps, &whole, seed).input()));
@@ -52,6 +53,38 @@ fn bad_images_are_refused_and_a_short_jpeg_is_counted_if_allowed() {
 }
 
 #[test]
+fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
+    let whole = std::fs::read(fixture("images/turned6.jpg")).unwrap();
+    let find = |bytes: &[u8]| whole.windows(bytes.len()).position(|own| own == bytes).unwrap();
+    let (scan, expected) = (find(b"\xFF\xDA"), pixels(whole.clone()).unwrap());
+    let flaws: [&dyn Fn(&mut Vec<u8>); 3] =
+        [&|file| file[find(b"JFIF") + 5] = 7, &|file| file[scan + 12] = 0, &|file| {
+            drop(file.splice(find(b"\xFF\xE1")..find(b"\xFF\xE1"), *b"stray"))
+        }];
+    for flaw in flaws {
+        let mut file = whole.clone();
+        flaw(&mut file);
+        assert_close(&pixels(file.clone()).unwrap(), &expected, 0.0);
+        file.drain(scan + 30..file.len() - 2);
+        assert_fails(pixels(file), &["Corrupt JPEG data"]);
+    }
+}
+
+#[test]
+fn reduced_decoding_is_close_to_a_full_decode() {
+    let shrunk = |path: &std::path::Path, is_reduced: bool| {
+        let config =
+            format!("{{image: {{reduced_decoding: {is_reduced}}}, val: [{{type: Resize, size: 8}}]}}");
+        bytes(try_pipeline(&config).unwrap().run(path, 0).unwrap().input())
+    };
+    let (mean, _) = errors(&shrunk(&asset("wave.jpg"), true), &shrunk(&asset("wave.jpg"), false));
+    assert!(0.0 < mean && mean < 2.0, "{mean}");
+    // libjpeg-turbo can neither scale nor crop a lossless JPEG.
+    let lossless = fixture("images/lossless.jpg");
+    assert_eq!(shrunk(&lossless, true), shrunk(&lossless, false));
+}
+
+#[test]
 fn cut_images_give_the_right_pixels_or_an_error() {
     for name in [
         "turned1.jpg",
@@ -60,6 +93,7 @@ fn cut_images_give_the_right_pixels_or_an_error() {
         "plain.bmp",
         "plain.tif",
         "turned.webp",
+        "lossy.webp",
         "palette.gif",
     ] {
         let file = std::fs::read(fixture("images").join(name)).unwrap();

@@ -1,7 +1,8 @@
-//! JPEG: its markers, and decoding only the region that the plan reads.
+//! JPEG: decoding only the region that the plan reads.
 
+use super::jpeg_header::tidy_header;
 use super::turbo::Decompressor;
-use super::{Decoded, ImageOptions};
+use super::{Decoded, ImageOptions, with_margin};
 use crate::error::{Result, ensure};
 use crate::geometry::{Rect, Size};
 
@@ -15,19 +16,12 @@ pub(super) struct Jpeg {
 }
 
 impl Jpeg {
-    pub fn new(bytes: Vec<u8>, options: &ImageOptions) -> Result<Self> {
-        let decompressor = Decompressor::new(bytes)?;
-        let (mut rest, mut exif) = (&decompressor.bytes()[2..], None);
-        while let [0xFF, marker @ ..=0xFE, high, low, after @ ..] = rest
-            && *marker != 0xDA
-            && let Some((segment, after)) =
-                after.split_at_checked(usize::from(u16::from_be_bytes([*high, *low])).saturating_sub(2))
-        {
-            exif = exif.or(segment.strip_prefix(b"Exif\0\0").filter(|_| *marker == 0xE1).map(<[u8]>::to_vec));
-            rest = after;
-        }
+    pub fn new(mut bytes: Vec<u8>, options: &ImageOptions) -> Result<Self> {
+        let header = tidy_header(&mut bytes);
+        let exif = header.exif.map(|range| bytes[range].to_vec());
         // Decoding a region stops at its last row, so it would notice a cut only for some crops.
-        let is_truncated = memchr::memmem::rfind(rest, &[0xFF, 0xD9]).is_none();
+        let is_truncated = memchr::memmem::rfind(&bytes[header.end..], &[0xFF, 0xD9]).is_none();
+        let decompressor = Decompressor::new(bytes)?;
         ensure!(
             !is_truncated || options.allow_truncated,
             bad_sample,
@@ -42,19 +36,10 @@ impl Jpeg {
 
     /// `wanted` is in stored pixels, at full size. `shrink` is 1, 2, 4 or 8.
     pub fn decode(&mut self, wanted: Rect, shrink: usize, channels: usize) -> Result<Decoded> {
+        let shrink = if self.decompressor.is_lossless() { 1 } else { shrink };
         let size = Size::new(self.size().height.div_ceil(shrink), self.size().width.div_ceil(shrink));
-        // Chroma is interpolated, so the pixels at a region's edge differ from a full decode's.
-        let span = |start: isize, len: usize, limit: usize, block: usize| {
-            let from = (start as usize / shrink).saturating_sub(4) / block * block;
-            (from.min(limit - 1), ((start as usize + len).div_ceil(shrink) + 4).min(limit))
-        };
-        let ((top, bottom), (left, right)) = (
-            span(wanted.top, wanted.size.height, size.height, 1),
-            span(wanted.left, wanted.size.width, size.width, BLOCK),
-        );
         let region =
-            self.decompressor.can_crop().then(|| Rect::new(top, left, Size::new(bottom - top, right - left)));
-
+            self.decompressor.can_crop().then(|| with_margin(wanted, shrink, size, Size::new(1, BLOCK)));
         let is_cmyk = self.decompressor.is_cmyk();
         let mut pixels = self.decompressor.decode(
             region,

@@ -3,8 +3,11 @@
 mod folder;
 mod frame_names;
 mod jpeg;
+mod jpeg_header;
 #[allow(unsafe_code)]
 mod turbo;
+#[allow(unsafe_code)]
+mod webp;
 
 use std::io::Cursor;
 
@@ -132,6 +135,13 @@ impl Image {
                 if self.may_shrink { 1 << need.shrink.clamp(1, 8).ilog2() } else { 1 },
                 channels,
             ),
+            Content::Other(ImageFormat::WebP, bytes)
+                if channels == 3
+                    && let Some(decoded) =
+                        webp::decode(bytes, size, with_margin(wanted, 1, size, 2.into()))? =>
+            {
+                Ok(decoded)
+            }
             Content::Other(format, bytes) => {
                 let image = DynamicImage::from_decoder(decoder(*format, bytes)?).map_err(undecodable)?;
                 let pixels =
@@ -168,6 +178,18 @@ impl FrameSource for Image {
     fn visit(&mut self, _: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
         visit(0, &self.decode(need, 3)?.frame(self.orientation))
     }
+}
+
+/// What to decode of a picture, shrunk to `size`, so that `wanted` has the pixels of a full decode.
+/// Chroma is interpolated, so those at a region's edge differ. The corner is on a grid of `block`.
+fn with_margin(wanted: Rect, shrink: usize, size: Size, block: Size) -> Rect {
+    let span = |start: isize, len: usize, limit: usize, block: usize| {
+        let from = (start as usize / shrink).saturating_sub(4) / block * block;
+        (from.min(limit - 1), ((start as usize + len).div_ceil(shrink) + 4).min(limit))
+    };
+    let (top, bottom) = span(wanted.top, wanted.size.height, size.height, block.height);
+    let (left, right) = span(wanted.left, wanted.size.width, size.width, block.width);
+    Rect::new(top, left, Size::new(bottom - top, right - left))
 }
 
 fn format_of(origin: &Origin) -> Result<Option<ImageFormat>> {

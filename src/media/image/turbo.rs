@@ -8,8 +8,8 @@ use crate::device::zeroed;
 use crate::error::{Error, Result, ensure};
 use crate::geometry::{Rect, Size};
 
-/// Warnings about a file's markers, which leave its pixels whole. ImageNet has many such files.
-const HARMLESS: [&str; 4] = ["extraneous bytes", "unknown JFIF", "Unknown Adobe", "Invalid SOS parameters"];
+/// Many cameras pad a scan, which leaves its pixels whole. Any other warning is damage.
+const HARMLESS: &str = "extraneous bytes";
 
 struct Handle(tj::tjhandle);
 
@@ -43,8 +43,11 @@ impl Handle {
         let (code, message) = unsafe {
             (tj::tj3GetErrorCode(self.0), CStr::from_ptr(tj::tj3GetErrorStr(self.0)).to_string_lossy())
         };
-        match code == tj::TJERR_TJERR_WARNING as c_int {
-            true if allows_damage || HARMLESS.iter().any(|warning| message.contains(warning)) => Ok(()),
+        // After a warning the code stays that of a warning, but a fatal error replaces the message.
+        let is_warning =
+            ["Premature end", "Corrupt JPEG data"].iter().any(|start| message.starts_with(start));
+        match is_warning && code == tj::TJERR_TJERR_WARNING as c_int {
+            true if allows_damage || message.contains(HARMLESS) => Ok(()),
             _ => Err(Error::bad_sample(format_args!("cannot decode the JPEG: {message}"))),
         }
     }
@@ -77,8 +80,9 @@ impl Decompressor {
         Ok(Self { handle, bytes, size: Size::new(height, width).checked()? })
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    /// The library ignores a scaling factor for these, and would write the whole picture.
+    pub fn is_lossless(&mut self) -> bool {
+        self.handle.get(tj::TJPARAM_TJPARAM_LOSSLESS) == 1
     }
 
     pub fn is_cmyk(&mut self) -> bool {
@@ -88,7 +92,7 @@ impl Decompressor {
 
     /// Whether a part can be decoded alone. It cannot with unusual chroma subsampling.
     pub fn can_crop(&mut self) -> bool {
-        self.handle.get(tj::TJPARAM_TJPARAM_SUBSAMP) != tj::TJSAMP_TJSAMP_UNKNOWN
+        self.handle.get(tj::TJPARAM_TJPARAM_SUBSAMP) != tj::TJSAMP_TJSAMP_UNKNOWN && !self.is_lossless()
     }
 
     /// Decodes `region` of the picture at `1 / shrink` of its size, as grey, RGB or CMYK: 1, 3 or 4
@@ -100,6 +104,7 @@ impl Decompressor {
         channels: usize,
         allows_damage: bool,
     ) -> Result<Vec<u8>> {
+        ensure!(shrink == 1 || !self.is_lossless(), system, "a lossless JPEG cannot be decoded smaller");
         let whole = Size::new(self.size.height.div_ceil(shrink), self.size.width.div_ceil(shrink));
         let (format, channels) = match channels {
             1 => (tj::TJPF_TJPF_GRAY, 1),
