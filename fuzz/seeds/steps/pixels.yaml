@@ -1,0 +1,11 @@
+pipeline:
+- {type: DenseSampleFrames, clip_len: 2, num_clips: 2, sample_range: 4, temporal_jitter: true}
+- {type: RandomCrop, size: [7, 9], padding: [1, 2], fill: 9, padding_mode: reflect, pad_if_needed: true}
+- {type: RandAugment, magnitude: 9, num_layers: 9, prob: 1}
+- {type: ColorJitter, hue: 0.1}
+- {type: RandomErasing, erase_prob: 1, aspect_range: [0.3, 3], mode: rand, fill_std: 2}
+- {type: Pba, policy: {operators: [Rotate, ShearY, Cutout], hp_policy: [1, 0.5, 1, 0.9, 1, 1]}}
+- {type: RandomResizedCrop, size: 8, scale: [0.1, 1], ratio: [0.5, 2], interpolation: bicubic}
+- {type: Resize, factor: 1.5, interpolation: area, output_key: other}
+- {type: TenCrop, size: 4}
+- {type: Transpose, order: [1, 0, 3, 2]}
