@@ -29,6 +29,9 @@ fn line(record: &Record, folder: &Path) -> Result<String> {
     let name =
         path.strip_prefix(folder).unwrap_or(&path).to_str().filter(|name| !name.contains(['\n', '\r']));
     let Some(name) = name else { bail!(config, "a list cannot hold the name {path:?}") };
+    // A spreadsheet would run such a name as a formula, and a list would take it for a comment.
+    let name =
+        if name.starts_with(['=', '+', '-', '@', '#']) { format!("./{name}") } else { name.to_owned() };
     let mut numbers: Vec<String> = ["offset", "total_frames"]
         .iter()
         .filter_map(|key| Some(record.meta.get(*key)?.to_string()))
@@ -39,7 +42,7 @@ fn line(record: &Record, folder: &Path) -> Result<String> {
     numbers.extend(boxes.iter().flatten().map(f32::to_string));
 
     let numbers: String = numbers.iter().map(|number| format!(" {number}")).collect();
-    let is_plain = Row::parse(&format!("{name}{numbers}")).path == name && !name.starts_with('#');
+    let is_plain = Row::parse(&format!("{name}{numbers}")).path == name;
     Ok(if is_plain {
         format!("{name}{numbers}")
     } else {

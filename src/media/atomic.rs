@@ -18,9 +18,13 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 pub(crate) struct Unfinished(PathBuf);
 
 impl Unfinished {
-    pub fn new(path: &Path) -> Self {
-        unfinished().push(path.to_owned());
-        Self(path.to_owned())
+    /// `create` makes the file and gives its path. No file is made once the others have been removed.
+    pub fn create<F>(create: impl FnOnce() -> io::Result<(F, PathBuf)>) -> Result<(F, Self)> {
+        let mut paths = unfinished();
+        // Only the kind, since the temporary name means nothing to the user.
+        let (file, path) = create().map_err(|error| unwritable(error.kind().into()))?;
+        paths.push(path.clone());
+        Ok((file, Self(path)))
     }
 }
 
@@ -31,9 +35,12 @@ impl Drop for Unfinished {
     }
 }
 
-/// Removes the temporary files of writes in progress. Call it from a Ctrl-C handler, just before exiting.
+/// Removes the temporary files of writes in progress. Call it from a Ctrl-C handler, just before
+/// exiting: from then on, no write ever returns.
 pub fn remove_unfinished_files() {
-    unfinished().iter().for_each(|path| _ = std::fs::remove_file(path));
+    let paths = unfinished();
+    paths.iter().for_each(|path| _ = std::fs::remove_file(path));
+    std::mem::forget(paths);
 }
 
 /// Writes a file that appears whole or not at all. A device or a pipe, such as `/dev/stdout`, is written directly.
@@ -53,10 +60,11 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         // Renaming onto a link would replace the link.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let file = builder
-            .tempfile_in(path.parent().unwrap_or(Path::new("")))
-            .map_err(|error| unwritable(error.kind().into()))?;
-        let _unfinished = Unfinished::new(file.path());
+        let (file, _unfinished) = Unfinished::create(|| {
+            let file = builder.tempfile_in(path.parent().unwrap_or(Path::new("")))?;
+            let path = file.path().to_owned();
+            Ok((file, path))
+        })?;
         fill(file.as_file())?;
         file.persist(path).map(drop).map_err(|failure| unwritable(failure.error))
     };

@@ -107,8 +107,7 @@ impl OutputFolder {
         self.make_folders(name)?;
         let (target, partial) = (self.path.join(name), self.path.join(name).with_added_extension("part"));
         _ = fs::remove_file(&partial);
-        let _unfinished = Unfinished::new(&partial);
-        let file = File::create_new(&partial).map_err(unwritable)?;
+        let (file, _unfinished) = Unfinished::create(|| Ok((File::create_new(&partial)?, partial.clone())))?;
         let written = file.try_clone().map_err(unwritable).and_then(write);
         written.and_then(|()| file.sync_all().and_then(|()| fs::rename(&partial, target)).map_err(unwritable))
     }

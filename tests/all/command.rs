@@ -1,4 +1,4 @@
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use clipwick::candle::{self, Device, Tensor};
 use clipwick::{Config, Split, Video};
@@ -122,6 +122,60 @@ fn check_reports_bad_samples_and_writes_the_rest() {
     let report: Value = serde_json::from_str(&output).unwrap();
     assert_eq!([&report["bad"][0]["line"], &report["frames"]["median"], &status.into()], [1, 48, 1]);
     assert_eq!(std::fs::read_to_string(folder.path("clean.txt")).unwrap(), "good.mp4 1\n");
+}
+
+#[test]
+fn a_closed_pipe_changes_neither_the_status_nor_the_files() {
+    let folder = Folder::new();
+    folder.write("list.txt", format!("gone.mp4 0\n{} 1\n", asset("wave.mp4").display()));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clipwick"));
+    command.current_dir(folder.path("")).args(["check", "--list", "list.txt", "-o", "clean.txt"]);
+    let done = command.stdout(writer).output().unwrap();
+    assert_eq!((done.status.code(), &done.stderr[..]), (Some(1), &b"error: 1 of 2 samples are bad\n"[..]));
+    assert!(std::fs::read_to_string(folder.path("clean.txt")).unwrap().ends_with("wave.mp4 1\n"));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_leaves_no_unfinished_file() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i testsrc2=s=320x256:d=20 -preset ultrafast -pix_fmt yuv420p long.mp4");
+    folder.write("list.txt", "long.mp4 0\n");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_clipwick"));
+    command.current_dir(folder.path("")).args(["pack", "--list", "list.txt", "-o", "out"]);
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    while !folder.path("out/long.mp4.part").exists() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it could be stopped");
+        std::thread::yield_now();
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(folder.path("out").read_dir().unwrap().all(|entry| entry.unwrap().path().is_dir()));
+}
+
+#[test]
+fn names_and_labels_stay_text() {
+    let (folder, odd) = (Folder::new(), "\u{1b}[2J\u{9b}\u{202e}\"");
+    folder.write("=1+1.jpg", std::fs::read(asset("wave.jpg")).unwrap());
+    let quoted = odd.replace('"', "\"\"");
+    folder.write("list.csv", format!("path,label\n=1+1.jpg,\"{quoted}a\"\n\"{quoted}.jpg\",b\n"));
+    let [text, json] =
+        ["-o clean.csv", "--json"].map(|rest| clipwick(&folder, &format!("check --list list.csv {rest}")).1);
+    assert!(
+        [&text, &json].iter().all(|output| output.is_ascii() && !output.contains('\u{1b}')),
+        "{text}{json}"
+    );
+    assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["bad"][0]["path"], format!("{odd}.jpg"));
+    assert_eq!(std::fs::read_to_string(folder.path("clean.csv")).unwrap(), "./=1+1.jpg 0\n");
+    succeed(&folder, "check --list clean.csv");
+}
+
+#[test]
+fn completions_offer_the_commands_and_their_flags() {
+    let script = succeed(&Folder::new(), "completions bash");
+    assert!(script.contains("preview") && script.contains("--short-side"));
 }
 
 #[test]

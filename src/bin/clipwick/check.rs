@@ -4,7 +4,7 @@ use clipwick::inspect::{Report, Spread, check, packing_advice};
 use clipwick::{Dataset, Error, Result, write_list};
 
 use crate::arguments::{ConfigArguments, ListArguments, Workers};
-use crate::terminal::{plain, print, progress};
+use crate::terminal::{plain, print, print_json, progress};
 
 /// Read every sample of a list, and report the bad ones and the spread of the rest
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl Check {
         if self.json {
             let mut json = serde_json::json!(report);
             json["advice"] = advice.into();
-            print(json)?;
+            print_json(&json)?;
         } else {
             print_report(&report, &dataset, &advice)?;
         }

@@ -4,7 +4,7 @@ use clipwick::{Dataset, Input, ListOptions, PoseFile, PoseOptions, Result};
 use serde_json::{Value, json};
 
 use crate::arguments::VideoArguments;
-use crate::terminal::{plain, print};
+use crate::terminal::{plain, print, print_json};
 
 /// Say what a file holds
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Probe {
 impl Probe {
     pub fn run(self) -> Result<()> {
         let facts = self.facts()?;
-        if self.json { print(facts) } else { print_facts(&facts) }
+        if self.json { print_json(&facts) } else { print_facts(&facts) }
     }
 
     fn facts(&self) -> Result<Value> {
