@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example custom_step`
 
-use clipwick::transform::{Context, Step};
+use clipwick::transform::{Step, StepContext};
 use clipwick::{Config, ConfigOptions, Error, Outline, Registry, Result, Sample, Split};
 use rand::RngExt;
 
@@ -21,7 +21,7 @@ impl Step for RandomGamma {
         }
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let gamma = (context.generator().random_range(-1.0..1.0) * self.spread).exp();
         // The steps before this one are rendered in one pass, and so are those after it.
         sample.frames_mut()?.edit(|frames| frames.powf(gamma))

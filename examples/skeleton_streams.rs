@@ -8,7 +8,9 @@ use clipwick::{JointLayout, Mode, Partition, Pipeline, Result};
 
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).unwrap_or("assets/wave.skeleton".into());
-    for stream in [Stream::Joint, Stream::Bone, Stream::JointMotion, Stream::BoneMotion] {
+    for stream in
+        [SkeletonStream::Joint, SkeletonStream::Bone, SkeletonStream::JointMotion, SkeletonStream::BoneMotion]
+    {
         let pipeline = Pipeline::builder()
             .mode(Mode::Evaluation)
             .then(PreNormalize3D::new())

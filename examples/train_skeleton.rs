@@ -66,7 +66,7 @@ impl Module for StGcn {
     }
 }
 
-fn train(options: &Options, stream: Stream, generated: [usize; 2]) -> Result<Vec<f32>> {
+fn train(options: &Options, stream: SkeletonStream, generated: [usize; 2]) -> Result<Vec<f32>> {
     let pipeline = |mode| {
         Pipeline::builder()
             .mode(mode)
@@ -89,10 +89,12 @@ fn train(options: &Options, stream: Stream, generated: [usize; 2]) -> Result<Vec
 
 fn main() -> std::process::ExitCode {
     let Arguments { bones, options } = Arguments::parse();
-    training::report(train(&options, if bones { Stream::Bone } else { Stream::Joint }, [80, 40]).map(drop))
+    training::report(
+        train(&options, if bones { SkeletonStream::Bone } else { SkeletonStream::Joint }, [80, 40]).map(drop),
+    )
 }
 
 #[test]
 fn the_loss_falls() {
-    training::assert_learns(|options| train(options, Stream::Joint, [9, 1]));
+    training::assert_learns(|options| train(options, SkeletonStream::Joint, [9, 1]));
 }

@@ -38,7 +38,7 @@ pub use config::{Config, ConfigOptions, Dialect, GraphcoreImageNet, Registry, Sp
 pub use dataset::{AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Records, write_list};
 pub use device::{Recycler, open_device};
 pub use error::{Error, Result};
-pub use geometry::{Filter, PadMode, Rect, Sides, Size};
+pub use geometry::{Filter, PadMode, Rect, Size};
 pub use loader::{
     Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, Mix, Mixing, OnBadSample, SampleInfo, Shard,
     Statistics,

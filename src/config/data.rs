@@ -10,6 +10,7 @@ use super::{Config, Split};
 use crate::dataset::{Dataset, ListOptions};
 use crate::error::{Error, Result};
 use crate::loader::{Collate, Loader, LoaderBuilder, Mixing};
+use crate::media::PoseOptions;
 
 /// How one split is batched.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -78,7 +79,7 @@ impl Config {
             Error::config(format_args!("there is no `{}` under `data:`", split.name()))
                 .at(&self.root.place.file)
         };
-        let pose = self.pipeline(split)?.pose_options().clone();
+        let pose: PoseOptions = self.root.parse_key("pose")?.unwrap_or_default();
         let open = |node: &Node| {
             let (list, mut options, repeat) = source(node)?;
             options.pose = if node.get("pose").is_some() { options.pose } else { pose.clone() };

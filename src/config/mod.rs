@@ -1,12 +1,15 @@
 //! Pipelines from files: the native format, and dialects that only translate to it.
 
+mod arithmetic;
 mod data;
 mod dialect;
 mod evaluator;
 mod node;
+mod presets;
 mod python;
 mod reference;
 mod registry;
+mod top_level;
 mod yaml;
 
 use std::path::Path;
@@ -15,12 +18,13 @@ pub use dialect::{Dialect, GraphcoreImageNet};
 use node::Node;
 pub use registry::Registry;
 use serde::{Deserialize, Serialize};
+use top_level::TopLevel;
 
 use crate::error::{Error, Result, suggest};
 use crate::limits::MAX_CONFIG_BYTES;
-use crate::media::{VideoOptions, read_text};
+use crate::media::read_text;
 use crate::pipeline::{Pipeline, PipelineBuilder, flow_style};
-use crate::sample::{InputKind, Mode};
+use crate::sample::Mode;
 
 /// A part of a data set, with a pipeline of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -58,52 +62,12 @@ impl Split {
 pub struct Config {
     /// The whole config, in the native format.
     root: Node,
-    options: Options,
+    options: TopLevel,
     registry: Registry,
 }
 
-/// The top level of a native config.
-#[derive(Clone, Default, Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[allow(dead_code, reason = "some keys are read from the tree, and are here so that they are known")]
-struct Options {
-    /// Whose step names and results the config uses. If unset, clipwick's own.
-    dialect: Option<Dialect>,
-    /// The steps, for any split that has none of its own.
-    pipeline: serde_json::Value,
-    /// The steps for training.
-    train: serde_json::Value,
-    /// The steps for validation.
-    val: serde_json::Value,
-    /// The steps for testing.
-    test: serde_json::Value,
-    /// Graphcore's ImageNet pipeline, in place of lists of steps.
-    graphcore: Option<GraphcoreImageNet>,
-    /// The split to use when none is named. If unset, the first that there is.
-    default_split: Option<Split>,
-    /// Each split's annotation file, or a list of them.
-    data: serde_json::Value,
-    /// How each split is batched.
-    loader: serde_json::Value,
-    /// What the pipelines read. If unset, it follows from their steps.
-    input: Option<InputKind>,
-    /// The name of the field that the input is read into.
-    main_key: Option<String>,
-    /// Let `val` and `test` have steps that draw at random.
-    allow_random: bool,
-    /// How videos are read.
-    #[schemars(with = "VideoOptions")]
-    video: serde_json::Value,
-    /// How images and folders of frames are read.
-    #[schemars(with = "crate::ImageOptions")]
-    image: serde_json::Value,
-    /// How pose files are read.
-    #[schemars(with = "crate::PoseOptions")]
-    pose: serde_json::Value,
-}
-
 /// How to read a config.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ConfigOptions {
     /// The steps that it may name.
     pub registry: Registry,
@@ -113,15 +77,6 @@ pub struct ConfigOptions {
     /// config, a plain name is a variable, and whatever is made from it changes too.
     pub overrides: Vec<(String, String)>,
 }
-
-macro_rules! presets {
-    ($($name:literal),+) => {
-        &[$(($name, include_str!(concat!("../../configs/", $name, ".yaml")))),+]
-    };
-}
-
-const PRESETS: &[(&str, &str)] =
-    presets!("clip", "tsn", "tsm", "slowfast", "videomae", "stgcn", "posec3d", "imagenet");
 
 impl ConfigOptions {
     fn parsed_overrides(&self) -> Result<Vec<(String, Node)>> {
@@ -138,30 +93,6 @@ impl ConfigOptions {
 }
 
 impl Config {
-    /// The names that [`preset`](Self::preset) takes.
-    pub fn preset_names() -> impl Iterator<Item = &'static str> {
-        PRESETS.iter().map(|preset| preset.0)
-    }
-
-    /// A built-in recipe, such as `tsn`, `slowfast`, `stgcn` or `imagenet`.
-    pub fn preset(name: &str) -> Result<Self> {
-        Self::preset_with(name, ConfigOptions::default())
-    }
-
-    /// Like [`preset`](Self::preset), with options.
-    pub fn preset_with(name: &str, options: ConfigOptions) -> Result<Self> {
-        let Some((name, text)) =
-            PRESETS.iter().find(|preset| preset.0 == name.to_lowercase().replace(['-', '_'], ""))
-        else {
-            return Err(Error::config(format_args!(
-                "no such file, and no preset of that name; {}",
-                suggest(name, Self::preset_names())
-            ))
-            .at(name));
-        };
-        Self::from_tree(yaml::parse(text, &format!("preset {name}").into())?, options, false)
-    }
-
     /// Reads a YAML, JSON or Python file of any [`Dialect`]. Python is read as data, and never run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, ConfigOptions::default())

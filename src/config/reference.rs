@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::data::Batching;
-use super::{Options, Registry};
+use super::{Registry, TopLevel};
 use crate::dataset::ListOptions;
 use crate::error::{Error, Result};
 use crate::pipeline::flow_style;
@@ -153,7 +153,7 @@ impl Registry {
             );
             json!({"description": own["description"], "type": "object", "properties": properties, "required": ["type"], "additionalProperties": false})
         };
-        let mut schema = generator().into_root_schema_for::<Options>().to_value();
+        let mut schema = generator().into_root_schema_for::<TopLevel>().to_value();
         let mut source = generator().subschema_for::<ListOptions>().to_value();
         source["properties"]["list"] =
             json!({"description": "The annotation file, or the folder.", "type": "string"});

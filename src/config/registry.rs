@@ -47,3 +47,9 @@ impl Registry {
         })
     }
 }
+
+impl std::fmt::Debug for Registry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.own.iter().map(|step| step.name)).finish()
+    }
+}

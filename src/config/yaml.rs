@@ -69,7 +69,16 @@ impl<'de> Visitor<'de> for RawVisitor {
         f.write_str("any value")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_str(&str));
+
+    fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<Raw, E> {
+        // JSON would hold it as null, which means "unset".
+        if number.is_finite() {
+            Ok(Raw::Scalar(number.into()))
+        } else {
+            Err(E::custom("a number must be finite"))
+        }
+    }
 
     fn visit_unit<E>(self) -> Result<Raw, E> {
         Ok(Raw::Scalar(Value::Null))

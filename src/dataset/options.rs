@@ -8,6 +8,7 @@ use crate::media::PoseOptions;
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ListFormat {
     /// `path`, and at most one label, from 0
     Label,

@@ -4,6 +4,7 @@ use super::Taps;
 
 /// How a resize weighs its input pixels. Each variant reproduces the library that it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Filter {
     /// torchvision's nearest: the pixel under the output pixel's corner, found in f32.
     Nearest,

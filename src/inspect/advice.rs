@@ -1,4 +1,5 @@
 use super::Spread;
+use super::check::{likely_kind, open_as_expected};
 use crate::dataset::Dataset;
 use crate::pipeline::Pipeline;
 use crate::sample::InputKind;
@@ -9,14 +10,12 @@ const LONG_GOP: usize = 64;
 /// Says when packing would pay, and when the pipeline enlarges frames that packing has shrunk.
 /// It opens up to `files` records, spread over the data set, and passes over any that are bad.
 pub fn packing_advice(dataset: &Dataset, pipeline: Option<&Pipeline>, files: usize) -> Vec<String> {
-    let Ok(plain) = Pipeline::builder().input(InputKind::Video).build() else { return Vec::new() };
     let (mut gops, mut enlarged) = (Vec::new(), None);
     for index in (0..dataset.len()).step_by(dataset.len().div_ceil(files.max(1)).max(1)) {
         let Ok(record) = dataset.record(index) else { continue };
-        let kind = pipeline.map_or_else(|| super::check::likely_kind(&record), Pipeline::input_kind);
+        let kind = pipeline.map_or_else(|| likely_kind(&record), Pipeline::input_kind);
         let is_video = matches!(kind, InputKind::Video | InputKind::VideoAndPose);
-        let Some((_, Some(decoder))) =
-            is_video.then(|| pipeline.unwrap_or(&plain).open(&record).ok()).flatten()
+        let Some((_, Some(decoder))) = is_video.then(|| open_as_expected(&record, pipeline).ok()).flatten()
         else {
             continue;
         };

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -9,7 +10,7 @@ use crate::media::{Need, PoseFile, open};
 use crate::parallel::for_each_index;
 use crate::pipeline::{Pipeline, catching_panics};
 use crate::random::Seed;
-use crate::sample::{Input, InputKind, Record};
+use crate::sample::{Encoded, Input, InputKind, Record, Sample};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -111,22 +112,31 @@ pub fn check(
 }
 
 fn examine(record: &Record, pipeline: Option<&Pipeline>, index: usize) -> Result<Facts> {
-    let kind = pipeline.map_or_else(|| likely_kind(record), Pipeline::input_kind);
-    let plain = Pipeline::builder().input(kind).build()?;
-    let (sample, decoder) = pipeline.unwrap_or(&plain).open(record)?;
+    let (sample, decoder) = open_as_expected(record, pipeline)?;
     if let Some(mut source) = decoder.as_ref().map(|decoder| decoder.lock()) {
         let (all, need) = (Vec::from_iter(0..source.frame_count()), Need::whole(source.size()));
         source.visit(&all, need, &mut |_, _| Ok(()))?;
     }
     if let Some(pipeline) = pipeline {
-        pipeline.run_unnamed(record, Seed { position: index as u64, ..Seed::default() })?;
+        pipeline.run_opened(sample.clone(), Seed { position: index as u64, ..Seed::default() })?;
     }
     let classes = record.label.as_ref().map_or_else(Vec::new, |label| label.classes().to_vec());
     Ok(Facts { frames: sample.stored_frame_count(), size: sample.size().ok(), classes })
 }
 
+/// Opens a record as the pipeline would, or else as what it looks like.
+pub(super) fn open_as_expected(
+    record: &Record,
+    pipeline: Option<&Pipeline>,
+) -> Result<(Sample, Option<Arc<Encoded>>)> {
+    match pipeline {
+        Some(pipeline) => pipeline.open(record),
+        None => Pipeline::builder().input(likely_kind(record)).build()?.open(record),
+    }
+}
+
 /// What a record holds, when no pipeline says what to expect.
-pub(crate) fn likely_kind(record: &Record) -> InputKind {
+pub(super) fn likely_kind(record: &Record) -> InputKind {
     match (&record.input, record.input.path()) {
         (Input::Pose(..) | Input::Keypoints(_), _) => InputKind::Pose,
         (_, Some(path))

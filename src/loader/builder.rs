@@ -13,6 +13,7 @@ use crate::sample::Mode;
 /// What a loader does when a sample cannot be read. Each bad sample is logged through `tracing`,
 /// counted, and listed in its batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub enum OnBadSample {
     /// The epoch ends with the error.
     #[default]

@@ -12,6 +12,7 @@ use crate::sample::{BOX_FIELDS, Label};
 /// How the samples of one field are put together.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Collate {
     /// Into one tensor. All must have one shape.
     Stack,

@@ -5,12 +5,9 @@ use std::sync::mpsc::Receiver;
 use std::time::Instant;
 
 use super::job::{EpochPlan, Finished, Task};
+use super::prefetch::batches_ahead;
 use super::{Batch, Loader, LoaderState};
 use crate::error::{Error, Result};
-
-/// More batches than this in the queue would help nobody, however small they are.
-const MAX_QUEUED_BATCHES: usize = 256;
-const USUAL_PREFETCH_BYTES: usize = 256 << 20;
 
 /// The batches of one epoch, in order. It ends after an error, and dropping it stops the work.
 pub struct Epoch<'a> {
@@ -56,16 +53,12 @@ impl<'a> Epoch<'a> {
 
     fn fill_queue(&mut self) {
         let (settings, total) = (&self.plan.shared.settings, self.plan.shared.order.local_len());
-        // Two samples for each worker, besides the batch that is on its way to the trainer.
-        let keeps_workers_busy = (2 * self.loader.pool.threads()).div_ceil(settings.batch_size) + 1;
-        let within = |limit: usize, bytes: usize| (limit / bytes).clamp(1, MAX_QUEUED_BATCHES);
-        let depth = match (self.largest_batch_bytes, settings.prefetch_bytes) {
-            (Some(bytes), Some(limit)) => within(limit, bytes),
-            (Some(bytes), None) => within(USUAL_PREFETCH_BYTES, bytes).max(keeps_workers_busy),
-            // A limit cannot be shared out until a batch has shown its size.
-            (None, Some(_)) => 1,
-            (None, None) => keeps_workers_busy,
-        };
+        let depth = batches_ahead(
+            self.loader.pool.threads(),
+            settings.batch_size,
+            self.largest_batch_bytes,
+            settings.prefetch_bytes,
+        );
         while self.queued.len() < depth && self.submitted < total {
             let end = (self.submitted + 1).next_multiple_of(settings.batch_size).min(total);
             let (tasks, finished) = Task::for_batch(&self.plan, self.submitted..end);
@@ -142,5 +135,11 @@ impl Iterator for Epoch<'_> {
 impl Drop for Epoch<'_> {
     fn drop(&mut self) {
         self.cancel();
+    }
+}
+
+impl std::fmt::Debug for Epoch<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Epoch({}, after {} samples)", self.plan.epoch, self.done)
     }
 }

@@ -22,6 +22,7 @@ pub struct Mixing {
 /// A way to mix. A sample's own share is drawn from Beta(alpha, alpha).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "type", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Mix {
     /// A weighted mean of the two.
     Mixup {

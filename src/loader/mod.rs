@@ -8,6 +8,7 @@ mod job;
 mod mixing;
 mod order;
 mod pool;
+mod prefetch;
 mod state;
 mod statistics;
 

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, ensure};
 
 /// Where a file's bytes are. Paths and byte vectors convert to it.
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Origin {
     /// A local file. It is never taken for a URL, whatever characters it holds.
     Path(PathBuf),

@@ -6,6 +6,7 @@ use crate::media::ImageOptions;
 /// What packing favours. `docs/packing.md` has the measurements behind each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Tradeoff {
     /// Fast to read, at about the size of the originals
     #[default]

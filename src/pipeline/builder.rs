@@ -120,3 +120,9 @@ pub(super) fn check(step: &(impl Step + ?Sized), outline: &mut Outline) -> Resul
     (outline.step_draws, outline.step_samples, outline.step_renders) = (false, false, false);
     step.check(outline)
 }
+
+impl std::fmt::Debug for PipelineBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.steps.iter().map(|(step, _)| step.name())).finish()
+    }
+}

@@ -11,7 +11,7 @@ use crate::sample::{
     Sample, SkeletonsType,
 };
 use crate::skeleton::{Channels, Keypoints};
-use crate::transform::{Context, Step};
+use crate::transform::{Step, StepContext};
 
 /// A tensor with named axes, to apply steps to directly.
 ///
@@ -172,7 +172,7 @@ impl Clip {
             );
             step.apply(
                 &mut self.sample,
-                &mut Context::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training),
+                &mut StepContext::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training),
             )
         };
         attempt().map_err(|error| error.at(step.name()))?;

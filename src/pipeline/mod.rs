@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::geometry::Size;
 use crate::random::Seed;
 use crate::sample::{Encoded, FieldType, Frames, FramesType, InputKind, Mode, Outline, Record, Sample};
-use crate::transform::{Context, Step};
+use crate::transform::{Step, StepContext};
 
 /// Steps that have been checked against each other. Cloning is cheap.
 ///
@@ -130,11 +130,14 @@ impl Pipeline {
     /// Makes one sample, with no batch dimension. The same seed gives the same sample.
     pub fn run(&self, record: impl Into<Record>, seed: impl Into<Seed>) -> Result<Output> {
         let record = record.into();
-        self.run_unnamed(&record, seed.into()).map_err(|error| error.at(&record.input))
+        self.open(&record)
+            .and_then(|(sample, _)| self.run_opened(sample, seed.into()))
+            .map_err(|error| error.at(&record.input))
     }
 
-    pub(crate) fn run_unnamed(&self, record: &Record, seed: Seed) -> Result<Output> {
-        Output::render(self.plan(record, seed, Repeats::ONCE)?.samples.remove(0), &self.uploader)
+    /// Like [`run`](Self::run), for a record that is already [open](Self::open).
+    pub(crate) fn run_opened(&self, sample: Sample, seed: Seed) -> Result<Output> {
+        Output::render(self.apply_steps(sample, seed, Repeats::ONCE)?.remove(0), &self.uploader)
     }
 
     /// The record as the first step meets it, and its decoder if it has one.
@@ -186,13 +189,17 @@ impl Pipeline {
         let (sample, decoder) = self.reading.open(record)?;
         let opening_time = start.elapsed();
 
+        Ok(Planned { samples: self.apply_steps(sample, seed, repeats)?, opening_time, decoder })
+    }
+
+    fn apply_steps(&self, sample: Sample, seed: Seed, repeats: Repeats) -> Result<Vec<Sample>> {
         let mut samples = vec![sample; repeats.count as usize];
         for (number, checked) in self.steps.iter().enumerate() {
             let is_sampler = checked.outline.step_samples;
             for (repeat, sample) in (seed.repeat..).zip(&mut samples) {
                 let seed =
                     Seed { repeat: if is_sampler && repeats.share_frames { 0 } else { repeat }, ..seed };
-                apply(checked.step.as_ref(), sample, Context::new(seed, number, self.mode))
+                apply(checked.step.as_ref(), sample, StepContext::new(seed, number, self.mode))
                     .map_err(|error| error.at(step_name(number, checked.step.as_ref())))?;
             }
             if is_sampler && samples.len() > 1 {
@@ -201,7 +208,7 @@ impl Pipeline {
                 )?;
             }
         }
-        Ok(Planned { samples, opening_time, decoder })
+        Ok(samples)
     }
 
     /// Fails unless the pipeline's samples end up with a field of this name.
@@ -229,7 +236,7 @@ fn step_name(number: usize, step: &dyn Step) -> String {
     format!("step {} ({})", number + 1, step.name())
 }
 
-fn apply(step: &dyn Step, sample: &mut Sample, mut context: Context) -> Result<()> {
+fn apply(step: &dyn Step, sample: &mut Sample, mut context: StepContext) -> Result<()> {
     catching_panics(|| step.apply(sample, &mut context))
 }
 

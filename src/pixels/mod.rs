@@ -11,6 +11,7 @@ mod photometric;
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 mod picture;
 mod resample;
+mod rows;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -2,13 +2,16 @@
 
 mod audio;
 mod boxes;
+mod device_skeletons;
 mod field;
+mod field_type;
 mod frames;
 mod label;
 pub(crate) mod layout;
 mod levels;
 mod outline;
 mod picks;
+mod products;
 mod record;
 mod render;
 mod skeletons;
@@ -21,14 +24,16 @@ pub(crate) use audio::Audio;
 pub use boxes::Boxes;
 pub(crate) use boxes::{BOX_FIELDS, PixelBoxes};
 use candle_core::Tensor;
+pub(crate) use device_skeletons::DeviceSkeletons;
 pub(crate) use field::Field;
+pub use field_type::FramesType;
+pub(crate) use field_type::{FieldType, SkeletonsType, Stage, ValueScale};
 pub use frames::Frames;
 pub use label::Label;
-pub(crate) use outline::{FieldType, SkeletonsType, Stage, ValueScale};
-pub use outline::{FramesType, Mode, Outline};
+pub use outline::{Mode, Outline};
 pub(crate) use picks::Picks;
 pub use record::{Input, InputKind, Record};
-pub(crate) use skeletons::{DeviceSkeletons, GraphFormat, Skeletons};
+pub(crate) use skeletons::{GraphFormat, Skeletons};
 pub(crate) use slots::Slots;
 pub(crate) use source::Encoded;
 

@@ -21,6 +21,7 @@ use crate::media::{Origin, Pose, PoseFile};
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum InputKind {
     /// One image, with no time axis.
     Image,

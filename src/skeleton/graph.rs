@@ -8,6 +8,7 @@ use crate::random::{Seed, normal};
 
 /// How a graph's neighbourhoods are divided among `K` matrices.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Partition {
     /// Self, inward and outward edges, as in 2s-AGCN and CTR-GCN. `spatial` in MMAction2 1.x and PYSKL,
     /// and `agcn` in 0.x. `K` is 3.

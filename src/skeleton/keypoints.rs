@@ -4,6 +4,7 @@ use crate::limits::{MAX_POSE_VALUES, product_within};
 /// What the numbers of one joint mean.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Channels {
     /// A point in the picture.
     Xy,

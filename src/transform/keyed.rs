@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Context, Step};
+use super::{Step, StepContext};
 use crate::error::Result;
 use crate::sample::{Field, Frames, InputKind, Outline, Sample, Slots};
 
@@ -46,7 +46,7 @@ impl Step for Keyed {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         self.focus(&mut sample.fields, |field| match field {
             // Two fields would otherwise each decode the same frames.
             Field::Frames(frames) if frames.is_sampled => Frames::decode_together(&mut [frames]),
@@ -71,5 +71,11 @@ impl Step for Keyed {
             parameters.extend(name.as_deref().map(|name| (key.to_owned(), name.into())));
         }
         parameters.into()
+    }
+}
+
+impl std::fmt::Debug for Keyed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Keyed({}, from {:?} to {:?})", self.step.name(), self.input, self.output)
     }
 }

@@ -1,27 +1,32 @@
 //! The steps. Each works in a [`Pipeline`](crate::Pipeline), and directly on a [`Clip`](crate::Clip).
 
+mod argument;
 mod audio;
 mod declare;
 mod formatting;
 mod geometry;
 mod keyed;
+mod numbers;
 mod photometric;
 mod pose;
 mod sampling;
 mod step;
 mod values;
 
+pub use argument::{Argument, NameMap};
 pub use audio::*;
 pub(crate) use declare::Declaration;
-pub use declare::{Argument, Pairs};
 pub use formatting::*;
 pub use geometry::*;
 pub use keyed::Keyed;
+pub use numbers::Numbers;
 pub use photometric::*;
 pub use pose::*;
 pub use sampling::*;
-pub use step::{Context, Step};
+pub use step::{Step, StepContext};
 pub use values::*;
+
+pub use crate::geometry::Sides;
 
 /// The built-in steps, by subject.
 pub(crate) const SUBJECTS: &[(&str, &[Declaration])] = &[
@@ -40,7 +45,7 @@ mod prelude {
     pub(crate) use serde::{Deserialize, Serialize};
 
     pub(crate) use super::declare::{check_positive_bounds, check_probability, describe, step, steps};
-    pub(crate) use super::{Context, Step};
+    pub(crate) use super::{Step, StepContext};
     pub(crate) use crate::error::{Result, bail, ensure};
     pub(crate) use crate::geometry::{Rect, Size};
     pub(crate) use crate::random::{Generator, below, chance, uniform};

@@ -14,8 +14,8 @@ pub trait Step: Any + Send + Sync {
     /// This runs when a pipeline is built, before any file is opened.
     fn check(&self, outline: &mut Outline) -> Result<()>;
 
-    /// Changes one sample. Draw only from [`Context::generator`], so that runs can be repeated.
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()>;
+    /// Changes one sample. Draw only from [`StepContext::generator`], so that runs can be repeated.
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()>;
 
     /// The name in messages.
     fn name(&self) -> &str {
@@ -43,14 +43,15 @@ pub trait Step: Any + Send + Sync {
 }
 
 /// What a step may know besides its sample.
-pub struct Context {
+#[derive(Debug)]
+pub struct StepContext {
     seed: Seed,
     stream: u64,
     mode: Mode,
     generator: Option<Generator>,
 }
 
-impl Context {
+impl StepContext {
     pub(crate) fn new(seed: Seed, step: usize, mode: Mode) -> Self {
         Self { seed, stream: step as u64, mode, generator: None }
     }

@@ -235,3 +235,9 @@ pub(crate) fn encode_png(rgb: &[u8], size: Size) -> Result<Vec<u8>> {
     .map_err(Error::system)?;
     Ok(file.into_inner())
 }
+
+impl std::fmt::Debug for Image {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Image({})", self.origin)
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json::{Detection, arrange, numbers, parse};
+use super::json::{Detection, Whole, arrange, numbers, parse};
 use super::{Entry, Pose};
 use crate::error::{Result, ensure};
 use crate::geometry::Size;
@@ -19,7 +19,7 @@ struct Annotation {
     keypoints: Vec<f32>,
     #[serde(default)]
     scores: Vec<f32>,
-    track_id: Option<i64>,
+    track_id: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -29,9 +29,9 @@ struct Image {
     file_name: String,
     #[serde(alias = "video_id")]
     vid_id: Option<Value>,
-    frame_id: Option<i64>,
-    height: Option<usize>,
-    width: Option<usize>,
+    frame_id: Option<f64>,
+    height: Option<Whole>,
+    width: Option<Whole>,
 }
 
 impl Annotation {
@@ -47,7 +47,7 @@ impl Annotation {
         }
         self.keypoints.iter().any(|&value| value != 0.0).then_some(Detection {
             frame,
-            track: self.track_id,
+            track: self.track_id.map(|id| id as i64),
             values: self.keypoints,
         })
     }
@@ -66,7 +66,7 @@ fn check_has_keypoints(annotations: &[Annotation]) -> Result<()> {
 }
 
 fn text_of(id: &Value) -> String {
-    id.as_str().map_or_else(|| id.to_string(), str::to_owned)
+    id.as_str().map_or_else(|| id.to_string().trim_end_matches(".0").to_owned(), str::to_owned)
 }
 
 /// A detector's list of results, as one clip with a frame for each image, in the order of their ids.
@@ -110,7 +110,7 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
     });
 
     let read_video = |(name, mut images): (String, Vec<Image>)| {
-        images.sort_by_key(|image| image.frame_id.or(image.id.as_i64()));
+        images.sort_by_key(|image| image.frame_id.or(image.id.as_f64()).map(|id| id as i64));
         let mut detections = Vec::new();
         for (frame, image) in images.iter().enumerate() {
             let annotations = by_image.remove(&text_of(&image.id)).unwrap_or_default();
@@ -123,8 +123,11 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
         } else {
             name
         };
-        let frame_size =
-            first.height.zip(first.width).map(|sides| Size::from(sides).checked()).transpose()?;
+        let frame_size = first
+            .height
+            .zip(first.width)
+            .map(|(height, width)| Size::new(height.0, width.0).checked())
+            .transpose()?;
         let keypoints = arrange(detections, images.len(), joints).map_err(|error| error.at(&name))?;
         Ok((Entry { name, ..Entry::default() }, Pose { frame_size, ..keypoints.into() }))
     };

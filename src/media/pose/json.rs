@@ -62,6 +62,22 @@ pub(super) fn arrange(
     Ok(keypoints)
 }
 
+/// A whole number from 0, which may be written as `3.0`, as pandas and NumPy often do.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Whole(pub usize);
+
+impl TryFrom<f64> for Whole {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        let is_whole = number as usize as f64 == number;
+        is_whole
+            .then_some(Self(number as usize))
+            .ok_or_else(|| format!("{number} is not a whole number from 0"))
+    }
+}
+
 /// Numbers in which `null` stands for one that is not finite.
 pub(super) fn numbers<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<f32>, D::Error> {
     Ok(Vec::<Option<f32>>::deserialize(deserializer)?
@@ -118,7 +134,7 @@ fn read_kinetics_skeleton(text: &str, entry: Entry) -> Result<(Entry, Pose)> {
     }
     #[derive(Deserialize)]
     struct Frame {
-        frame_index: u32,
+        frame_index: Whole,
         skeleton: Vec<Person>,
     }
     #[derive(Deserialize)]
@@ -129,8 +145,8 @@ fn read_kinetics_skeleton(text: &str, entry: Entry) -> Result<(Entry, Pose)> {
         score: Vec<f32>,
     }
     let (clip, mut detections, mut frames): (Clip, _, _) = (parse(text)?, Vec::new(), 0);
-    for Frame { frame_index, skeleton } in clip.data {
-        frames = frames.max(frame_index as usize + 1);
+    for Frame { frame_index: Whole(frame_index), skeleton } in clip.data {
+        frames = frames.max(frame_index.saturating_add(1));
         for Person { pose, score } in skeleton {
             ensure!(
                 pose.len() == 2 * score.len(),
@@ -146,7 +162,7 @@ fn read_kinetics_skeleton(text: &str, entry: Entry) -> Result<(Entry, Pose)> {
                 .zip(score)
                 .map(|([x, y], score)| if score == 0.0 { [0.0; 3] } else { [x - 0.5, y - 0.5, score] });
             detections.push(Detection {
-                frame: frame_index as usize,
+                frame: frame_index,
                 track: None,
                 values: joints.flatten().collect(),
             });

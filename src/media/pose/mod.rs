@@ -1,63 +1,28 @@
 //! Pose files of every kind, behind one type.
 
 mod arrays;
+mod clip;
 mod coco;
 mod json;
 mod ntu;
+mod ntu_actors;
+mod ntu_name;
 mod openpose;
+mod options;
 mod pickled;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use ntu::NtuName;
+pub(crate) use clip::Detections;
+pub use clip::Pose;
+use clip::{from_mtvc, with_scores};
+pub(crate) use ntu_name::NtuName;
 pub(crate) use openpose::is_openpose_frame;
+pub use options::PoseOptions;
 
 use super::Origin;
 use crate::error::{Error, Result, bail, ensure, suggest};
-use crate::geometry::Size;
 use crate::limits::MAX_POSE_FILE_BYTES;
-use crate::skeleton::Keypoints;
-
-/// How pose files are read. In a config these are the keys under `pose:`.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct PoseOptions {
-    /// The axes of a bare array, such as `NCTVM` or `TVC`: N clips, M people, T frames, V joints and
-    /// C channels. If unset they follow from its shape.
-    pub axes: Option<String>,
-    /// The size of the pictures, for files that do not say, such as OpenPose's.
-    pub frame_size: Option<Size>,
-    /// In a compressed Kinetics pickle, leave out detections whose box has a lower score.
-    pub min_box_score: Option<f32>,
-}
-
-/// One clip's keypoints, and what they are measured in.
-#[derive(Clone, Debug)]
-pub struct Pose {
-    /// The joints.
-    pub keypoints: Keypoints,
-    /// The size of the picture that 2-D coordinates lie in, if that is known.
-    pub frame_size: Option<Size>,
-    /// Whether coordinates are shares of the picture, from its centre, and not pixels.
-    pub(crate) is_centred: bool,
-    /// Whether the file keeps scores beside the joints, where bones and motion leave them alone.
-    pub(crate) has_scores_apart: bool,
-    /// For a compressed clip, which has one detection in each place of its time axis.
-    pub(crate) detections: Option<Detections>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Detections {
-    /// The frame of each, ascending.
-    pub frames: Vec<usize>,
-    pub total_frames: usize,
-}
-
-impl From<Keypoints> for Pose {
-    fn from(keypoints: Keypoints) -> Self {
-        Self { keypoints, frame_size: None, is_centred: false, has_scores_apart: false, detections: None }
-    }
-}
 
 /// What a file says of a clip without reading its joints.
 #[derive(Clone, Debug, Default)]
@@ -264,35 +229,4 @@ fn class_of(number: f64) -> Result<Option<u32>> {
         "the label {number} is not a whole number from 0"
     );
     Ok((number >= 0.0).then_some(number as u32))
-}
-
-/// Joins `[…, 2]` coordinates and `[…]` scores into `[…, 3]`.
-fn with_scores(keypoints: &Keypoints, scores: &[f32]) -> Result<Keypoints> {
-    let shape @ [people, frames, joints, channels] = keypoints.shape();
-    if scores.is_empty() && keypoints.is_blank() {
-        return Keypoints::zeros([people, frames, joints], crate::Channels::XyScore);
-    }
-    ensure!(
-        channels == 2 && scores.len() == people * frames * joints,
-        bad_sample,
-        "{} scores do not go with keypoints of {shape:?}",
-        scores.len()
-    );
-    let joined: Vec<[f32; 3]> =
-        keypoints.values().as_chunks().0.iter().zip(scores).map(|(&[x, y], &score)| [x, y, score]).collect();
-    Keypoints::new(joined.into_flattened(), [people, frames, joints], crate::Channels::XyScore)
-}
-
-/// Keypoints from a bare `[M, T, V, C]` array.
-fn from_mtvc(values: Vec<f32>, shape: &[usize]) -> Result<Keypoints> {
-    match *shape {
-        [people, frames, joints, 2] => Keypoints::new(values, [people, frames, joints], crate::Channels::Xy),
-        [people, frames, joints, 3] => {
-            Keypoints::new(values, [people, frames, joints], crate::Channels::Unlabelled)
-        }
-        _ => bail!(
-            bad_sample,
-            "expected keypoints of [people, frames, joints, 2 or 3], but they are {shape:?}"
-        ),
-    }
 }

@@ -7,13 +7,15 @@ mod fast;
 #[allow(unsafe_code)]
 mod ffmpeg;
 mod info;
+#[cfg(feature = "image")]
+mod painter;
 mod reader;
+mod timing;
 mod track;
 #[cfg(feature = "image")]
 pub(super) mod writer;
 
-use std::ops::{Bound, Range, RangeBounds};
-use std::time::Duration;
+use std::ops::{Bound, RangeBounds};
 
 use candle_core::{DType, Tensor};
 use ffmpeg::Converter;
@@ -24,7 +26,7 @@ use super::frame_source::{FrameSource, Need, Visitor, check_indices, read_thwc};
 use super::pack_record::PackRecord;
 use super::{Origin, VideoOptions};
 use crate::device::HostBuffer;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::geometry::{Orientation, Size, View};
 use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
 
@@ -128,54 +130,6 @@ impl Video {
         self.named(frames)
     }
 
-    /// The frames that are on screen at these times, as u8 `[T, H, W, 3]`.
-    pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {
-        let indices = times.iter().map(|&time| self.index_at(time)).collect::<Result<Vec<_>>>()?;
-        self.frames(&indices)
-    }
-
-    /// When a frame appears, counted from the first frame.
-    pub fn time_of(&mut self, index: usize) -> Result<Duration> {
-        let timestamps = check_indices(&[index], self.frame_count())
-            .and_then(|()| Ok(self.reader.timestamp(0)?.zip(self.reader.timestamp(index)?)));
-        let unit = self.reader.track.demuxer.time_base();
-        let nanoseconds = match self.named(timestamps)? {
-            Some((first, own)) if unit.denominator() > 0 => {
-                let scaled =
-                    (i128::from(own) - i128::from(first)) * i128::from(unit.numerator()) * 1_000_000_000;
-                (scaled + i128::from(unit.denominator() / 2)) / i128::from(unit.denominator())
-            }
-            _ => (index as f64 * 1e9 / self.rate()).round() as i128,
-        };
-        Ok(Duration::from_nanos(nanoseconds.clamp(0, u64::MAX.into()) as u64))
-    }
-
-    /// When the last frame leaves the screen.
-    pub fn duration(&mut self) -> Result<Duration> {
-        Ok(self.time_of(self.frame_count() - 1)? + Duration::from_secs_f64(1.0 / self.rate()))
-    }
-
-    /// The frame that is on screen at `time`.
-    pub fn index_at(&mut self, time: Duration) -> Result<usize> {
-        let end = self.duration()?;
-        ensure!(time < end, bad_sample, "{}: {time:?} is past the end: the video lasts {end:?}", self.origin);
-        Ok(self.frames_before(time + Duration::from_nanos(1))?.saturating_sub(1))
-    }
-
-    /// The frames that appear from `times.start` up to, but not at, `times.end`.
-    pub fn indices_between(&mut self, times: Range<Duration>) -> Result<Range<usize>> {
-        Ok(self.frames_before(times.start)?..self.frames_before(times.end)?)
-    }
-
-    fn frames_before(&mut self, time: Duration) -> Result<usize> {
-        let (mut low, mut high) = (0, self.frame_count());
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if self.time_of(middle)? < time { (middle + 1, high) } else { (low, middle) };
-        }
-        Ok(low)
-    }
-
     /// A range of frames, one at a time as u8 `[H, W, 3]`, in bounded memory. It ends after an error.
     pub fn stream(&mut self, range: impl RangeBounds<usize>) -> Result<impl Iterator<Item = Result<Tensor>>> {
         let start = match range.start_bound() {
@@ -257,5 +211,11 @@ impl FrameSource for Video {
         self.reader.request(indices.to_vec());
         while self.visit_next(visit)? {}
         Ok(())
+    }
+}
+
+impl std::fmt::Debug for Video {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Video({})", self.origin)
     }
 }

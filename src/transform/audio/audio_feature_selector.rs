@@ -29,7 +29,7 @@ impl Step for AudioFeatureSelector {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let field = sample.fields.focused_mut()?;
         let Field::Audio(crate::sample::Audio { features, video_frames, picks: Some(picks) }) = field else {
             bail!(config, "needs sampled audio features")

@@ -12,6 +12,7 @@ step! {
 /// The dimensions of a sample of audio features.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum AudioLayout {
     /// `[clips, 1, time, frequency]`.
     Nctf,
@@ -28,7 +29,7 @@ impl Step for FormatAudioShape {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         if let Field::Tensor { tensor, .. } = sample.fields.focused_mut()? {
             *tensor = tensor.unsqueeze(1)?;
         }

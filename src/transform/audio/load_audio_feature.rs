@@ -15,7 +15,7 @@ impl Step for LoadAudioFeature {
         Ok(())
     }
 
-    fn apply(&self, _: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, _: &mut Sample, _: &mut StepContext) -> Result<()> {
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ impl Step for Collect {
         outline.fields.keep(&self.keys, self.skip_missing)
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         if let Some(keys) = &self.meta_keys {
             if let Some(missing) = keys.iter().find(|key| !sample.meta.contains_key(*key)) {
                 bail!(bad_sample, "the sample has no metadata `{missing}`");

@@ -17,6 +17,7 @@ step! {
 /// The dimensions of a sample. A view is one crop of one clip, and crops vary slowest.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum ShapeFormat {
     /// `[views, C, T, H, W]`.
     #[serde(alias = "NCTHW_Heatmap")]
@@ -74,7 +75,7 @@ impl Step for FormatShape {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frames = sample.frames_mut()?;
         frames.layout = self.layout(&PerAxis(frames.lens().0.map(Some)), frames.is_flow)?;
         Ok(())

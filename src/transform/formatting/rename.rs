@@ -1,11 +1,11 @@
-use crate::transform::Pairs;
+use crate::transform::NameMap;
 use crate::transform::prelude::*;
 
 step! {
     /// Renames fields and metadata. A name that is missing is skipped.
     Rename(
         /// Old names and their new names, in the order of renaming.
-        mapping: Pairs,
+        mapping: NameMap,
     ) {
         /// Pass over a new name that is taken, instead of failing.
         skip_taken: bool = false,
@@ -21,7 +21,7 @@ impl Step for Rename {
         })
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         for (old, new) in &self.mapping.0 {
             if self.skip_taken && (sample.fields.has(new) || sample.meta.contains_key(new)) {
                 continue;

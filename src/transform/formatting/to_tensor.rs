@@ -52,7 +52,7 @@ impl Step for ToTensor {
         self.keys.iter().try_for_each(|key| outline.require(key))
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         for key in &self.meta_keys {
             let Some(tensor) = sample.meta.get(key).and_then(tensor_of) else {
                 bail!(

@@ -22,7 +22,7 @@ impl Step for Transpose {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         match sample.fields.focused_mut()? {
             Field::Frames(frames) => frames.layout = frames.layout.permuted(&self.order)?,
             other => {

@@ -54,7 +54,7 @@ impl Step for AutoResizedCrop {
         outline.resize(Some(self.size), self.filter())
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         use CropMode::*;
         let (frame, share) = (sample.size()?, uniform(context.generator(), self.scale));
         let side = (frame.short_side() as f64 * share) as usize;

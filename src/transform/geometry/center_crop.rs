@@ -41,7 +41,7 @@ impl Step for CenterCrop {
         outline.set_size(Some(self.size))
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         sample.crop(self.rect(sample.size()?)?)
     }
 }

@@ -4,6 +4,7 @@ use crate::transform::prelude::*;
 /// Whose rules a step follows where libraries differ: rounding, antialiasing and random draws.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Convention {
     /// torchvision on tensors.
     Torchvision,
@@ -18,6 +19,7 @@ pub enum Convention {
 /// How a resize finds values between pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Interpolation {
     /// One input pixel.
     Nearest,

@@ -10,7 +10,7 @@ step! {
         #[serde(alias = "flip_ratio")]
         p: f64 = 0.5,
         /// Which sides change places.
-        direction: Direction = Direction::Horizontal,
+        direction: FlipDirection = FlipDirection::Horizontal,
         /// Classes that become other classes in the mirror, such as "push left" and "push right".
         flip_label_map: BTreeMap<u32, u32> = BTreeMap::new(),
         /// The joint layout, whose left and right joints change places.
@@ -25,7 +25,7 @@ step! {
 /// Which sides a flip exchanges.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Direction {
+pub enum FlipDirection {
     /// Left and right.
     Horizontal,
     /// Top and bottom.
@@ -51,7 +51,7 @@ impl Step for Flip {
         outline.size().map(drop)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         if !chance(context.generator(), self.p) {
             return Ok(());
         }
@@ -60,6 +60,6 @@ impl Step for Flip {
         }
         let (left, right) =
             self.layout.as_ref().map_or((&self.left_kp[..], &self.right_kp[..]), JointLayout::sides);
-        sample.mirror(self.direction == Direction::Horizontal, left, right)
+        sample.mirror(self.direction == FlipDirection::Horizontal, left, right)
     }
 }

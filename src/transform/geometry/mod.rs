@@ -19,5 +19,5 @@ super::prelude::steps! {
     multi_scale_crop::{MultiScaleCrop};
     three_crop::{ThreeCrop};
     ten_crop::{TenCrop};
-    flip::{Flip, Direction} or "RandomHorizontalFlip", "RandomHorizontalFlipVideo";
+    flip::{Flip, FlipDirection} or "RandomHorizontalFlip", "RandomHorizontalFlipVideo";
 }

@@ -30,7 +30,7 @@ impl Step for MultiScaleCrop {
         outline.set_size(None)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (frame, count, generator) = (sample.size()?, self.scales.len(), context.generator());
         let pairs = (0..count).flat_map(|down| (0..count).map(move |across| (down, across)));
         let pairs: Vec<_> =

@@ -2,8 +2,8 @@ use super::Convention;
 use super::cropping::{at_random_place, check_fits};
 use crate::geometry::PadMode;
 use crate::limits::MAX_SIDE;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
-use crate::transform::values::PerChannel;
 
 step! {
     /// Cuts out a rectangle at a random place, after any padding.
@@ -16,7 +16,7 @@ step! {
         /// If the frame is too small, add what is missing on both sides.
         pad_if_needed: bool = false,
         /// The value of `constant` padding: one, or one for each channel.
-        fill: PerChannel = PerChannel::One(0.0),
+        fill: Numbers = Numbers::One(0.0),
         /// What the padding holds.
         padding_mode: PadMode = PadMode::Constant,
         /// `mmaction2` never draws the last place along an axis.
@@ -77,7 +77,7 @@ impl Step for RandomCrop {
         outline.set_size(Some(self.size))
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         for pad in self.pads(sample.size()?)? {
             if pad.size != sample.size()? {
                 sample.window(pad, self.padding_mode, self.fill.as_slice())?;

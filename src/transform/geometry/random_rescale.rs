@@ -27,7 +27,7 @@ impl Step for RandomRescale {
         outline.resize(None, self.convention.filter(self.interpolation, self.antialias))
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let [low, high] = self.scale_range;
         let size =
             self.convention.with_short_side(sample.size()?, low + below(context.generator(), high - low + 1));

@@ -44,7 +44,7 @@ impl Step for RandomResizedBoxCrop {
         self.plain().check(outline)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let first_box = if let Ok(Field::Boxes(own)) = sample.fields.get(BOX_FIELDS[0]) {
             own.boxes.first().copied()
         } else {

@@ -65,7 +65,7 @@ impl Step for Resize {
         outline.resize(size, self.convention.filter(self.interpolation, self.antialias))
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         sample.resize(self.target(sample.size()?), self.convention.filter(self.interpolation, self.antialias))
     }
 }

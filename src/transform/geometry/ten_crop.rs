@@ -19,7 +19,7 @@ impl Step for TenCrop {
         outline_crops(outline, 10, self.size)
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frame = sample.size()?;
         check_fits(self.size, frame)?;
         let mirror = View::mirror(self.size, false, true);

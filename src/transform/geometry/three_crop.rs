@@ -32,7 +32,7 @@ impl Step for ThreeCrop {
         outline_crops(outline, 3, self.size)
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frame = sample.size()?;
         self.check_frame(frame)?;
         let middle = Rect::centred(self.size, frame);

@@ -1,7 +1,7 @@
 use crate::pixels::Jitter;
 use crate::random::shuffle;
 use crate::sample::layout::Axis;
-use crate::transform::PerChannel;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
 step! {
@@ -10,19 +10,19 @@ step! {
     /// The order of the four is drawn once for the whole run, from its seed.
     ColorJitter() {
         /// A factor of 1 plus or minus this, or between two bounds.
-        brightness: PerChannel = PerChannel::One(0.5),
+        brightness: Numbers = Numbers::One(0.5),
         /// Likewise.
-        contrast: PerChannel = PerChannel::One(0.5),
+        contrast: Numbers = Numbers::One(0.5),
         /// Likewise.
-        saturation: PerChannel = PerChannel::One(0.5),
+        saturation: Numbers = Numbers::One(0.5),
         /// A shift of plus or minus this, or between two bounds. As in MMAction2, 1 is 255 of a turn's 180 steps.
-        hue: PerChannel = PerChannel::One(0.1),
+        hue: Numbers = Numbers::One(0.1),
     }
 }
 
 impl ColorJitter {
     fn bounds(&self) -> Result<[[f64; 2]; 4]> {
-        let bounds = |name: &str, values: &PerChannel, neutral: f32, limit: f32| match *values.as_slice() {
+        let bounds = |name: &str, values: &Numbers, neutral: f32, limit: f32| match *values.as_slice() {
             [spread] if (0.0..=limit).contains(&spread) => {
                 Ok([neutral - spread, neutral + spread].map(f64::from))
             }
@@ -59,7 +59,7 @@ impl Step for ColorJitter {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let [brightness, contrast, saturation, hue] =
             self.bounds()?.map(|bounds| uniform(context.generator(), bounds) as f32);
         let mut all = [

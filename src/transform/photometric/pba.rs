@@ -72,7 +72,7 @@ impl Step for Pba {
         outline.edit_levels().map(drop)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (mut rules, size) =
             (self.policy.rules_for(context.epoch(), self.hp_policy_epochs), sample.size()?);
         let generator = context.generator();

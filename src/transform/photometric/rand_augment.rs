@@ -107,7 +107,7 @@ impl Step for RandAugment {
         outline.edit_levels().map(drop)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (mut names, size, generator) = (self.choices(), sample.size()?, context.generator());
         generator.put_choice_first(&mut names, self.num_layers);
         names.truncate(self.num_layers);

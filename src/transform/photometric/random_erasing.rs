@@ -1,7 +1,7 @@
 use rand::Rng;
 
 use crate::random::normal;
-use crate::transform::PerChannel;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
 step! {
@@ -18,9 +18,9 @@ step! {
         /// What to paint.
         mode: Erasure = Erasure::Const,
         /// The colour, or the mean of the noise if `fill_std` is set.
-        fill_color: PerChannel = PerChannel::One(128.0),
+        fill_color: Numbers = Numbers::One(128.0),
         /// Makes the noise normal, with this standard deviation. If unset, all levels are equally likely.
-        fill_std: Option<PerChannel> = None,
+        fill_std: Option<Numbers> = None,
     }
 }
 
@@ -50,7 +50,7 @@ impl Step for RandomErasing {
         outline.edit_levels().map(drop)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (frame, generator) = (sample.size()?, context.generator());
         if !chance(generator, self.erase_prob) {
             return Ok(());

@@ -20,7 +20,7 @@ impl Step for DecompressPose {
         outline.require_keypoints()
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let pose = &mut sample.skeletons_mut()?.pose;
         let Some(Detections { frames, total_frames }) = pose.detections.take() else { return Ok(()) };
         let mut all = Vec::from_iter(0..frames.len());

@@ -17,6 +17,7 @@ step! {
 /// The dimensions of a graph network's input, for one sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum GcnLayout {
     /// `[clips, M, T, V, C]`, as in MMAction2 1.x and PYSKL.
     Kmtvc,
@@ -46,7 +47,7 @@ impl Step for FormatGCNInput {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let field = sample.fields.focused_mut()?;
         match field {
             Field::DeviceSkeletons(skeletons) => {

@@ -11,7 +11,7 @@ step! {
         #[serde(alias = "layout")]
         dataset: JointLayout = JointLayout::NTU,
         /// The streams, in order.
-        feats: Vec<Stream> = vec![Stream::Joint],
+        feats: Vec<SkeletonStream> = vec![SkeletonStream::Joint],
         /// The dimension of `[M, T, V, C]` to join them along. Negative numbers count from the end.
         axis: isize = -1,
     }
@@ -19,7 +19,7 @@ step! {
 
 /// One view of a skeleton.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum Stream {
+pub enum SkeletonStream {
     /// The joints.
     #[serde(rename = "j")]
     Joint,
@@ -35,11 +35,11 @@ pub enum Stream {
 }
 
 impl GenSkeFeat {
-    fn make(&self, stream: Stream, joints: &mut Keypoints) -> Result<()> {
-        if matches!(stream, Stream::Bone | Stream::BoneMotion) {
+    fn make(&self, stream: SkeletonStream, joints: &mut Keypoints) -> Result<()> {
+        if matches!(stream, SkeletonStream::Bone | SkeletonStream::BoneMotion) {
             joints.make_bones(&self.dataset, false)?;
         }
-        if matches!(stream, Stream::JointMotion | Stream::BoneMotion) {
+        if matches!(stream, SkeletonStream::JointMotion | SkeletonStream::BoneMotion) {
             joints.make_motion(false);
         }
         Ok(())
@@ -57,7 +57,7 @@ impl Step for GenSkeFeat {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         skeletons.pose.has_scores_apart = false;
         let joints = skeletons.keypoints_mut()?;

@@ -118,7 +118,7 @@ impl Step for GeneratePoseTarget {
         outline.fields.replace(&name, &self.name, FieldType::Frames(heatmaps))
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let (clips, keypoints) = (skeletons.clips, skeletons.flat_mut()?.clone());
         let size = skeletons.size()?.scaled(self.scaling).checked()?;

@@ -22,7 +22,7 @@ impl Step for JointToBone {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         if let Field::DeviceSkeletons(skeletons) = sample.fields.focused_mut()? {
             return skeletons.make_bones(&self.dataset);
         }

@@ -36,7 +36,7 @@ impl Step for MergeSkeFeat {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let (mut streams, mut merged) = (Vec::new(), None);
         for name in &self.feat_list {
             let Field::Skeletons(stream) = sample.fields.remove(name)? else {

@@ -39,7 +39,7 @@ impl Step for PadTo {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let keypoints = sample.keypoints_mut()?;
         let count = keypoints.frames;
         ensure!(

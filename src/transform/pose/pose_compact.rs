@@ -1,4 +1,4 @@
-use crate::transform::PerChannel;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
 step! {
@@ -9,7 +9,7 @@ step! {
         /// Do nothing if the keypoints span fewer pixels than this either way.
         threshold: f32 = 10.0,
         /// Grow the box until its height over its width is this, or between these two.
-        hw_ratio: Option<PerChannel> = None,
+        hw_ratio: Option<Numbers> = None,
         /// Let the box reach outside the picture.
         allow_imgpad: bool = true,
     }
@@ -17,7 +17,7 @@ step! {
 
 impl PoseCompact {
     fn ratios(&self) -> Result<Option<[f32; 2]>> {
-        match self.hw_ratio.as_ref().map(PerChannel::as_slice) {
+        match self.hw_ratio.as_ref().map(Numbers::as_slice) {
             None => Ok(None),
             Some(&[both]) if both > 0.0 => Ok(Some([both, both])),
             Some(&[low, high]) if low > 0.0 && high > 0.0 => Ok(Some([low, high])),
@@ -36,7 +36,7 @@ impl Step for PoseCompact {
         outline.set_size(None)
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let keypoints = sample.skeletons_mut()?.flat_mut()?;
         let ranges = [0, 1].map(|axis| keypoints.range(axis, |joint| joint[axis] != 0.0));
         if ranges.iter().any(|[low, high]| high - low < self.threshold) {

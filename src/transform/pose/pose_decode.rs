@@ -11,7 +11,7 @@ impl Step for PoseDecode {
         outline.require_keypoints()
     }
 
-    fn apply(&self, _: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, _: &mut Sample, _: &mut StepContext) -> Result<()> {
         Ok(())
     }
 }

@@ -21,10 +21,11 @@ impl Step for PoseNormalize {
             config,
             "`max_value` must differ from `min_value`"
         );
+        ensure!(self.mean.iter().all(|mean| mean.is_finite()), config, "`mean` must hold finite numbers");
         outline.any_keypoints().map(drop)
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let (format, keypoints) = (skeletons.format, skeletons.keypoints_mut()?);
         ensure!(

@@ -9,14 +9,14 @@ step! {
         /// (-1, -1), as in MMAction2.
         threshold: Option<f32> = None,
         /// What spans -1 to 1.
-        mode: Extent = Extent::Fix,
+        mode: NormalizedArea = NormalizedArea::Fix,
     }
 }
 
 /// What PreNormalize2D maps to -1 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Extent {
+pub enum NormalizedArea {
     /// The picture.
     Fix,
     /// The joints above the threshold, if they span more than 10 pixels each way.
@@ -31,7 +31,7 @@ impl Step for PreNormalize2D {
         outline.require_keypoints()
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let (size, is_centred) =
             (skeletons.pose.frame_size.unwrap_or(self.img_shape), skeletons.pose.is_centred);
@@ -40,11 +40,13 @@ impl Step for PreNormalize2D {
             joint.get(2).zip(self.threshold).is_none_or(|(&score, threshold)| score > threshold)
         };
         let ranges = match self.mode {
-            Extent::Auto => Some([0, 1].map(|axis| keypoints.range(axis, is_sure))).filter(|ranges| {
-                ranges.iter().all(|[low, high]| high - low > if is_centred { 0.01 } else { 10.0 })
-            }),
-            Extent::Fix if is_centred => Some([[-0.5, 0.5]; 2]),
-            Extent::Fix => Some([size.width, size.height].map(|side| [0.0, side as f32])),
+            NormalizedArea::Auto => {
+                Some([0, 1].map(|axis| keypoints.range(axis, is_sure))).filter(|ranges| {
+                    ranges.iter().all(|[low, high]| high - low > if is_centred { 0.01 } else { 10.0 })
+                })
+            }
+            NormalizedArea::Fix if is_centred => Some([[-0.5, 0.5]; 2]),
+            NormalizedArea::Fix => Some([size.width, size.height].map(|side| [0.0, side as f32])),
         };
         let maps =
             ranges.unwrap_or([[-1.0, 1.0]; 2]).map(|[low, high]| ((low + high) / 2.0, (high - low) / 2.0));

@@ -31,7 +31,7 @@ impl Step for PreNormalize3D {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let keypoints = sample.keypoints_mut()?;
         keypoints.channels = keypoints.channels.or(Channels::Xyz);
         ensure!(

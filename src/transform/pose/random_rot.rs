@@ -13,11 +13,12 @@ impl Step for RandomRot {
     describe!(for Pose);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
+        ensure!((2.0 * self.theta).is_finite(), config, "`theta` must be finite");
         outline.draws_if(self.theta != 0.0);
         outline.require_keypoints()
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (skeletons, mut angle) =
             (sample.skeletons_mut()?, || uniform(context.generator(), [-self.theta, self.theta]));
         if skeletons.keypoints()?.channels.or(Channels::Xyz) == Channels::Xyz {

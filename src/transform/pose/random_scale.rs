@@ -1,12 +1,12 @@
 use crate::skeleton::Channels;
-use crate::transform::PerChannel;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
 step! {
     /// Multiplies each coordinate axis by a random factor of its own. Scores stay as they are.
     RandomScale() {
         /// How far from 1 a factor may be: one number, or one for each axis.
-        scale: PerChannel = PerChannel::One(0.2),
+        scale: Numbers = Numbers::One(0.2),
     }
 }
 
@@ -23,7 +23,7 @@ impl Step for RandomScale {
         outline.require_keypoints()
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (keypoints, scales) = (sample.keypoints_mut()?, self.scale.as_slice());
         let axes = if keypoints.channels == Channels::XyScore { 2 } else { keypoints.channels.count() };
         ensure!(

@@ -18,7 +18,7 @@ impl Step for ToMotion {
         outline.require_keypoints()
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let (keeps_scores, keypoints) = (skeletons.pose.has_scores_apart, skeletons.keypoints_mut()?);
         keypoints.channels = keypoints.channels.or(self.dataset.third_channel());

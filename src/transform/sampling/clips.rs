@@ -43,7 +43,7 @@ pub(super) struct ClipShape {
 }
 
 impl ClipShape {
-    pub fn select(&self, starts: Vec<usize>, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    pub fn select(&self, starts: Vec<usize>, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let count = sample.frame_count()?;
         let mut indices = Vec::with_capacity(starts.len() * self.steps.len());
         for start in starts {

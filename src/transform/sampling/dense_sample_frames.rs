@@ -36,7 +36,7 @@ impl Step for DenseSampleFrames {
         outline.sample_clips(self.num_clips.saturating_mul(stretches), self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let count = sample.frame_count()?;
         let (room, gap) = (count.saturating_sub(self.sample_range), self.sample_range / self.num_clips);
         let stretches = match is_testing(self.test_mode, context.mode()) {

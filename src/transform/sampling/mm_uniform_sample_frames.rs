@@ -60,7 +60,7 @@ impl Step for MMUniformSampleFrames {
         self.pose_sampler().map_or(Ok(()), |sampler| sampler.check(outline))
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         // The keypoints say how long the clip is.
         let indices = self.sampler(self.clip_len.rgb).indices(sample.keypoints_mut()?.frames, context);
         sample.drawn.extend(&indices);

@@ -26,7 +26,7 @@ impl Step for SampleAVAFrames {
         outline.sample_clips(1, self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let Some(timestamp) = sample.meta_as::<f64>("timestamp")? else {
             bail!(bad_sample, "the sample has no `timestamp`")
         };

@@ -89,7 +89,7 @@ impl Step for SampleFrames {
         outline.sample_clips(if testing { self.test_clips() } else { self.num_clips }, self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let (count, testing) = (sample.frame_count()? as f64, is_testing(self.test_mode, context.mode()));
         let full_span = self.clip_len * self.frame_interval;
         let (span, steps) = match self.target_fps {

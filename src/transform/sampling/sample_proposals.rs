@@ -46,7 +46,7 @@ impl Step for SampleProposals {
         outline.sample(self.num_proposals.or((listed > 0).then_some(listed)), 1, self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let count = sample.frame_count()?;
         let stretches = match (sample.meta_as("proposals")?, self.num_proposals) {
             (Some(own), _) => own,

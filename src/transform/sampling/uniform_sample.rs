@@ -23,7 +23,7 @@ impl Step for UniformSample {
         outline.sample_clips(if testing { self.num_clips } else { 1 }, self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let last = sample.frame_count()? - 1;
         let part = last as f64 / self.clip_len as f64;
         let edge = |at: usize| (part * at as f64).round_ties_even() as usize;

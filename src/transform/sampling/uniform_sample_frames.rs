@@ -35,7 +35,7 @@ impl UniformSampleFrames {
         Ok(())
     }
 
-    pub(super) fn indices(&self, count: usize, context: &mut Context) -> Vec<usize> {
+    pub(super) fn indices(&self, count: usize, context: &mut StepContext) -> Vec<usize> {
         match is_testing(self.test_mode, context.mode()) {
             true => self.draw(count, true, &mut NumpyRandom::new(self.seed)),
             false => self.draw(count, false, context.generator()),
@@ -88,7 +88,7 @@ impl Step for UniformSampleFrames {
         outline.sample_clips(self.num_clips, self.clip_len)
     }
 
-    fn apply(&self, sample: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         sample.select_clips(self.indices(sample.frame_count()?, context), self.clip_len)
     }
 }

@@ -13,6 +13,7 @@ step! {
 /// The types that frames can have.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum NumberType {
     /// A byte.
     #[serde(alias = "uint8")]
@@ -57,7 +58,7 @@ impl Step for Cast {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         sample.frames_mut()?.cast(self.dtype.into())
     }
 }

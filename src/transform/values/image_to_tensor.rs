@@ -23,7 +23,7 @@ impl Step for ImageToTensor {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frames = sample.frames_mut()?;
         frames.layout = frames.layout.channels_first();
         if !self.scale {

@@ -1,9 +1,5 @@
 //! Steps that change values linearly, or change their type. They cost nothing of their own.
 
-mod per_channel;
-
-pub use per_channel::PerChannel;
-
 super::prelude::steps! {
     video_to_tensor::{VideoToTensor};
     image_to_tensor::{ImageToTensor};

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
-use super::PerChannel;
 use crate::sample::ValueScale;
 use crate::sample::layout::Axis;
+use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
 step! {
@@ -10,9 +10,9 @@ step! {
     /// they meet, which must be floats.
     Normalize(
         /// One mean, or one for each channel.
-        mean: PerChannel,
+        mean: Numbers,
         /// One standard deviation, or one for each channel.
-        std: PerChannel,
+        std: Numbers,
     ) {
         /// First reverse the channels, as from RGB to BGR.
         reverse_channels: bool = false,
@@ -22,8 +22,8 @@ step! {
 impl Normalize {
     /// ImageNet's statistics, for RGB from 0 to 1.
     pub const IMAGENET: Self = Self {
-        mean: PerChannel::Each(Cow::Borrowed(&[0.485, 0.456, 0.406])),
-        std: PerChannel::Each(Cow::Borrowed(&[0.229, 0.224, 0.225])),
+        mean: Numbers::Each(Cow::Borrowed(&[0.485, 0.456, 0.406])),
+        std: Numbers::Each(Cow::Borrowed(&[0.229, 0.224, 0.225])),
         reverse_channels: false,
     };
 }
@@ -66,12 +66,12 @@ impl Step for Normalize {
         }
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frames = sample.frames_mut()?;
         if self.reverse_channels {
             frames.reverse_channels();
         }
-        let each = |values: &PerChannel, map: fn(f32) -> f32| {
+        let each = |values: &Numbers, map: fn(f32) -> f32| {
             values.as_slice().iter().copied().map(map).collect::<Vec<_>>()
         };
         frames.map_values(&[1.0], &each(&self.mean, |mean| -mean))?;

@@ -19,7 +19,7 @@ impl Step for VideoToTensor {
         Ok(())
     }
 
-    fn apply(&self, sample: &mut Sample, _: &mut Context) -> Result<()> {
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frames = sample.frames_mut()?;
         frames.layout = Layout::cthw();
         frames.cast(DType::F32)?;

@@ -1,0 +1,78 @@
+//! The vertical half of the kernel. See "Note: strips".
+
+use super::lanes::{Floats, store, vector};
+use super::picture::{Picture, RowLayout};
+use fearless_simd::prelude::*;
+
+/// Blends picture rows, converting each once however many output rows read it.
+pub(super) struct RowBlender<'a> {
+    pub picture: &'a Picture<'a>,
+    pub layout: RowLayout,
+    pub stride: usize,
+    pub ring: &'a mut [f32],
+    /// The picture row in each slot of the ring.
+    pub held: &'a mut [usize],
+    pub terms: &'a mut Vec<(usize, f32)>,
+}
+
+impl RowBlender<'_> {
+    #[inline(always)]
+    pub fn blend<S: Simd>(&mut self, simd: S, (first, weights): (usize, &[f32]), out: &mut [f32]) {
+        if weights == [1.0] {
+            return self.picture.read_row(simd, first, &self.layout, out);
+        }
+        if let (Picture::Bytes(grid), 5..) = (self.picture, weights.len()) {
+            return grid.blend_rows(simd, first, weights, &self.layout, out);
+        }
+        self.terms.clear();
+        for (y, &weight) in (first..).zip(weights) {
+            let slot = y & (self.held.len() - 1);
+            if std::mem::replace(&mut self.held[slot], y) != y {
+                self.picture.read_row(simd, y, &self.layout, &mut self.ring[slot * self.stride..]);
+            }
+            self.terms.push((slot * self.stride, weight));
+        }
+        blend_rows(simd, self.ring, self.terms, &mut out[..self.layout.len()]);
+    }
+}
+
+#[inline(always)]
+fn blend_rows<S: Simd>(simd: S, ring: &[f32], terms: &[(usize, f32)], out: &mut [f32]) {
+    for (pass, terms) in terms.chunks(4).enumerate() {
+        match (pass, terms) {
+            (0, &[a, b]) => add_rows::<S, 2, false>(simd, ring, [a, b], out),
+            (0, &[a, b, c]) => add_rows::<S, 3, false>(simd, ring, [a, b, c], out),
+            (0, &[a, b, c, d]) => add_rows::<S, 4, false>(simd, ring, [a, b, c, d], out),
+            (0, _) => add_rows::<S, 1, false>(simd, ring, [terms[0]], out),
+            (_, &[a, b]) => add_rows::<S, 2, true>(simd, ring, [a, b], out),
+            (_, &[a, b, c]) => add_rows::<S, 3, true>(simd, ring, [a, b, c], out),
+            (_, &[a, b, c, d]) => add_rows::<S, 4, true>(simd, ring, [a, b, c, d], out),
+            (_, _) => add_rows::<S, 1, true>(simd, ring, [terms[0]], out),
+        }
+    }
+    if terms.is_empty() {
+        out.fill(0.0);
+    }
+}
+
+/// With a fixed number of rows, the loop has no inner loop to mispredict.
+#[inline(always)]
+fn add_rows<S: Simd, const N: usize, const KEEPS: bool>(
+    simd: S,
+    ring: &[f32],
+    terms: [(usize, f32); N],
+    out: &mut [f32],
+) {
+    let (lanes, len) = (Floats::<S>::LEN, out.len());
+    let mut rows = [&ring[..len]; N];
+    for (row, term) in rows.iter_mut().zip(terms) {
+        *row = &ring[term.0..][..len];
+    }
+    for x in (0..len / lanes).map(|index| index * lanes) {
+        let mut sum = if KEEPS { vector(simd, out, x) } else { Floats::<S>::splat(simd, 0.0) };
+        for (row, (_, weight)) in rows.iter().zip(terms) {
+            sum = vector(simd, row, x).mul_add(weight, sum);
+        }
+        store::<S>(sum, out, x);
+    }
+}
