@@ -96,6 +96,22 @@ def colour_jitter(pixels: np.ndarray) -> Arrays:
     return {f"ColorJitter {name}": jitter(name, value) for name, value in values.items()}
 
 
+def resizes(pixels: np.ndarray) -> Arrays:
+    """By `convention interpolation antialias height width`."""
+    image, tensor, results = Image.fromarray(pixels), torch.from_numpy(pixels).permute(2, 0, 1).float(), {}
+    opencv = {"nearest": cv2.INTER_NEAREST, "bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC, "lanczos": cv2.INTER_LANCZOS4}
+    for height, width in [(11, 15), (31, 40)]:
+        for name, mode in opencv.items():
+            results[f"cv2 {name} false {height} {width}"] = cv2.resize(pixels, (width, height), interpolation=mode)
+        for name in ["nearest", "bilinear", "bicubic"]:
+            results[f"pillow {name} true {height} {width}"] = image.resize((width, height), Image.Resampling[name.upper()])
+            for smooths in [True, False]:
+                resized = tv.resize(tensor, [height, width], tv.InterpolationMode(name), antialias=smooths)
+                results[f"torchvision {name} {smooths} {height} {width}".lower()] = resized.clamp(0, 255).round().byte().permute(1, 2, 0)
+    results["cv2 area false 11 15"] = cv2.resize(pixels, (15, 11), interpolation=cv2.INTER_AREA)
+    return {name: np.ascontiguousarray(result) for name, result in results.items()}
+
+
 def files(pixels: np.ndarray) -> Arrays:
     """Saves the picture in many forms, and gives each one's pixels as Pillow reads them."""
     image = Image.fromarray(pixels)
@@ -123,6 +139,7 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     pixels = picture()
     np.savez(FOLDER / "decoded.npz", **files(pixels))
+    np.savez(FOLDER / "resizes.npz", picture=pixels, **resizes(pixels))
     np.savez(FOLDER / "operations.npz", picture=pixels, **pba(pixels), **rand_augment(pixels), **colour_jitter(pixels))
 
 

@@ -18,6 +18,7 @@ fn mistakes_name_their_line_and_how_to_mend_them() {
         ("  - {type: ResizeVideo, size: 1000000}", &["line 3", "past the limit"]),
         ("  - {type: AutoResizedCrop, size: 8, crop_mode: mid}", &["line 3", "unknown value `mid`", "`cc`"]),
         ("  - {type: AutoResizedCrop, size: 8, scale: [1, 0.5]}", &["line 3", "the lower first"]),
+        ("  - {type: Resize, size: 8, factor: .inf}", &["line 3", "finite"]),
         ("  - {type: Flip, p: 50}", &["line 3", "probability"]),
         (
             "  - {type: Normalize, mean: 0.5, std: 0.5}",

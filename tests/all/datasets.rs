@@ -78,6 +78,13 @@ fn kinetics_columns_are_found_by_name() {
 }
 
 #[test]
+fn kinetics_test_table_has_no_labels() {
+    let folder = Folder::new();
+    let table = folder.write("test.csv", "youtube_id,time_start,time_end,split\nx,5,15,test\n");
+    assert_eq!(lines(&folder, Dataset::from_list(table)), ["x_000005_000015.mp4"]);
+}
+
+#[test]
 fn something_something_templates_are_the_classes() {
     let folder = Folder::new();
     folder.write("labels.json", r#"{"Holding something": "0", "Pushing something": "1"}"#);

@@ -57,13 +57,14 @@ fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
     let whole = std::fs::read(fixture("images/turned6.jpg")).unwrap();
     let find = |bytes: &[u8]| whole.windows(bytes.len()).position(|own| own == bytes).unwrap();
     let (scan, expected) = (find(b"\xFF\xDA"), pixels(whole.clone()).unwrap());
-    let flaws: [&dyn Fn(&mut Vec<u8>); 3] =
-        [&|file| file[find(b"JFIF") + 5] = 7, &|file| file[scan + 12] = 0, &|file| {
-            drop(file.splice(find(b"\xFF\xE1")..find(b"\xFF\xE1"), *b"stray"))
-        }];
-    for flaw in flaws {
+    let (version, last_coefficient, exif) = (find(b"JFIF") + 5, scan + 12, find(b"\xFF\xE1"));
+    for (place, flaw) in [
+        (version..version + 1, &[7][..]),
+        (last_coefficient..last_coefficient + 1, &[0]),
+        (exif..exif, b"stray"),
+    ] {
         let mut file = whole.clone();
-        flaw(&mut file);
+        file.splice(place, flaw.iter().copied());
         assert_close(&pixels(file.clone()).unwrap(), &expected, 0.0);
         file.drain(scan + 30..file.len() - 2);
         assert_fails(pixels(file), &["Corrupt JPEG data"]);

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use clipwick::transform::{Context, Step};
+use clipwick::transform::{Step, StepContext};
 use clipwick::*;
 
 use crate::support::*;
@@ -180,7 +180,7 @@ impl Step for Panics {
         Ok(())
     }
 
-    fn apply(&self, _: &mut Sample, context: &mut Context) -> Result<()> {
+    fn apply(&self, _: &mut Sample, context: &mut StepContext) -> Result<()> {
         assert!(context.epoch() > 0, "not in the first epoch");
         Ok(())
     }
@@ -278,6 +278,29 @@ fn three_processes_cover_an_epoch_without_overlap() {
         .map(|rank| serde_json::from_slice::<Vec<u32>>(&std::fs::read(folder.path(rank)).unwrap()).unwrap());
     assert!(ranks.iter().all(|seen| seen.len() == 8));
     assert!(std::collections::BTreeSet::from_iter(ranks.concat()).into_iter().eq(0..24));
+}
+
+#[test]
+fn torchrun_and_srun_give_their_ranks() {
+    let torchrun_within_slurm =
+        [("RANK", "2"), ("WORLD_SIZE", "5"), ("SLURM_PROCID", "0"), ("SLURM_STEP_NUM_TASKS", "1")];
+    if !(ran_alone(&torchrun_within_slurm)
+        && ran_alone(&[("SLURM_PROCID", "2"), ("SLURM_STEP_NUM_TASKS", "5")]))
+    {
+        assert_eq!(Shard::from_environment().unwrap(), Shard::new(2, 5).unwrap());
+    }
+}
+
+/// If this fails, users' checkpoints no longer resume: add a migration, and leave this state as it is.
+#[test]
+fn a_stored_state_of_version_1_resumes_with_the_same_samples() {
+    let stored = r#"{"version": 1, "epoch": 4, "samples_done": 4, "bad_samples": 0, "fingerprints":
+        {"dataset": "16b48286d7c75577", "pipeline": "c781053147c498b8", "settings": "64cd4cd9004d82f6"}}"#;
+    let loader = builder(10, &[]).shuffle(2).build().unwrap();
+    let batch = loader.resume(&serde_json::from_str(stored).unwrap()).unwrap().next().unwrap().unwrap();
+    let samples: Vec<_> =
+        batch.samples().iter().map(|sample| (sample.index, &sample.frame_indices[..])).collect();
+    assert_eq!(samples, [(1, &[1, 2, 6, 7][..]), (9, &[1, 2, 6, 7]), (8, &[3, 4, 6, 7]), (7, &[2, 3, 5, 6])]);
 }
 
 #[test]

@@ -175,3 +175,30 @@ fn the_original_size_is_recorded_and_users_hear_when_to_pack() {
     assert!(matches!(&advice("list.txt")[..], [only] if only.contains("`clipwick pack`")));
     assert!(matches!(&advice("out/list.txt")[..], [only] if only.contains("--short-side 48")));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_fills_up_ends_the_run_and_leaves_no_part_of_a_file() {
+    let (folder, mut shell) = (Folder::new(), Command::new("sh"));
+    shell.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 8; exec \"$0\" pack --list \"$1\" -o out",
+        env!("CARGO_BIN_EXE_clipwick"),
+    ]);
+    let done = shell.arg(asset("list.txt")).current_dir(folder.path("")).output().unwrap();
+    let errors = String::from_utf8(done.stderr).unwrap();
+    assert!(done.status.code() == Some(1) && errors.contains(".mp4: cannot write the file"), "{errors}");
+    assert!(contents(&folder.path("out")).is_empty());
+}
+
+/// If this fails, data that users have packed has lost its record: read the old form too.
+#[test]
+fn a_stored_record_of_version_1_puts_keypoints_on_the_shrunk_video() {
+    let folder = Folder::new();
+    let record = r#"comment={"clipwick_pack":1,"original_size":[128,192],"stamp":"0123456789abcdef"}"#;
+    folder.clip("clip.mp4", &format!("-frames:v 1 -metadata {record}"));
+    let poses = r#"{"images": [{"id": 0, "vid_id": "clip"}], "annotations": [{"image_id": 0, "keypoints": [100, 60, 2]}]}"#;
+    let steps = pipeline("{type: MMUniformSampleFrames, clip_len: {RGB: 1}}");
+    let output = steps.run(folder.write("poses.json", poses), 0).unwrap();
+    assert_eq!(floats(output.get("keypoint").unwrap()), [50.0, 30.0, 1.0]);
+}

@@ -149,3 +149,17 @@ pub fn fixture(name: &str) -> PathBuf {
 pub fn damage_rounds() -> usize {
     std::env::var("CLIPWICK_DAMAGE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
 }
+
+/// Runs the current test again in a process of its own, with these variables set, and gives true.
+/// In that process it gives false.
+#[must_use]
+pub fn ran_alone(variables: &[(&str, &str)]) -> bool {
+    if std::env::var_os("CLIPWICK_TEST_ALONE").is_some() {
+        return false;
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]).env("CLIPWICK_TEST_ALONE", "1");
+    let output = String::from_utf8(command.envs(variables.iter().copied()).output().unwrap().stdout).unwrap();
+    assert!(output.contains("1 passed"), "{output}");
+    true
+}

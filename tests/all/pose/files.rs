@@ -167,6 +167,39 @@ fn ntu_bodies_are_followed_by_id_and_the_one_that_moves_comes_first() {
 }
 
 #[test]
+fn ntu_bodies_that_are_not_numbers_or_all_zero_give_finite_values() {
+    let text = ntu(&(0..20).map(|frame| vec![(0, frame as f32), (1, 0.0), (2, 9.0)]).collect::<Vec<_>>());
+    let text = text.replace("\n7 0.2 3", "\nNaN NaN NaN").replace("\n0 0.1 3", "\n0 0 0");
+    let output =
+        pipeline("{type: PreNormalize3D}, {type: FormatGCNInput}").run(text.into_bytes(), 0).unwrap();
+    assert_eq!(
+        (output.input().dims(), &output.meta()["non_finite_joints"]),
+        (&[1, 2, 20, 25, 3][..], &json!(1))
+    );
+    assert!(floats(output.input()).iter().all(|value| value.is_finite()));
+}
+
+#[test]
+fn kinetics_skeleton_clips_may_be_empty_or_have_gaps() {
+    let steps = pipeline(
+        "{type: PreNormalize2D, mode: auto, threshold: 0.01}, {type: FormatGCNInput, num_person: 1}",
+    );
+    let values = |frames: serde_json::Value| {
+        floats(
+            steps
+                .run(json!({"data": frames, "has_skeleton": true}).to_string().into_bytes(), 0)
+                .unwrap()
+                .input(),
+        )
+    };
+    assert_eq!(values(json!([])), [0.0; 18 * 3]);
+    assert_eq!(values(json!([{"frame_index": 1, "skeleton": []}])), [0.0; 2 * 18 * 3]);
+    // pandas writes whole numbers like this.
+    let late = json!([{"frame_index": 2.0, "skeleton": [{"pose": [0.75, 0.25], "score": [0.5]}]}]);
+    assert_eq!(values(late), [[0.0; 3], [0.0; 3], [0.25, -0.25, 0.5]].concat());
+}
+
+#[test]
 fn ntu_mistakes_name_their_line() {
     let text = ntu(&[vec![(0, 1.0)], vec![(0, 2.0)]]);
     for (text, parts) in [

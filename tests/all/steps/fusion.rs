@@ -12,7 +12,7 @@ enum Choice {
     Resize((usize, usize), Interpolation, bool),
     Crop((usize, usize)),
     Pad(usize, PadMode, f32),
-    Flip(Direction),
+    Flip(FlipDirection),
     ToFloat,
 }
 
@@ -24,7 +24,7 @@ fn choice() -> impl Strategy<Value = Choice> {
         3 => (size(), prop::sample::select(&[Nearest, Bilinear, Bicubic, Area, Lanczos][..]), any::<bool>()).prop_map(|(a, b, c)| Choice::Resize(a, b, c)),
         1 => size().prop_map(Choice::Crop),
         1 => (1..9usize, prop::sample::select(modes.to_vec()), 0..3u8).prop_map(|(a, b, c)| Choice::Pad(a, b, f32::from(c) * 100.0)),
-        1 => prop::sample::select(&[Direction::Horizontal, Direction::Vertical][..]).prop_map(Choice::Flip),
+        1 => prop::sample::select(&[FlipDirection::Horizontal, FlipDirection::Vertical][..]).prop_map(Choice::Flip),
         1 => Just(Choice::ToFloat),
     ]
 }

@@ -156,6 +156,24 @@ fn a_random_step_on_a_tensor_needs_a_seed() {
     let clip = Clip::thwc(&coordinates(2, 8, 8)).unwrap();
     assert_fails(clip.clone().apply(&Flip::new()), &["Flip", "seed"]);
     let flipped =
-        clip.apply(&Flip::new().p(1.0).direction(Direction::Vertical)).unwrap().to_tensor().unwrap();
+        clip.apply(&Flip::new().p(1.0).direction(FlipDirection::Vertical)).unwrap().to_tensor().unwrap();
     assert_eq!(bytes(&flipped)[..3], [7, 0, 0]);
+}
+
+#[test]
+fn each_resize_agrees_with_the_library_that_it_names() {
+    let mut references = clipwick::candle::Tensor::read_npz(fixture("images/resizes.npz")).unwrap();
+    let picture = references.remove(references.iter().position(|entry| entry.0 == "picture").unwrap()).1;
+    assert_eq!(references.len(), 27);
+    for (name, expected) in references {
+        let [convention, interpolation, antialias, height, width] = Vec::from_iter(name.split(' '))[..]
+        else {
+            panic!("{name}")
+        };
+        let steps = pipeline(&format!(
+            "{{type: Resize, size: [{height}, {width}], convention: {convention}, interpolation: {interpolation}, antialias: {antialias}}}"
+        ));
+        let (_, worst) = errors(&bytes(run(&steps, &picture, 0).input()), &bytes(&expected));
+        assert!(worst <= 1.0, "{name} is off by {worst}");
+    }
 }

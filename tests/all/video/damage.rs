@@ -53,6 +53,14 @@ fn a_path_is_only_ever_a_local_file() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_refused_without_waiting_for_a_writer() {
+    let folder = Folder::new();
+    assert!(std::process::Command::new("mkfifo").arg(folder.path("pipe.mp4")).status().unwrap().success());
+    assert_fails(Video::open(folder.path("pipe.mp4")), &["pipe.mp4", "not a regular file"]);
+}
+
 #[test]
 fn playlists_open_nothing_else() {
     let folder = Folder::new();

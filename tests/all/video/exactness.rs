@@ -104,6 +104,27 @@ fn packed_b_frames_even_when_cut_before_a_placeholder() {
 }
 
 #[test]
+fn an_avi_whose_header_counts_empty_chunks() {
+    let folder = Folder::new();
+    let path = folder.clip("clip.avi", "-vf select=lt(mod(n\\,10)\\,3) -fps_mode vfr -c:v mpeg4 -g 4");
+    assert_eq!(Video::open(&path).unwrap().frame_count(), 15);
+    assert_exact(&folder, &path, Index::FromHeaders);
+}
+
+#[test]
+fn a_thousand_reads_with_a_repeated_last_frame_are_identical() {
+    let folder = Folder::new();
+    let path = folder.clip("clip.avi", "-frames:v 6 -c:v mpeg4 -bf 2");
+    let read = |run: usize| {
+        let options = VideoOptions { threads: 1 + run % 2, ..VideoOptions::default() };
+        bytes(&Video::open_with(&path, options).unwrap().frames(&[2, 5, 5, 5]).unwrap())
+    };
+    let expected = reference(&folder, &path);
+    let expected = [2, 5, 5, 5].map(|frame| &expected[frame][..]).concat();
+    assert!((0..1000).all(|run| read(run) == expected));
+}
+
+#[test]
 fn hidden_frames() {
     for codec in ["libvpx", "libvpx-vp9"] {
         let (folder, encoding) = (

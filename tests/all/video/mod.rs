@@ -1,6 +1,8 @@
 mod colour;
 mod damage;
 mod exactness;
+#[cfg(target_os = "linux")]
+mod leaks;
 mod timing;
 
 use std::path::Path;
