@@ -16,14 +16,18 @@ ROOT = Path(__file__).resolve().parents[2]
 BENCH = [ROOT / "target/release/clipwick", "bench", "-c"]
 
 
-def report(name: str, *command: Any) -> None:
-    """Prints the best of three runs of the whole process."""
+def measure(*command: Any) -> tuple[float, float]:
+    """The seconds and the peak megabytes of the fastest of three runs of the whole process."""
     runs = []
     for _ in range(3):
         start = time.perf_counter()
         done = subprocess.run(["time", "-f", "%M", *map(str, command)], check=True, capture_output=True, text=True)
         runs.append((time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000))
-    print("{}: {:.3f} s, {:.0f} MB".format(name, *min(runs)), flush=True)
+    return min(runs)
+
+
+def report(name: str, *command: Any) -> None:
+    print("{}: {:.3f} s, {:.0f} MB".format(name, *measure(*command)), flush=True)
 
 
 def long_video(folder: Path) -> None:
@@ -33,13 +37,6 @@ def long_video(folder: Path) -> None:
     for name in ["10s.mp4", "1h.mp4"]:
         (folder / "list.txt").write_text(f"{name} 0\n")
         report(f"40 clips from {name}", *BENCH, "clip", "--list", folder / "list.txt", "--samples", 40)
-
-
-def long_list(folder: Path) -> None:
-    (folder / "clips").symlink_to(ROOT / "assets")
-    rest = "".join(f"some_class_{index % 400}/{index:011}_000010_000020.mp4 {index % 400}\n" for index in range(2_400_000))
-    (folder / "list.txt").write_text("clips/wave.mp4 0\n" * 64 + rest)
-    report("a list of 2.4 million lines", *BENCH, "clip", "--list", folder / "list.txt", "--samples", 1)
 
 
 def large_pickle(folder: Path) -> None:
@@ -82,6 +79,6 @@ def raw_ntu(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for measure in [long_video, long_list, large_pickle, raw_ntu]:
+    for case in [long_video, large_pickle, raw_ntu]:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(Path(scratch))
+            case(Path(scratch))

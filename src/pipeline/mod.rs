@@ -149,6 +149,7 @@ impl Pipeline {
     #[cfg(feature = "image")]
     pub(crate) fn without_steps(&self, names: &[&str]) -> Self {
         let keep = |checked: &Checked| match names.contains(&checked.step.name()) {
+            // The one step whose `apply` does nothing.
             true => Checked { step: Arc::new(crate::transform::PoseDecode), ..checked.clone() },
             false => checked.clone(),
         };

@@ -28,29 +28,17 @@ pub(crate) trait Stored: Copy + Default {
     fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S>;
 }
 
-impl Stored for u8 {
-    #[inline(always)]
-    fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S> {
-        S::i32s::from_fn(
-            simd,
+macro_rules! stored_integers {
+    ($($integer:ty),+) => {$(
+        impl Stored for $integer {
             #[inline(always)]
-            |lane| values[lane].into(),
-        )
-        .to_float()
-    }
+            fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S> {
+                S::i32s::from_fn(simd, #[inline(always)] |lane| values[lane].into()).to_float()
+            }
+        }
+    )+};
 }
-
-impl Stored for u16 {
-    #[inline(always)]
-    fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S> {
-        S::i32s::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| values[lane].into(),
-        )
-        .to_float()
-    }
-}
+stored_integers!(u8, u16);
 
 impl Stored for f32 {
     #[inline(always)]

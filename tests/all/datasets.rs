@@ -151,22 +151,15 @@ fn avas_rows_merge_into_key_frames() {
     )
     .unwrap();
     assert_eq!(dataset.len(), 2);
-    let [first, last] = [0, 1].map(|index| dataset.record(index).unwrap());
-    let boxes = first.boxes.clone().unwrap();
+    let [early, late] = [0, 1].map(|index| dataset.record(index).unwrap());
+    let boxes = early.boxes.clone().unwrap();
     assert_eq!((boxes.truth.len(), &boxes.labels[0]), (2, &Label::Several { classes: vec![12, 80], of: 81 }));
-    assert_eq!(last.boxes.unwrap().proposals.unwrap(), [[0.0, 0.0, 1.0, 1.0]]);
+    assert_eq!(late.boxes.unwrap().proposals.unwrap(), [[0.0, 0.0, 1.0, 1.0]]);
 
     let frames = |record: Record| Record { input: Input::Tensor(coordinates(200, 4, 4)), ..record };
     let steps = try_pipeline("val: [{type: SampleAVAFrames, clip_len: 4, frame_interval: 8}]").unwrap();
-    let records = vec![frames(first), frames(dataset.record(1).unwrap())];
-    let batch = Loader::builder(Dataset::new(records), steps)
-        .batch_size(2)
-        .build()
-        .unwrap()
-        .epoch(0)
-        .next()
-        .unwrap()
-        .unwrap();
+    let records = vec![frames(early), frames(dataset.record(1).unwrap())];
+    let batch = first(Loader::builder(Dataset::new(records), steps).batch_size(2));
     assert_eq!(batch.samples()[0].frame_indices, [45, 53, 61, 69]);
     assert!(batch.list("gt_bboxes").unwrap().iter().map(|boxes| boxes.dims()[0]).eq([2, 1]));
 }

@@ -22,10 +22,6 @@ fn builder(ending: &str) -> LoaderBuilder {
     Loader::builder(Dataset::new(records), steps).batch_size(4)
 }
 
-fn first(builder: LoaderBuilder) -> Batch {
-    builder.build().unwrap().epoch(0).next().unwrap().unwrap()
-}
-
 #[test]
 fn bytes_finished_on_the_device_are_within_a_level() {
     let expected = first(builder(""));

@@ -160,7 +160,7 @@ fn bad_samples_stop_the_epoch_or_are_counted_against_a_budget() {
         skipping.statistics().bad_samples as usize,
         batches.iter().map(|batch| batch.bad_samples().len()).sum::<usize>()
     );
-    let clean = builder(12, &[]).build().unwrap().epoch(0).next().unwrap().unwrap();
+    let clean = first(builder(12, &[]));
     assert_close(&batches[0].sample_input(1).unwrap(), &clean.sample_input(2).unwrap(), 0.0);
 
     let replaced = labels(builder(8, &[1]).on_bad_sample(OnBadSample::Replace { at_most: 5 })).concat();
@@ -236,14 +236,7 @@ fn shapes_that_differ_fail_or_are_padded_or_split() {
         &["cannot stack `frames`", "[1, 1, 3, 3]"],
     );
 
-    let padded = builder()
-        .collate("frames", Collate::Pad { dims: 1, value: 7.0 })
-        .build()
-        .unwrap()
-        .epoch(0)
-        .next()
-        .unwrap()
-        .unwrap();
+    let padded = first(builder().collate("frames", Collate::Pad { dims: 1, value: 7.0 }));
     assert_eq!(bytes(&padded.inputs().narrow(3, 0, 1).unwrap()), [1, 1, 7, 1, 1, 7, 1, 1, 1]);
     assert!(padded.list("ids").unwrap().iter().map(|ids| ids.elem_count()).eq([2, 2, 3]));
     assert_fails(padded.labels(), &["no label"]);
@@ -255,7 +248,7 @@ fn shapes_that_differ_fail_or_are_padded_or_split() {
 
 #[test]
 fn scores_are_averaged_over_each_samples_views() {
-    let batch = builder(2, &[]).build().unwrap().epoch(0).next().unwrap().unwrap();
+    let batch = first(builder(2, &[]));
     let scores = candle::Tensor::new(&[[1f32], [3.0], [10.0], [20.0]], &candle::Device::Cpu).unwrap();
     assert_eq!(floats(&batch.average_views(&scores).unwrap()), [2.0, 15.0]);
 }

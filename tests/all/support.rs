@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clipwick::candle::{DType, Device, Tensor};
-use clipwick::{Config, Generator, Input, Output, Pipeline, Record, Result, Split};
+use clipwick::{Batch, Config, Generator, Input, LoaderBuilder, Output, Pipeline, Record, Result, Split};
 use proptest::test_runner::{Config as Proptest, RngSeed};
 use rand::{RngExt, SeedableRng};
 
@@ -162,4 +162,8 @@ pub fn ran_alone(variables: &[(&str, &str)]) -> bool {
     let output = String::from_utf8(command.envs(variables.iter().copied()).output().unwrap().stdout).unwrap();
     assert!(output.contains("1 passed"), "{output}");
     true
+}
+
+pub fn first(builder: LoaderBuilder) -> Batch {
+    builder.build().unwrap().epoch(0).next().unwrap().unwrap()
 }

@@ -1,6 +1,6 @@
 //! How the frames in a folder are named.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::super::origin::unreadable;
@@ -53,7 +53,7 @@ impl FrameNames {
                     .push((number, end - before.len()));
             }
         }
-        let keys: Vec<_> = series.keys().cloned().collect();
+        let keys: BTreeSet<_> = series.keys().cloned().collect();
         let twin = |before: &str, after: &str, from: char, to: &str| {
             let (left, right) = before.rsplit_once(from)?;
             keys.contains(&(format!("{left}{to}{right}"), after.to_owned()))

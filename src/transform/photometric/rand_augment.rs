@@ -1,3 +1,5 @@
+use strum::VariantArray;
+
 use super::operation::{Distortion, Operation, apply_all, random_sign};
 use crate::pixels::{Baseline, Grey, Sampling};
 use crate::random::{Draws, normal};
@@ -20,7 +22,7 @@ step! {
 }
 
 /// The operations of RandAugment. Warps fill with black, as published models were trained.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum RandAugmentOperation {
     AdjustBrightness,
@@ -43,23 +45,11 @@ use RandAugmentOperation::*;
 
 impl RandAugment {
     fn choices(&self) -> Vec<RandAugmentOperation> {
-        let all = [
-            AdjustBrightness,
-            AdjustContrast,
-            AdjustSaturation,
-            AdjustSharpness,
-            AutoContrast,
-            Equalize,
-            Invert,
-            Rotate,
-            Posterize,
-            Solarize,
-            ShearX,
-            ShearY,
-            TranslateX,
-            TranslateY,
-        ];
-        if self.operations.is_empty() { all.into() } else { self.operations.clone() }
+        if self.operations.is_empty() {
+            RandAugmentOperation::VARIANTS.into()
+        } else {
+            self.operations.clone()
+        }
     }
 
     fn resolve(&self, name: RandAugmentOperation, size: Size, generator: &mut Generator) -> Operation {
