@@ -61,7 +61,7 @@ def something_something(folder: Path, count: int) -> Arguments:
 
 
 def video(name: str, codec: str, folder: Path, seconds: int) -> Arguments:
-    part = folder / f"part-{name}"
+    part = folder / "part.mp4"
     ffmpeg("-f", "lavfi", "-i", "testsrc2=s=340x256:r=30:d=10", "-pix_fmt", "yuv420p", *codec.split(), part)
     ffmpeg("-stream_loop", seconds // 10 - 1, "-i", part, "-c", "copy", folder / name)
     return bench(folder, "{type: SampleFrames, clip_len: 16, frame_interval: 4}", write(folder / "list.txt", [name]), 4)
@@ -128,9 +128,9 @@ CASES: list[tuple[str, Callable[[Path, int], Arguments], int]] = [
     ("entries of Something-Something's JSON", something_something, 170_000),
     ("seconds of H.264 in MP4", partial(video, "a.mp4", ""), 360),
     ("seconds of H.264 in Matroska", partial(video, "a.mkv", ""), 360),
-    ("seconds of H.264 in MPEG-TS", partial(video, "a.ts", "-c:v libx264"), 360),
-    ("seconds of MPEG-4 in AVI", partial(video, "a.avi", ""), 360),
-    ("seconds of MPEG-2", partial(video, "a.mpg", "-c:v mpeg2video"), 30),
+    ("seconds of H.264 in MPEG-TS", partial(video, "a.ts", ""), 360),
+    ("seconds of MPEG-4 in AVI", partial(video, "a.avi", "-c:v mpeg4"), 360),
+    ("seconds of MPEG-2", partial(video, "a.mov", "-c:v mpeg2video"), 30),
     ("frames in a clip", clip_length, 64),
     ("megapixels of JPEG", photo, 12),
     ("frames in a folder", frame_folder, 27_000),

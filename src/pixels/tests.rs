@@ -1,6 +1,6 @@
 //! Every CPU level against a plain reference, on odd sizes.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use half::{bf16, f16};
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
@@ -13,14 +13,14 @@ use crate::random::Generator;
 
 pub(super) fn levels() -> Vec<Level> {
     let best = Level::new();
-    let mut levels = vec![Level::fallback(), best];
     #[cfg(target_arch = "x86_64")]
-    {
-        levels.extend(best.as_sse2().map(Simd::level));
-        levels.extend(best.as_sse4_2().map(Simd::level));
-        levels.extend(best.as_avx2().map(Simd::level));
-    }
-    levels
+    let lower = {
+        use fearless_simd::Simd;
+        [best.as_sse2().map(Simd::level), best.as_sse4_2().map(Simd::level), best.as_avx2().map(Simd::level)]
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let lower = [None];
+    [Level::fallback(), best].into_iter().chain(lower.into_iter().flatten()).collect()
 }
 
 fn grid_value<T: Copy + Into<f64>>(grid: &Grid<T>, channel: usize, y: usize, x: usize) -> f64 {
