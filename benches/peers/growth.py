@@ -79,10 +79,10 @@ def photo(folder: Path, megapixels: int) -> Arguments:
 
 
 def frame_folder(folder: Path, frames: int) -> Arguments:
-    (folder / "clip").mkdir()
+    (folder / "film").mkdir()
     for at in range(frames):
-        (folder / f"clip/img_{at:06}.jpg").symlink_to(PHOTO)
-    return bench(folder, "{type: SampleFrames, clip_len: 8}", write(folder / "list.txt", ["clip"]), 8)
+        (folder / f"film/img_{at:06}.jpg").symlink_to(PHOTO)
+    return bench(folder, "{type: SampleFrames, clip_len: 8}", write(folder / "list.txt", ["film"]), 8)
 
 
 def ntu_file(folder: Path, frames: int) -> Arguments:

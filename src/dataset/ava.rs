@@ -3,14 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use csv::StringRecord;
 use indexmap::IndexMap;
 
-use super::table::rows;
+use super::table::{rows, whole_number};
 use super::{AvaOptions, Dataset, ListOptions, Records};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES, MAX_POSE_FILE_BYTES};
 use crate::media::{Origin, Pickle, read_text};
 use crate::sample::{Boxes, Label, Record};
+
+const COLUMNS: [&str; 7] = ["a video", "whole seconds", "x1", "y1", "x2", "y2", "a class's number"];
 
 type Key = (String, u32);
 
@@ -23,7 +26,36 @@ struct Ava {
 }
 
 fn key_of(video: &str, timestamp: &str) -> Option<Key> {
-    Some((video.to_owned(), timestamp.trim().parse().ok()?))
+    Some((video.to_owned(), whole_number(timestamp.trim())?))
+}
+
+fn decimal(cell: &str) -> Option<f32> {
+    cell.replacen(',', ".", 1).parse().ok().filter(|number: &f32| number.is_finite())
+}
+
+struct BoxRow {
+    key: Key,
+    corners: [f32; 4],
+    class: u32,
+}
+
+impl BoxRow {
+    /// Nothing for a moment with nobody in it.
+    fn parse(row: &StringRecord) -> Result<Option<Self>> {
+        fn cell<T>(row: &StringRecord, column: usize, parse: fn(&str) -> Option<T>) -> Result<T> {
+            let (text, name) = (row.get(column).unwrap_or_default(), COLUMNS[column]);
+            parse(text).ok_or_else(|| {
+                Error::config(format_args!("expected {name} in column {}, but found `{text}`", column + 1))
+            })
+        }
+        let key =
+            (cell(row, 0, |name| (!name.is_empty()).then(|| name.to_owned()))?, cell(row, 1, whole_number)?);
+        if row.iter().skip(2).all(str::is_empty) {
+            return Ok(None);
+        }
+        let [left, top, right, bottom] = [2, 3, 4, 5].map(|column| cell(row, column, decimal));
+        Ok(Some(Self { key, corners: [left?, top?, right?, bottom?], class: cell(row, 6, whole_number)? }))
+    }
 }
 
 pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dataset> {
@@ -42,34 +74,15 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
         .filter_map(|(video, time)| key_of(video, time))
         .collect();
 
-    let separator = [b',', b';', b'\t']
-        .into_iter()
-        .find(|&separator| text.contains(char::from(separator)))
-        .unwrap_or(b',');
-    for row in rows(text, 0, separator) {
+    // Commas come last, since they may be decimal commas.
+    let splits =
+        |separator: &u8| text.lines().take(20).any(|line| line.split(char::from(*separator)).count() > 6);
+    let separator = [b';', b'\t', b'|'].into_iter().find(splits).unwrap_or(b',');
+    let is_title = |row: &StringRecord| row.iter().skip(1).filter_map(decimal).count() < 2;
+    for row in rows(text, 0, separator).skip_while(|row| row.as_ref().is_ok_and(|(_, row)| is_title(row))) {
         let (line, row) = row?;
-        let number = |column: usize| row.get(column)?.parse::<f32>().ok().filter(|number| number.is_finite());
-        let parsed = (|| {
-            Some((
-                key_of(row.get(0)?, row.get(1)?)?,
-                [number(2)?, number(3)?, number(4)?, number(5)?],
-                row.get(6)?.parse::<u32>().ok()?,
-            ))
-        })();
-        let (key, corners, class) = match parsed {
-            Some(parsed) => parsed,
-            // A header, or a moment with nobody in it.
-            None if (line == 1 && number(1).is_none())
-                || (number(1).is_some() && row.iter().skip(2).all(str::is_empty)) =>
-            {
-                continue;
-            }
-            None => bail!(
-                config,
-                "{} line {line}: expected video, timestamp, x1, y1, x2, y2 and label",
-                path.display()
-            ),
-        };
+        let at_line = |error: Error| error.at(format_args!("{} line {line}", path.display()));
+        let Some(BoxRow { key, corners, class }) = BoxRow::parse(&row).map_err(at_line)? else { continue };
         let renumbered =
             ava.custom_classes.iter().position(|&custom| custom == class).map(|at| at as u32 + 1);
         let Some(class) = renumbered
@@ -93,6 +106,12 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
             }
         }
     }
+    ensure!(
+        !moments.is_empty(),
+        config,
+        "{}: expected rows of video, timestamp, x1, y1, x2, y2 and label, but none has a box to use",
+        path.display()
+    );
     if let Some(file) = &ava.proposals {
         let mut proposals =
             read_proposals(file, ava).map_err(|error| Error::config(error).at(file.display()))?;

@@ -62,6 +62,12 @@ pub(super) fn rows(
     numbered.filter(|row| !row.as_ref().is_ok_and(|(_, row)| row.iter().all(is_blank)))
 }
 
+/// `12`, or `12.0`, `12,0` or `1.2E+01` as spreadsheets write it.
+pub(super) fn whole_number(cell: &str) -> Option<u32> {
+    let number = cell.replacen(',', ".", 1).parse::<f64>().ok()?;
+    (f64::from(number as u32) == number).then_some(number as u32)
+}
+
 pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dataset> {
     let Some(header) = Header::find(text) else {
         bail!(config, "{}: expected a header with a column such as `path` or `youtube_id`", path.display());
@@ -112,13 +118,10 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
             (None, id) => {
                 let mut name = cell(id.unwrap_or_default())?.to_owned();
                 for column in times.into_iter().flatten() {
-                    let seconds = cell(column)?.parse::<f64>().map_err(|_| {
-                        at_line(line)(Error::config(format_args!(
-                            "`{}` is not a number",
-                            header.names[column]
-                        )))
-                    })?;
-                    name += &format!("_{:06}", seconds as u32);
+                    let (text, column) = (cell(column)?, &header.names[column]);
+                    let not_whole =
+                        || Error::config(format_args!("`{column}` is `{text}`, which is not whole seconds"));
+                    name += &format!("_{:06}", whole_number(text).ok_or_else(|| at_line(line)(not_whole()))?);
                 }
                 label.map_or_else(|| format!("{name}.mp4"), |label| format!("{label}/{name}.mp4"))
             }
@@ -133,8 +136,8 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
         classes = Some(LabelMap::sorted(labels.iter().map(|label| &**label))?);
     }
     for (entry, label) in entries.iter_mut().zip(&labels) {
-        let class = match (classes.as_ref(), label.parse::<f64>()) {
-            (_, Ok(number)) if is_numeric && f64::from(number as u32) == number => Ok(number as u32),
+        let class = match (classes.as_ref(), whole_number(label)) {
+            (_, Some(number)) if is_numeric => Ok(number),
             (Some(classes), _) => classes.class(label),
             (None, _) => Err(Error::config(format_args!("the label `{label}` is not a whole number from 0"))),
         };

@@ -137,6 +137,33 @@ fn label_maps_in_their_usual_forms() {
 }
 
 #[test]
+fn tables_from_spreadsheets_read_alike_or_name_the_cell() {
+    let folder = Folder::new();
+    let ava = |text: &str| Dataset::from_list_with(folder.write("ava.csv", text), &options(ListFormat::Ava));
+    let expected = Boxes {
+        truth: vec![[0.1, 0.25, 0.5, 1.0]],
+        labels: vec![Label::Several { classes: vec![12], of: 81 }],
+        proposals: None,
+    };
+    for text in [
+        "v,902.0,0.1,0.25,0.5,1.0,12.0,0.0\n",
+        "AVA\nExported,2024\n\nvideo;time;x1;y1;x2;y2;label\nv;902;0,1;0,25;0,5;1;12;0\nv;903;;;;;;\n",
+    ] {
+        let (dataset, record) =
+            ava(text).map(|dataset| (dataset.clone(), dataset.record(0).unwrap())).unwrap();
+        assert_eq!(
+            (dataset.len(), record.boxes.as_ref(), &record.meta["timestamp"]),
+            (1, Some(&expected), &902.into())
+        );
+    }
+    assert_fails(ava("v,n/a,0,0,1,1,12\nv,903,0,0,1,1,12\n"), &["line 1", "column 2", "`n/a`"]);
+    for time in ["NaN", "1.200", "-5"] {
+        let table = folder.write("val.csv", format!("youtube_id;time_start;time_end\nx;{time};15\n"));
+        assert_fails(Dataset::from_list(table), &["line 2", "`time_start`", time]);
+    }
+}
+
+#[test]
 fn avas_rows_merge_into_key_frames() {
     let folder = Folder::new();
     let list = folder.write("ava.csv", "video,0902,0.1,0.2,0.5,0.9,12,0\nvideo,0902,0.1,0.2,0.5,0.9,80,0\nvideo,0902,0.6,0.2,0.7,0.9,1,1\nvideo,0903,0,0,1,1,1,0\nvideo,0904,0,0,1,1,1,0\n");
