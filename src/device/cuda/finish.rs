@@ -1,4 +1,4 @@
-//! [`Finish`] as one kernel. candle's four passes over a batch take longer than its upload.
+//! [`Finish`] as one kernel. In candle operations it is four passes over the batch, three of them in f32.
 
 use std::sync::LazyLock;
 

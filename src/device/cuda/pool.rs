@@ -4,7 +4,7 @@ use candle_core::cuda::cudarc::driver::result::mem_pool;
 use candle_core::cuda::cudarc::driver::{CudaContext, CudaSlice, CudaStream, DriverError, sys};
 
 /// Device memory that stays mapped between batches. CUDA's default pool gives back what is free at
-/// every wait, and mapping a batch's memory again takes longer than copying the batch.
+/// every wait, so each batch would map its memory again.
 pub(super) struct Pool {
     raw: sys::CUmemoryPool,
     context: Arc<CudaContext>,
