@@ -6,6 +6,7 @@ mod container;
 mod fast;
 #[allow(unsafe_code)]
 mod ffmpeg;
+mod gaps;
 mod info;
 #[cfg(feature = "image")]
 mod painter;

@@ -81,7 +81,7 @@ impl Track {
         }
         // The packet before a gap may end in it. The one after it lacks its references, unless it needs none.
         let is_whole = self.demuxer.promise.len == Some(self.demuxer.file_len);
-        for place in self.demuxer.losses(&positions) {
+        for place in self.demuxer.losses(&positions)? {
             let after = positions.partition_point(|&position| position < place);
             scan.bad_packets.extend(after.checked_sub(1).filter(|_| after < keys.len() || is_whole));
             scan.bad_packets.extend((keys.get(after) == Some(&false)).then_some(after));

@@ -165,6 +165,29 @@ fn a_hole_never_passes_for_good_frames() {
     }
 }
 
+/// Their counter has four bits, so it does not show this loss.
+#[test]
+fn sixteen_lost_transport_packets_are_noticed() {
+    let folder = Folder::new();
+    let mut file =
+        std::fs::read(folder.clip("a.ts", &format!("-vf noise=alls=30:allf=t {H264} -g 24 -bf 0"))).unwrap();
+    let is_video = |packet: &[u8]| packet[1] & 0x1F == 1 && packet[2] == 0;
+    let starts_picture = |packet: &[u8]| is_video(packet) && packet[1] & 0x40 != 0;
+    let (packets, expected) =
+        (Vec::from_iter(file.chunks(188)), streamed(&mut Video::open(file.clone()).unwrap()));
+    let starts = Vec::from_iter((0..packets.len()).filter(|&at| starts_picture(packets[at])));
+    let mut spans = (2..20)
+        .flat_map(|first| (first + 1..22).map(move |end| (first, end)))
+        .map(|(first, end)| starts[first]..starts[end]);
+    let lost = spans
+        .find(|span| packets[span.clone()].iter().filter(|packet| is_video(packet)).count() % 16 == 0)
+        .unwrap();
+    file[188 * lost.start..188 * lost.end].fill(0);
+    let mut video = Video::open(file).unwrap();
+    let frames: Vec<_> = (0..video.frame_count()).filter_map(|index| video.frames(&[index]).ok()).collect();
+    assert!(frames.len() >= 25 && frames.iter().all(|frame| expected.contains(&bytes(frame))));
+}
+
 #[test]
 fn a_transport_stream_goes_on_after_a_long_gap() {
     let folder = Folder::new();

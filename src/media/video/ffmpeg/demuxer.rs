@@ -8,6 +8,7 @@ use ffmpeg_next::packet::side_data::Type as SideData;
 use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi};
 
 use super::super::container::Promise;
+use super::super::gaps::gaps_in_transport_stream;
 use super::log;
 use super::opening::{main_stream, open_input, short_name, stored_size};
 use crate::error::{Error, Result, bail, ensure};
@@ -185,8 +186,10 @@ impl Demuxer {
     }
 
     /// The places at which packets were lost, once all have been read and lay at `positions`.
-    pub fn losses(&self, positions: &[i64]) -> Vec<i64> {
-        match self.format() {
+    pub fn losses(&self, positions: &[i64]) -> Result<Vec<i64>> {
+        Ok(match self.format() {
+            // This demuxer counts packets in four bits, so it misses one gap in sixteen.
+            "mpegts" => gaps_in_transport_stream(self.origin.open()?.0).map_err(unreadable)?,
             "matroska" | "flv" => self.complaints.clone(),
             // This demuxer skips damage without a word. Its index names each chunk by its header.
             "avi" => {
@@ -196,7 +199,7 @@ impl Demuxer {
                 if index_is_sound { lost } else { Vec::new() }
             }
             _ => Vec::new(),
-        }
+        })
     }
 
     fn entries(&self) -> impl ExactSizeIterator<Item = TableEntry> {
