@@ -72,6 +72,16 @@ fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
 }
 
 #[test]
+fn padding_is_forgiven_at_a_jpegs_end_but_a_stray_marker_is_damage() {
+    let mut file = std::fs::read(fixture("images/progressive.jpg")).unwrap();
+    let (expected, end, middle) = (pixels(file.clone()).unwrap(), file.len() - 2, file.len() * 3 / 4);
+    file.splice(end..end, [0; 40]);
+    assert_close(&pixels(file.clone()).unwrap(), &expected, 0.0);
+    file[middle..middle + 30].copy_from_slice(&b"\xFF\xD3".repeat(15));
+    assert_fails(pixels(file), &["Corrupt JPEG data"]);
+}
+
+#[test]
 fn reduced_decoding_is_close_to_a_full_decode() {
     let shrunk = |path: &std::path::Path, is_reduced: bool| {
         let config =

@@ -21,7 +21,7 @@ impl Jpeg {
         let exif = header.exif.map(|range| bytes[range].to_vec());
         // Decoding a region stops at its last row, so it would notice a cut only for some crops.
         let is_truncated = memchr::memmem::rfind(&bytes[header.end..], &[0xFF, 0xD9]).is_none();
-        let decompressor = Decompressor::new(bytes)?;
+        let decompressor = Decompressor::new(bytes, header.has_restarts)?;
         ensure!(
             !is_truncated || options.allow_truncated,
             bad_sample,

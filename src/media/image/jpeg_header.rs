@@ -8,11 +8,13 @@ use std::ops::Range;
 
 const SEQUENTIAL_FRAMES: [u8; 3] = [0xC0, 0xC1, 0xC9];
 const OTHER_FRAMES: [u8; 3] = [0xC2, 0xC3, 0xCA];
+const RESTART_INTERVAL: u8 = 0xDD;
 const SCAN: u8 = 0xDA;
 
 #[derive(Default)]
 pub(super) struct Header {
     pub exif: Option<Range<usize>>,
+    pub has_restarts: bool,
     /// The first byte that has not been read.
     pub end: usize,
 }
@@ -35,6 +37,7 @@ pub(super) fn tidy_header(file: &mut [u8]) -> Header {
             {
                 (channels, is_sequential) = (*count, SEQUENTIAL_FRAMES.contains(&marker));
             }
+            (RESTART_INTERVAL, interval) => header.has_restarts = interval != [0, 0],
             (SCAN, [.., first, last, bits]) if is_sequential => (*first, *last, *bits) = (0, 63, 0),
             _ => {}
         }

@@ -8,10 +8,16 @@ use crate::device::zeroed;
 use crate::error::{Error, Result, ensure};
 use crate::geometry::{Rect, Size};
 
-/// Many cameras pad a scan, which leaves its pixels whole. Any other warning is damage.
-const HARMLESS: &str = "extraneous bytes";
+/// Many cameras pad their data, which leaves its pixels whole. Any other warning is damage.
+const PADDED_END: &str = "extraneous bytes before marker 0xd9";
+/// Webcams pad before each restart marker too.
+const PADDED_RESTART: &str = "extraneous bytes before marker 0xd";
 
-struct Handle(tj::tjhandle);
+struct Handle {
+    raw: tj::tjhandle,
+    /// The warning that is passed over.
+    harmless: &'static str,
+}
 
 // SAFETY: a handle has no tie to a thread, and every use is through `&mut self`.
 unsafe impl Send for Handle {}
@@ -21,17 +27,17 @@ impl Handle {
         // SAFETY: it takes no pointer.
         let handle = unsafe { tj::tj3Init(purpose as c_int) };
         ensure!(!handle.is_null(), system, "out of memory");
-        Ok(Self(handle))
+        Ok(Self { raw: handle, harmless: PADDED_END })
     }
 
     fn get(&mut self, parameter: tj::TJPARAM) -> c_int {
         // SAFETY: the handle is live.
-        unsafe { tj::tj3Get(self.0, parameter as c_int) }
+        unsafe { tj::tj3Get(self.raw, parameter as c_int) }
     }
 
     fn set(&mut self, parameter: tj::TJPARAM, value: c_int) -> Result<()> {
         // SAFETY: the handle is live.
-        let status = unsafe { tj::tj3Set(self.0, parameter as c_int, value) };
+        let status = unsafe { tj::tj3Set(self.raw, parameter as c_int, value) };
         self.check(status, false)
     }
 
@@ -41,13 +47,13 @@ impl Handle {
         }
         // SAFETY: the handle is live, and its message is a C string.
         let (code, message) = unsafe {
-            (tj::tj3GetErrorCode(self.0), CStr::from_ptr(tj::tj3GetErrorStr(self.0)).to_string_lossy())
+            (tj::tj3GetErrorCode(self.raw), CStr::from_ptr(tj::tj3GetErrorStr(self.raw)).to_string_lossy())
         };
         // After a warning the code stays that of a warning, but a fatal error replaces the message.
         let is_warning =
             ["Premature end", "Corrupt JPEG data"].iter().any(|start| message.starts_with(start));
         match is_warning && code == tj::TJERR_TJERR_WARNING as c_int {
-            true if allows_damage || message.contains(HARMLESS) => Ok(()),
+            true if allows_damage || message.contains(self.harmless) => Ok(()),
             _ => Err(Error::bad_sample(format_args!("cannot decode the JPEG: {message}"))),
         }
     }
@@ -56,7 +62,7 @@ impl Handle {
 impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: the handle came from `tj3Init` and is destroyed once.
-        unsafe { tj::tj3Destroy(self.0) };
+        unsafe { tj::tj3Destroy(self.raw) };
     }
 }
 
@@ -68,12 +74,15 @@ pub(super) struct Decompressor {
 }
 
 impl Decompressor {
-    pub fn new(bytes: Vec<u8>) -> Result<Self> {
+    pub fn new(bytes: Vec<u8>, has_restarts: bool) -> Result<Self> {
         let mut handle = Handle::new(tj::TJINIT_TJINIT_DECOMPRESS)?;
+        if has_restarts {
+            handle.harmless = PADDED_RESTART;
+        }
         // Real files have about ten scans. A crafted one has thousands, each over the whole picture.
         handle.set(tj::TJPARAM_TJPARAM_SCANLIMIT, 200)?;
         // SAFETY: the pointer and the length are those of `bytes`.
-        let status = unsafe { tj::tj3DecompressHeader(handle.0, bytes.as_ptr(), bytes.len() as _) };
+        let status = unsafe { tj::tj3DecompressHeader(handle.raw, bytes.as_ptr(), bytes.len() as _) };
         handle.check(status, false)?;
         let [height, width] = [tj::TJPARAM_TJPARAM_JPEGHEIGHT, tj::TJPARAM_TJPARAM_JPEGWIDTH]
             .map(|side| handle.get(side).max(0) as usize);
@@ -123,14 +132,14 @@ impl Decompressor {
         // exactly the region's rows, packed, which is the length of `pixels`.
         unsafe {
             let status = tj::tj3SetScalingFactor(
-                self.handle.0,
+                self.handle.raw,
                 tj::tjscalingfactor { num: 1, denom: shrink as c_int },
             );
             self.handle.check(status, false)?;
-            let status = tj::tj3SetCroppingRegion(self.handle.0, crop);
+            let status = tj::tj3SetCroppingRegion(self.handle.raw, crop);
             self.handle.check(status, false)?;
             let status = tj::tj3Decompress8(
-                self.handle.0,
+                self.handle.raw,
                 self.bytes.as_ptr(),
                 self.bytes.len() as _,
                 pixels.as_mut_ptr(),
@@ -159,7 +168,7 @@ pub(crate) fn encode_jpeg(rgb: &[u8], size: Size, quality: u8) -> Result<Vec<u8>
     // SAFETY: `rgb` holds the whole picture. The library allocates `len` bytes, which are freed here.
     unsafe {
         let status = tj::tj3Compress8(
-            handle.0,
+            handle.raw,
             rgb.as_ptr(),
             size.width as c_int,
             0,
