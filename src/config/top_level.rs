@@ -1,7 +1,8 @@
+use serde::Deserialize;
+
 use super::{Dialect, GraphcoreImageNet, Split};
 use crate::media::VideoOptions;
 use crate::sample::InputKind;
-use serde::Deserialize;
 
 /// The top level of a native config.
 #[derive(Clone, Default, Deserialize, schemars::JsonSchema)]

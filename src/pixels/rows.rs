@@ -1,8 +1,9 @@
 //! The vertical half of the kernel. See "Note: strips".
 
+use fearless_simd::prelude::*;
+
 use super::lanes::{Floats, store, vector};
 use super::picture::{Picture, RowLayout};
-use fearless_simd::prelude::*;
 
 /// Blends picture rows, converting each once however many output rows read it.
 pub(super) struct RowBlender<'a> {

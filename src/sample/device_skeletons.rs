@@ -1,7 +1,8 @@
+use candle_core::Tensor;
+
 use super::GraphFormat;
 use crate::error::{Result, ensure};
 use crate::skeleton::{Channels, JointLayout};
-use candle_core::Tensor;
 
 /// `[M, T, V, C]` keypoints that stay on their device, where candle operations do the work.
 #[derive(Clone, Debug)]

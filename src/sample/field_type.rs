@@ -1,9 +1,10 @@
 //! What is known of each kind of field before any file is opened.
 
+use candle_core::DType;
+
 use super::GraphFormat;
 use super::layout::{Axis, Extent, Layout, PerAxis};
 use crate::geometry::Size;
-use candle_core::DType;
 
 #[derive(Clone, Debug)]
 pub(crate) enum FieldType {

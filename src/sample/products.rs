@@ -1,10 +1,11 @@
 //! Rendering frames that are on a device, by matrix products.
 
+use candle_core::{DType, Device, Tensor};
+
 use super::Frames;
 use super::layout::Layout;
 use crate::error::Result;
 use crate::geometry::Taps;
-use candle_core::{DType, Device, Tensor};
 
 impl Frames {
     /// The same result from candle operations alone, so that a tensor never leaves its device.

@@ -1,9 +1,11 @@
 //! Short ways to write a step's parameters in Rust.
 
-use crate::geometry::{Sides, Size};
-use schemars::JsonSchema;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+
+use schemars::JsonSchema;
+
+use crate::geometry::{Sides, Size};
 
 /// A value that a step's constructor or setter takes for a parameter of type `T`: a `T`, or a
 /// shorter way to write one, such as `224` for a square or `0.6..=1.0` for a pair of bounds.

@@ -1,3 +1,6 @@
+use ffmpeg_next::format::Pixel;
+use ffmpeg_next::frame;
+
 use super::ColourTags;
 use super::writer::Output;
 use crate::geometry::{Filter, Size, View};
@@ -5,8 +8,6 @@ use crate::pixels::{
     ColourMatrix, Encoding, FrameView, Grid, Picture, Placement, Planes, Resampler, StoredFrame, ValueMap,
     Values,
 };
-use ffmpeg_next::format::Pixel;
-use ffmpeg_next::frame;
 
 /// Makes the encoder's frames.
 pub(super) struct Painter {

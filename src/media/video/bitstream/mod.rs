@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 use ffmpeg_next::Packet;
 use ffmpeg_next::codec::Id;
-
 pub(super) use zeros::{Zeros, zeros_in};
 
 use crate::geometry::Size;
