@@ -74,6 +74,8 @@ fn checked_len(shape: &[usize], dtype: DType) -> Result<usize> {
     Ok(product_within(&factors, MAX_TENSOR_BYTES, "bytes in one tensor")? / dtype.size_in_bytes())
 }
 
+/// A recycled buffer is faulted in only once, so it gets no huge pages: in a virtual machine, cold
+/// ones made short runs a fifth slower.
 fn to_overwrite<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     super::recycler::lend(len, || bytemuck::try_zeroed_vec(len).ok()).map_or_else(|| zeroed(len), Ok)
 }
