@@ -47,7 +47,6 @@ fn upload() -> Outcome {
     let cases = [
         ("defaults", builder.clone()),
         ("4 workers", builder.clone().workers(4)),
-        ("three batches ahead", builder.clone().prefetch_bytes(480 << 20)),
         ("six batches ahead", builder.clone().prefetch_bytes(900 << 20)),
         ("floats over the bus", builder.clone().send_bytes(false)),
         ("with Mixup", builder.clone().mixing(Mixing::always(Mix::Mixup { alpha: 0.8 }, 256))),
@@ -89,14 +88,16 @@ fn beside_a_trainer() -> Outcome {
     Ok(())
 }
 
+/// Named to run last, since the process then keeps all of that memory.
 #[test]
-fn a_full_gpu_is_an_error_and_the_loader_recovers() -> Outcome {
+fn with_a_full_gpu_the_loader_fails_and_recovers() -> Outcome {
     let device = open_device("cuda:0")?;
     let loader = clips_to(&device).build()?;
-    let spared = 100 << 20;
-    let filler = Tensor::zeros(mem_get_info()?.0 - spared, DType::U8, &device)?;
+    let mut fillers: Vec<_> =
+        std::iter::from_fn(|| Tensor::zeros(1 << 30, DType::U8, &device).ok()).collect();
+    fillers.extend(std::iter::from_fn(|| Tensor::zeros(64 << 20, DType::U8, &device).ok()));
     support::assert_fails(loader.epoch(0).next().ok_or("no batch")?, &["GPU", "out of memory"]);
-    drop(filler);
+    drop(fillers);
     device.synchronize()?;
     assert_eq!(loader.epoch(0).take(9).flatten().count(), 9);
     Ok(())

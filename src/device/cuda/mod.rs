@@ -9,25 +9,22 @@
 
 mod finish;
 mod pinned;
-mod pool;
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
-use candle_core::cuda::cudarc::driver::sys::CUevent_flags;
-use candle_core::cuda::cudarc::driver::{CudaSlice, DeviceRepr, DriverError, PinnedHostSlice};
+use candle_core::cuda::cudarc::driver::result::mem_pool;
+use candle_core::cuda::cudarc::driver::sys::{CUevent_flags, CUmemPool_attribute, cuDeviceGetMemPool};
+use candle_core::cuda::cudarc::driver::{CudaContext, CudaSlice, DeviceRepr, DriverError, PinnedHostSlice};
 use candle_core::cuda::{CudaDType, CudaDevice, CudaStorage};
 use candle_core::op::BackpropOp;
 use candle_core::{Storage, Tensor};
 pub(super) use pinned::Pinned;
-use pool::Pool;
 
 use crate::error::{Error, Result};
 
 /// A GPU, and the memory that is kept for sending batches to it.
 pub(super) struct Gpu {
     device: CudaDevice,
-    /// `None` on a GPU that has no memory pools.
-    pool: OnceLock<Option<Pool>>,
     /// Locking pages is slow, so they are kept: a buffer for each batch that was ever under way at once.
     spares: Mutex<Vec<PinnedHostSlice<u8>>>,
 }
@@ -36,9 +33,24 @@ fn failed(error: DriverError) -> Error {
     Error::system(format_args!("cannot send a batch to the GPU: {error}"))
 }
 
+/// By default the process's pool gives back what is free at every wait, so each batch would map its
+/// memory again. Now it keeps its peak, as PyTorch's allocator does.
+fn keep_freed_memory(context: &CudaContext) -> Result<(), DriverError> {
+    context.bind_to_thread()?;
+    let (mut pool, mut everything) = (std::ptr::null_mut(), u64::MAX);
+    let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    // SAFETY: the device is live, its pool is the driver's own, and the threshold is a `cuuint64_t`.
+    unsafe {
+        cuDeviceGetMemPool(&mut pool, context.cu_device()).result()?;
+        mem_pool::set_attribute(pool, threshold, (&raw mut everything).cast())
+    }
+}
+
 impl Gpu {
     pub fn new(device: &CudaDevice) -> Self {
-        Self { device: device.clone(), pool: OnceLock::new(), spares: Mutex::default() }
+        // A GPU with no memory pools is only slower.
+        _ = keep_freed_memory(device.cuda_stream().context());
+        Self { device: device.clone(), spares: Mutex::default() }
     }
 
     /// Sleeps until this thread's work on the GPU is done. A stream's own wait would spin on a core.
@@ -50,15 +62,8 @@ impl Gpu {
     /// # Safety
     /// The values are arbitrary, so all must be written before any is read.
     unsafe fn allocate<T: DeviceRepr>(&self, len: usize) -> Result<CudaSlice<T>> {
-        let stream = self.device.cuda_stream();
         // SAFETY: the caller's promise.
-        unsafe {
-            match self.pool.get_or_init(|| Pool::new(stream.context()).ok()) {
-                Some(pool) => pool.allocate(&stream, len),
-                None => stream.alloc(len),
-            }
-        }
-        .map_err(failed)
+        unsafe { self.device.cuda_stream().alloc(len) }.map_err(failed)
     }
 
     fn tensor<T: CudaDType>(&self, values: CudaSlice<T>, shape: &[usize]) -> Tensor {
