@@ -1,20 +1,21 @@
 //! One error type that gathers the file, sample and step as it rises.
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 /// The result of anything in clipwick that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, printed as its places, outermost first, and then its cause:
 /// `train.txt line 212: clips/abc.mp4: no video stream`.
-#[derive(Clone, thiserror::Error)]
-#[error("{}", .0.message)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
 struct Details {
     kind: Kind,
     message: String,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +27,7 @@ enum Kind {
 
 impl Error {
     fn new(kind: Kind, cause: impl Display) -> Self {
-        Self(Box::new(Details { kind, message: cause.to_string() }))
+        Self(Box::new(Details { kind, message: cause.to_string(), source: None }))
     }
 
     /// A fault of one input. Other inputs may still work.
@@ -39,7 +40,7 @@ impl Error {
         Self::new(Kind::Config, cause)
     }
 
-    /// A fault of the machine: memory, a device, or a file being written.
+    /// A fault of the machine: memory, open files, storage or a device. It says nothing about the input.
     pub fn system(cause: impl Display) -> Self {
         Self::new(Kind::System, cause)
     }
@@ -54,11 +55,46 @@ impl Error {
         self.0.kind == Kind::Config
     }
 
+    /// Whether the machine is at fault, so that the work must stop and no input may be blamed.
+    pub fn is_system(&self) -> bool {
+        self.0.kind == Kind::System
+    }
+
+    /// Keeps the error of a lower level, for [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    /// For a file that every sample depends on, such as a list. The machine's faults stay its own.
+    pub(crate) fn into_config(mut self) -> Self {
+        if self.is_bad_sample() {
+            self.0.kind = Kind::Config;
+        }
+        self
+    }
+
     /// Puts the place where the error happened in front of its message.
     #[must_use]
     pub fn at(mut self, place: impl Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);
         self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match &self.0.source {
+            Some(source) => Some(source.as_ref()),
+            None => None,
+        }
     }
 }
 

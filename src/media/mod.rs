@@ -28,6 +28,7 @@ pub use image::Image;
 pub(crate) use image::encode_png;
 pub use image_options::ImageOptions;
 pub use origin::Origin;
+pub(crate) use origin::unreadable;
 pub(crate) use pickle::Pickle;
 pub(crate) use pose::{Detections, NtuName, is_openpose_frame};
 pub use pose::{Pose, PoseFile, PoseOptions};

@@ -61,11 +61,19 @@ impl Origin {
     }
 }
 
+/// Blames the file only for what is its own fault. Anything else, such as an I/O error or too many open
+/// files, would strike a good file too.
 pub(crate) fn unreadable(error: io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::NotFound => Error::bad_sample("no such file"),
-        _ => Error::bad_sample(format_args!("cannot read the file: {error}")),
-    }
+    use io::ErrorKind::*;
+    let message = format!("cannot read the file: {error}");
+    let blamed = match error.kind() {
+        NotFound => Error::bad_sample("no such file"),
+        NotADirectory | IsADirectory | PermissionDenied | InvalidFilename | InvalidInput | InvalidData
+        | UnexpectedEof => Error::bad_sample(message),
+        _ if error.raw_os_error() == Some(libc::ELOOP) => Error::bad_sample(message),
+        _ => Error::system(message),
+    };
+    blamed.caused_by(error)
 }
 
 impl fmt::Display for Origin {

@@ -22,5 +22,5 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
             None => Ok(text),
         }
     };
-    read().map_err(|error| Error::config(error).at(path.display()))
+    read().map_err(|error| error.into_config().at(path.display()))
 }

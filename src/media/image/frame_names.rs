@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::super::origin::unreadable;
 use crate::error::{Error, Result};
+use crate::media::unreadable;
 
 /// A name with a number in it. For optical flow, `{}` before the number stands for `x` or `y`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::super::origin::unreadable;
 use super::json::{Detection, arrange, numbers, parse};
 use super::{Entry, Pose};
 use crate::error::{Result, ensure};
 use crate::limits::MAX_LIST_BYTES;
+use crate::media::unreadable;
 
 /// BODY_25, OpenPose's default model.
 const USUAL_JOINTS: usize = 25;
