@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use candle_core::Tensor;
 
 use crate::error::{Error, Result, bail, ensure, suggest};
@@ -33,6 +35,10 @@ pub struct SampleInfo {
     pub seed: Seed,
     /// The frames that the sampler drew, clip by clip.
     pub frame_indices: Vec<usize>,
+    /// The frame that they count from. It is 0 unless the record is a part of a longer recording.
+    pub first_frame: usize,
+    /// For a video, when each of the drawn frames appears, counted from the file's first frame.
+    pub frame_times: Option<Vec<Duration>>,
     /// The label, as the steps left it.
     pub label: Option<Label>,
     /// The metadata, as the steps left it.
@@ -41,7 +47,16 @@ pub struct SampleInfo {
 
 impl SampleInfo {
     pub(super) fn new(index: usize, input: Input, seed: Seed) -> Self {
-        Self { index, input, seed, frame_indices: Vec::new(), label: None, meta: Meta::new() }
+        Self {
+            index,
+            input,
+            seed,
+            frame_indices: Vec::new(),
+            first_frame: 0,
+            frame_times: None,
+            label: None,
+            meta: Meta::new(),
+        }
     }
 }
 

@@ -111,11 +111,14 @@ impl Job {
         let (record, repeats) = (shared.dataset.record(index)?, shared.settings.repeats);
         let load = || {
             let mut planned = shared.pipeline.plan(&record, seed, repeats)?;
-            let loaded = (0..).zip(std::mem::take(&mut planned.samples)).map(|(repeat, sample)| {
+            let mut loaded = Vec::new();
+            for (repeat, sample) in (0..).zip(std::mem::take(&mut planned.samples)) {
                 let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
-                self.render(sample, info, slot * repeats.count as usize + repeat as usize)
-            });
-            let loaded = loaded.collect::<Result<Vec<_>>>()?;
+                let place = slot * repeats.count as usize + repeat as usize;
+                let mut rendered = self.render(sample, info, place)?;
+                rendered.info.frame_times = planned.times(&rendered.info.frame_indices)?;
+                loaded.push(rendered);
+            }
             let (opening, decoding) = (planned.opening_time, planned.decoding_time());
             shared.count(|statistics| {
                 statistics.records += 1;
@@ -133,7 +136,9 @@ impl Job {
 
     /// Renders every field. The model's input goes straight to its place in the batch, if it fits.
     fn render(&self, sample: Sample, mut info: SampleInfo, place: usize) -> Result<Loaded> {
-        (info.frame_indices, info.meta) = (sample.drawn, sample.meta);
+        info.frame_indices = sample.drawn;
+        info.first_frame = sample.first_frame;
+        info.meta = sample.meta;
         let (mut fields, mut has_views, mut finish) = (Vec::new(), None, None);
         let mut place = Some(place);
         for (name, mut field) in sample.fields.into_entries() {

@@ -1,5 +1,7 @@
 //! What videos, images and folders of frames have in common.
 
+use std::time::Duration;
+
 use candle_core::DType;
 
 use crate::error::{Result, bail};
@@ -58,6 +60,12 @@ pub(crate) trait FrameSource: Send {
     /// Frames a second.
     fn rate(&self) -> Option<f64> {
         None
+    }
+
+    /// When each of these frames appears, counted from the first. `None` if frames have no times.
+    /// Asking for frames that have been decoded reads nothing more.
+    fn times(&mut self, _indices: &[usize]) -> Result<Option<Vec<Duration>>> {
+        Ok(None)
     }
 
     /// Decodes each frame once. `indices` are in range and ascending, without repeats.

@@ -67,6 +67,13 @@ impl PipelineBuilder {
         Self { image, ..self }
     }
 
+    /// Keeps no image in memory, whatever the [`image`](Self::image) options so far allow. The
+    /// results stay the same.
+    pub fn without_cache(mut self) -> Self {
+        self.image.cache_bytes = 0;
+        self
+    }
+
     /// Says how pose files are read.
     pub fn pose(self, pose: PoseOptions) -> Self {
         Self { pose, ..self }

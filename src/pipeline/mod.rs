@@ -71,6 +71,17 @@ impl Planned {
         self.decoder.as_ref().is_some_and(|decoder| decoder.lock().is_truncated())
     }
 
+    /// The times of these frames, if they are a video's.
+    pub fn times(&self, indices: &[usize]) -> Result<Option<Vec<Duration>>> {
+        let Some(decoder) = &self.decoder else { return Ok(None) };
+        let mut source = decoder.lock();
+        // Keypoints that are sampled beside a video may outlast it.
+        if indices.iter().any(|&index| index >= source.frame_count()) {
+            return Ok(None);
+        }
+        source.times(indices)
+    }
+
     /// The time spent in the decoder so far.
     pub fn decoding_time(&self) -> Duration {
         self.decoder.as_ref().map_or(Duration::ZERO, |decoder| decoder.decoding_time())

@@ -1,5 +1,6 @@
 //! The implicit first step: from a record to a sample.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use candle_core::DType;
@@ -92,7 +93,14 @@ impl Reading {
         let mut sample =
             Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone());
         sample.rate = decoder.as_ref().and_then(|decoder| decoder.lock().rate());
-        record.boxes.as_ref().map(|boxes| sample.add_boxes(boxes)).transpose()?;
+        if let Some(offset) = record.meta.get("offset").and_then(|offset| offset.as_u64())
+            && input.path().is_some_and(Path::is_dir)
+        {
+            sample.first_frame = offset as usize;
+        }
+        if let Some(boxes) = &record.boxes {
+            sample.add_boxes(boxes)?;
+        }
         Ok((sample, decoder))
     }
 

@@ -66,13 +66,15 @@ pub struct Sample {
     pub(crate) rate: Option<f64>,
     /// The indices that samplers drew.
     pub(crate) drawn: Vec<usize>,
+    /// The frame of the whole file or folder that they count from.
+    pub(crate) first_frame: usize,
 }
 
 impl Sample {
     pub(crate) fn new(main: &str, field: Field, label: Option<Label>, meta: Meta) -> Self {
         let mut fields = Slots::new(main, field);
         fields.insert(LABEL, Field::Label(label));
-        Self { fields, meta, rate: None, drawn: Vec::new() }
+        Self { fields, meta, rate: None, drawn: Vec::new(), first_frame: 0 }
     }
 
     pub(crate) fn add_boxes(&mut self, boxes: &Boxes) -> Result<()> {

@@ -16,5 +16,7 @@ mod pack;
 mod pose;
 mod steps;
 mod support;
+#[cfg(all(feature = "cli", feature = "video", feature = "image"))]
+mod trace;
 #[cfg(feature = "video")]
 mod video;

@@ -1,11 +1,11 @@
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clipwick::candle::Tensor;
 use clipwick::inspect::packing_advice;
-use clipwick::{Batch, Error, Loader, Result, open_device, write_atomically};
-use serde_json::json;
+use clipwick::{Batch, Error, Label, Loader, Result, open_device, write_atomically};
+use serde_json::{Value, json};
 
 use crate::arguments::{ConfigArguments, ListArguments};
 use crate::terminal::{print, progress};
@@ -29,7 +29,7 @@ pub struct Bench {
     /// Where batches go: cpu, cuda:N or metal:N
     #[arg(long, default_value = "cpu")]
     device: String,
-    /// Write a JSON line for each sample: its path, seed, frames, shape and checksum
+    /// Write a JSON line for each sample: its path, label, seed, frames, times, shape and checksum
     #[arg(long)]
     trace: Option<PathBuf>,
 }
@@ -37,7 +37,7 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let config = self.config.load()?;
-        let pipeline = config.0.pipeline(config.1)?;
+        let pipeline = config.0.pipeline_builder(config.1)?.without_cache().build()?;
         let dataset = self.list.dataset(Some(&config))?;
         let samples = self.samples.map_or(dataset.len(), usize::from);
         let loader = Loader::builder(dataset, pipeline.clone())
@@ -75,19 +75,35 @@ impl Bench {
 }
 
 fn trace_lines(batch: &Batch) -> Result<Vec<String>> {
-    let lines = batch.samples().iter().enumerate().map(|(row, sample)| {
+    let mut lines = Vec::new();
+    for (row, sample) in batch.samples().iter().enumerate() {
         let input = batch.sample_input(row)?;
+        let frames: Vec<usize> =
+            sample.frame_indices.iter().map(|index| sample.first_frame + index).collect();
         let line = json!({
             "path": sample.input.to_string(),
             "index": sample.index,
+            "label": sample.label.as_ref().map(class_numbers),
             "seed": sample.seed,
-            "frames": sample.frame_indices,
+            "frames": frames,
+            "times": sample.frame_times.as_deref().map(seconds),
             "shape": input.dims(),
             "checksum": checksum(&input),
         });
-        Ok(line.to_string())
-    });
-    lines.collect()
+        lines.push(line.to_string());
+    }
+    Ok(lines)
+}
+
+fn class_numbers(label: &Label) -> Value {
+    match label {
+        Label::Class(class) => json!(class),
+        Label::Several { classes, .. } => json!(classes),
+    }
+}
+
+fn seconds(times: &[Duration]) -> Vec<f64> {
+    times.iter().map(Duration::as_secs_f64).collect()
 }
 
 fn checksum(tensor: &Tensor) -> String {

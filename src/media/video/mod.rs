@@ -208,6 +208,10 @@ impl FrameSource for Video {
         self.reader.track.demuxer.claimed_rate()
     }
 
+    fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<std::time::Duration>>> {
+        indices.iter().map(|&index| self.time_of(index).map(Some)).collect()
+    }
+
     fn visit(&mut self, indices: &[usize], _: Need, visit: &mut Visitor) -> Result<()> {
         self.reader.request(indices.to_vec());
         while self.visit_next(visit)? {}
