@@ -191,7 +191,7 @@ fn recognise(path: &Path) -> Result<Option<ListFormat>> {
         );
     }
     let has_folders = || files_in(path).is_ok_and(|files| files.iter().any(|file| file.is_dir()));
-    Ok(match PoseFile::is_likely(path) {
+    Ok(match PoseFile::is_likely(path)? {
         _ if path.is_dir() && has_folders() => Some(ListFormat::ClassFolders),
         true if Origin::from(path)
             .head(1024)

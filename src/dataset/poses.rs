@@ -35,8 +35,12 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
         options.exclude.as_ref().map(|path| read_text(path, MAX_LIST_BYTES)).transpose()?.unwrap_or_default();
     let excluded: HashSet<&str> = excluded.lines().map(str::trim).filter(|name| !name.is_empty()).collect();
     if path.is_dir() {
-        let files: Vec<PathBuf> =
-            files_in(path)?.into_iter().filter(|file| PoseFile::is_likely(file)).collect();
+        let mut files = Vec::new();
+        for file in files_in(path)? {
+            if PoseFile::is_likely(&file)? {
+                files.push(file);
+            }
+        }
         if !files.iter().any(|file| is_openpose_frame(file)) {
             return from_files(files, &excluded, options).map_err(|error| error.at(path.display()));
         }

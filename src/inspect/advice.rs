@@ -13,8 +13,8 @@ pub fn packing_advice(dataset: &Dataset, pipeline: Option<&Pipeline>, files: usi
     let (mut gops, mut enlarged) = (Vec::new(), None);
     for index in (0..dataset.len()).step_by(dataset.len().div_ceil(files.max(1)).max(1)) {
         let Ok(record) = dataset.record(index) else { continue };
-        let kind = pipeline.map_or_else(|| likely_kind(&record), Pipeline::input_kind);
-        let is_video = matches!(kind, InputKind::Video | InputKind::VideoAndPose);
+        let kind = pipeline.map_or_else(|| likely_kind(&record), |pipeline| Ok(pipeline.input_kind()));
+        let is_video = matches!(kind, Ok(InputKind::Video | InputKind::VideoAndPose));
         let Some((_, Some(decoder))) = is_video.then(|| open_as_expected(&record, pipeline).ok()).flatten()
         else {
             continue;

@@ -131,13 +131,13 @@ pub(super) fn open_as_expected(
 ) -> Result<(Sample, Option<Arc<Encoded>>)> {
     match pipeline {
         Some(pipeline) => pipeline.open(record),
-        None => Pipeline::builder().input(likely_kind(record)).build()?.open(record),
+        None => Pipeline::builder().input(likely_kind(record)?).build()?.open(record),
     }
 }
 
 /// What a record holds, when no pipeline says what to expect.
-pub(super) fn likely_kind(record: &Record) -> InputKind {
-    match (&record.input, record.input.path()) {
+pub(super) fn likely_kind(record: &Record) -> Result<InputKind> {
+    Ok(match (&record.input, record.input.path()) {
         (Input::Pose(..) | Input::Keypoints(_), _) => InputKind::Pose,
         (_, Some(path))
             if path.extension().is_some_and(|own| own == "npy")
@@ -145,8 +145,8 @@ pub(super) fn likely_kind(record: &Record) -> InputKind {
         {
             InputKind::Audio
         }
-        (_, Some(path)) if PoseFile::is_likely(path) => InputKind::Pose,
-        (_, Some(path)) if open::is_image(path) => InputKind::Image,
+        (_, Some(path)) if PoseFile::is_likely(path)? => InputKind::Pose,
+        (_, Some(path)) if open::is_image(path)? => InputKind::Image,
         _ => InputKind::Video,
-    }
+    })
 }

@@ -6,6 +6,7 @@ mod frame_source;
 #[cfg(feature = "image")]
 mod image;
 mod image_options;
+mod looking;
 pub(crate) mod open;
 mod origin;
 #[cfg(feature = "video")]

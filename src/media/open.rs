@@ -49,10 +49,10 @@ pub(crate) fn audio_features(origin: &Origin) -> Result<candle_core::Tensor> {
     Ok(candle_core::Tensor::from_vec(values, array.shape, &candle_core::Device::Cpu)?)
 }
 
-/// Whether a file starts as a still image does.
-pub(crate) fn is_image(path: &Path) -> bool {
+/// Whether a file looks like a still image.
+pub(crate) fn is_image(path: &Path) -> Result<bool> {
     #[cfg(feature = "image")]
     return super::Image::is_likely(path);
     #[cfg(not(feature = "image"))]
-    false
+    Ok(false)
 }

@@ -65,20 +65,19 @@ pub(super) fn plan(dataset: &Dataset, options: &PackOptions) -> Result<Plan> {
 fn describe(dataset: &Dataset, index: usize, options: &PackOptions, settings: &str) -> Result<Job> {
     let record = dataset.record(index)?;
     let is_media = matches!(record.input, Input::File(_)) && !record.meta.contains_key("timestamp");
-    let Some(source) =
-        record.input.path().filter(|path| is_media && (path.is_dir() || !PoseFile::is_likely(path)))
-    else {
-        return Err(dataset.locate(
-            index,
-            Error::config("packing takes a list of videos, folders of frames or photos").at(&record.input),
-        ));
+    let source = match record.input.path() {
+        Some(path) if is_media && (path.is_dir() || !PoseFile::is_likely(path)?) => path,
+        _ => {
+            let error = Error::config("packing takes a list of videos, folders of frames or photos");
+            return Err(dataset.locate(index, error.at(&record.input)));
+        }
     };
     let kind = match source.is_dir() {
         true => Kind::Frames {
             offset: record.count("offset")?.unwrap_or(0),
             count: record.count("total_frames")?,
         },
-        false if Image::is_likely(source) => Kind::Photo,
+        false if Image::is_likely(source)? => Kind::Photo,
         false => Kind::Video,
     };
     let files = match kind {

@@ -82,6 +82,67 @@ fn padding_is_forgiven_at_a_jpegs_end_but_a_stray_marker_is_damage() {
 }
 
 #[test]
+fn moving_pictures_are_no_images_and_photos_with_extras_are() {
+    let folder = Folder::new();
+    let is_image = |bytes: &[u8]| Image::is_likely(&folder.write("file", bytes)).unwrap();
+    let encode = |frames: usize, format: &str| {
+        folder.ffmpeg(&format!("-f lavfi -i testsrc2=s=64x48 -frames:v {frames} -f {format} -"))
+    };
+    for format in ["mjpeg", "mpjpeg", "apng", "gif"] {
+        assert!(!is_image(&encode(3, format)), "{format}");
+    }
+    assert!(is_image(&encode(1, "mjpeg")) && is_image(&encode(1, "apng")));
+    let mut webp = std::fs::read(fixture("images/turned.webp")).unwrap();
+    assert!(is_image(&webp));
+    webp[20] |= 2;
+    assert!(!is_image(&webp));
+
+    let other = std::fs::read(asset("wave.jpg")).unwrap();
+    for name in ["turned6.jpg", "progressive.jpg"] {
+        let photo = std::fs::read(fixture("images").join(name)).unwrap();
+        for gap in [&b""[..], &[0; 7], b"\r\n--frame\r\nContent-Type: image/jpeg\r\n\r\n"] {
+            assert!(!is_image(&[&photo, gap, &photo].concat()));
+        }
+        for parts in [
+            [with_segment(&photo, 0xE1, &[b"Exif\0\0", &photo[..], &photo].concat()), Vec::new()],
+            [with_segment(&photo, 0xE2, b"MPF\0"), photo.clone()],
+            [with_segment(&photo, 0xE1, b"<x hdrgm:Version='1.0'/>"), photo.clone()],
+            [photo.clone(), other.clone()],
+            [photo.clone(), [b"\0\0\x01\x0aDualShot_1", &photo[..]].concat()],
+            [photo[..photo.len() - 9].to_vec(), Vec::new()],
+        ] {
+            assert!(is_image(&parts.concat()));
+        }
+    }
+    assert!(!Image::is_likely(&folder.path("missing.jpg")).unwrap());
+}
+
+fn with_segment(jpeg: &[u8], marker: u8, body: &[u8]) -> Vec<u8> {
+    [&jpeg[..2], &[0xFF, marker], &(body.len() as u16 + 2).to_be_bytes(), body, &jpeg[2..]].concat()
+}
+
+#[test]
+fn running_out_of_files_is_not_blamed_on_a_photo_or_a_folder() {
+    if ran_alone(&[]) {
+        return;
+    }
+    let folder = Folder::new();
+    numbered(&folder, "%d.png", 1);
+    let (photo, frames) = (asset("wave.jpg"), folder.path("clip"));
+    let steps = pipeline("{type: SampleFrames, clip_len: 2}");
+    let limit = libc::rlimit { rlim_cur: 64, rlim_max: 64 };
+    // SAFETY: the pointer is to a live value, and no other test runs in this process.
+    #[allow(unsafe_code)]
+    let status = unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) };
+    assert_eq!(status, 0);
+    let _all_files: Vec<_> = std::iter::from_fn(|| std::fs::File::open(&photo).ok()).collect();
+
+    assert!(Image::is_likely(&photo).unwrap_err().is_system());
+    assert!(PoseFile::is_likely(&frames).unwrap_err().is_system());
+    assert!(steps.run(&frames, 0).unwrap_err().is_system());
+}
+
+#[test]
 fn reduced_decoding_is_close_to_a_full_decode() {
     let shrunk = |path: &std::path::Path, is_reduced: bool| {
         let config =

@@ -32,14 +32,14 @@ impl Probe {
 
     fn facts(&self) -> Result<Value> {
         #[cfg(feature = "image")]
-        if clipwick::Image::is_likely(&self.file) {
+        if clipwick::Image::is_likely(&self.file)? {
             let image = clipwick::Image::open(&self.file)?;
             return Ok(
                 json!({"frames": 1, "width": image.size().width, "height": image.size().height, "codec": image.format()}),
             );
         }
         #[cfg(feature = "video")]
-        if !PoseFile::is_likely(&self.file) {
+        if !PoseFile::is_likely(&self.file)? {
             return Ok(json!(clipwick::Video::open_with(&self.file, self.video.options())?.info()?));
         }
         self.pose_facts()

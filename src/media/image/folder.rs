@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::super::frame_source::{FrameSource, Need, Visitor};
+use super::super::looking::is_file;
 use super::frame_names::FrameNames;
 use super::{Decoded, Image, ImageOptions};
 use crate::error::{Error, Result, bail, ensure};
@@ -70,7 +71,7 @@ impl FrameFolder {
         let name = self.names.name(self.first + index, axis);
         let path = self.path.join(&name);
         let image = Image::open_unnamed(&(&path).into(), &self.options).map_err(|error| {
-            if path.exists() {
+            if error.is_system() || !matches!(is_file(&path), Ok(false)) {
                 return error.at(&name);
             }
             match find_series(&self.path, Some(&self.names), self.is_flow) {

@@ -4,6 +4,7 @@ mod folder;
 mod frame_names;
 mod jpeg;
 mod jpeg_header;
+mod motion;
 #[allow(unsafe_code)]
 mod turbo;
 #[allow(unsafe_code)]
@@ -20,7 +21,8 @@ use jpeg::Jpeg;
 pub(crate) use turbo::encode_jpeg;
 
 use super::frame_source::{FrameSource, Need, Visitor, read_thwc};
-use super::{ImageOptions, Origin};
+use super::looking::if_readable;
+use super::{ImageOptions, Origin, unreadable};
 use crate::error::{Error, Result, bail};
 use crate::geometry::{Orientation, Rect, Size};
 use crate::limits::{MAX_IMAGE_FILE_BYTES, MAX_PIXELS};
@@ -67,9 +69,10 @@ impl Image {
         Self::open_unnamed(&origin, options).map_err(|error| error.at(origin))
     }
 
-    /// Whether a file starts as an image does. A GIF counts as a video.
-    pub fn is_likely(path: &std::path::Path) -> bool {
-        format_of(&path.into()).is_ok_and(|format| format.is_some_and(|format| format != ImageFormat::Gif))
+    /// Whether a file looks like a still image. Motion JPEG, an animated PNG or WebP, and any GIF count
+    /// as videos. Only a fault of the machine is an error: a file that is missing is no image.
+    pub fn is_likely(path: &std::path::Path) -> Result<bool> {
+        is_still(&path.into()).map_err(|error| error.at(path.display()))
     }
 
     pub(crate) fn open_unnamed(origin: &Origin, options: &ImageOptions) -> Result<Self> {
@@ -197,6 +200,13 @@ fn format_of(origin: &Origin) -> Result<Option<ImageFormat>> {
     Ok(image::guess_format(&origin.head(32)?)
         .ok()
         .filter(|format| [Jpeg, Png, WebP, Bmp, Tiff, Gif].contains(format)))
+}
+
+fn is_still(origin: &Origin) -> Result<bool> {
+    let Some(format) = if_readable(format_of(origin))?.flatten() else { return Ok(false) };
+    let is_moving = origin.open().and_then(|(file, _)| motion::is_moving(format, file).map_err(unreadable));
+    // A file that ends within its first picture is a damaged still.
+    Ok(if_readable(is_moving)? != Some(true))
 }
 
 fn decoder(format: ImageFormat, bytes: &[u8]) -> Result<impl ImageDecoder> {

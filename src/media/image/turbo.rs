@@ -49,6 +49,9 @@ impl Handle {
         let (code, message) = unsafe {
             (tj::tj3GetErrorCode(self.raw), CStr::from_ptr(tj::tj3GetErrorStr(self.raw)).to_string_lossy())
         };
+        let is_out_of_memory =
+            ["Insufficient memory", "Memory allocation failure"].iter().any(|words| message.contains(words));
+        ensure!(!is_out_of_memory, system, "out of memory for a JPEG: {message}");
         // After a warning the code stays that of a warning, but a fatal error replaces the message.
         let is_warning =
             ["Premature end", "Corrupt JPEG data"].iter().any(|start| message.starts_with(start));

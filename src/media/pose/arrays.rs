@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::super::Origin;
 use super::super::array::Array;
+use super::super::looking::is_file;
 use super::super::pickle::Pickle;
 use super::{Clips, Entry, Pose, PoseOptions, class_of, from_mtvc, with_scores};
 use crate::error::{Error, Result, bail, ensure};
@@ -34,7 +35,9 @@ impl Arrays {
                     path.file_name()?.to_str()?.split_once("_data")?.0
                 )))
             });
-        if let Some(path) = sibling.filter(|path| path.is_file()) {
+        if let Some(path) = sibling
+            && is_file(&path)?
+        {
             let pickle = Origin::from(&path)
                 .read(MAX_POSE_FILE_BYTES)
                 .and_then(Pickle::parse)
@@ -47,8 +50,10 @@ impl Arrays {
     }
 
     pub fn from_npz(bytes: &[u8], options: &PoseOptions) -> Result<Self> {
-        let mut members = members(bytes)
-            .map_err(|error| Error::bad_sample(format_args!("the .npz is damaged or truncated: {error}")))?;
+        let mut members = members(bytes).map_err(|error| match error.kind() {
+            std::io::ErrorKind::OutOfMemory => Error::system("out of memory for the .npz").caused_by(error),
+            _ => Error::bad_sample(format_args!("the .npz is damaged or truncated: {error}")),
+        })?;
         let names: Vec<String> = members.iter().map(|member| member.0.clone()).collect();
         let mut take = |wanted: &[&str]| {
             Some(members.swap_remove(members.iter().position(|member| wanted.contains(&&*member.0))?).1)

@@ -20,7 +20,8 @@ pub(crate) use ntu_name::NtuName;
 pub(crate) use openpose::is_openpose_frame;
 pub use options::PoseOptions;
 
-use super::Origin;
+use super::looking::{if_readable, is_folder};
+use super::{Origin, unreadable};
 use crate::error::{Error, Result, bail, ensure, suggest};
 use crate::limits::MAX_POSE_FILE_BYTES;
 
@@ -126,19 +127,14 @@ impl PoseFile {
         Ok(Self { origin: origin.clone(), format, clips, options: options.clone(), root })
     }
 
-    /// Whether a path looks like a pose file, by its extension, or like a folder of them.
-    pub fn is_likely(path: &Path) -> bool {
-        let has_extension = |path: &Path| {
-            path.extension().is_some_and(|own| {
-                ["skeleton", "pkl", "pickle", "npy", "npz", "json"]
-                    .iter()
-                    .any(|known| own.eq_ignore_ascii_case(known))
-            })
+    /// Whether a path looks like a pose file, by its extension, or like a folder of them. Only a fault
+    /// of the machine is an error.
+    pub fn is_likely(path: &Path) -> Result<bool> {
+        let look = || match is_folder(path)? {
+            true => Ok(if_readable(holds_pose_files(path).map_err(unreadable))? == Some(true)),
+            false => Ok(has_pose_extension(path)),
         };
-        match path.read_dir() {
-            Ok(files) => files.flatten().take(100).any(|file| has_extension(&file.path())),
-            Err(_) => has_extension(path),
-        }
+        look().map_err(|error: Error| error.at(path.display()))
     }
 
     /// The kind of file, for people to read.
@@ -219,6 +215,21 @@ impl std::fmt::Debug for PoseFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "PoseFile({})", self.origin)
     }
+}
+
+fn has_pose_extension(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 6] = ["skeleton", "pkl", "pickle", "npy", "npz", "json"];
+    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
+/// Judges by the first files only, since a folder may hold a million.
+fn holds_pose_files(folder: &Path) -> std::io::Result<bool> {
+    for file in folder.read_dir()?.take(100) {
+        if has_pose_extension(&file?.path()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A label as files store it: a whole number from 0, or -1 for none.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::super::Origin;
+use super::super::looking::is_file;
 use super::super::pickle::{Id, Pickle, Value};
 use super::{Clips, Detections, Entry, Pose, PoseOptions, class_of, from_mtvc, with_scores};
 use crate::error::{Error, Result, bail, ensure};
@@ -61,20 +62,18 @@ impl Clips for Annotations {
             return read_sample(sample, sample, options);
         }
         // Kinetics keeps its keypoints in other pickles: one for each clip, or one for many.
-        let own = || {
-            sample
-                .get("raw_file")
-                .and_then(Value::text)
-                .map_or_else(|| root.join(format!("{name}.pkl")), |file| root.join(file))
+        let named = match sample.get("raw_file").and_then(Value::text) {
+            Some(file) => root.join(file),
+            None => root.join(format!("{name}.pkl")),
         };
-        let candidates = [own(), root.join("kpfiles").join(own().file_name().unwrap_or_default())];
-        let Some(path) = candidates.iter().find(|path| path.is_file()) else {
-            bail!(
-                bad_sample,
-                "the sample has no `keypoint` array, and {} does not exist to supply one",
-                candidates[0].display()
-            );
-        };
+        let in_kpfiles = root.join("kpfiles").join(named.file_name().unwrap_or_default());
+        let path = if is_file(&named)? { &named } else { &in_kpfiles };
+        ensure!(
+            is_file(path)?,
+            bad_sample,
+            "the sample has no `keypoint` array, and {} does not exist to supply one",
+            named.display()
+        );
         let other = Origin::from(path)
             .read(MAX_POSE_FILE_BYTES)
             .and_then(Pickle::parse)
