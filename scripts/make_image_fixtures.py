@@ -135,7 +135,20 @@ def files(pixels: np.ndarray) -> Arrays:
     return {path.name: np.asarray(ImageOps.exif_transpose(Image.open(path)).convert("RGB")) for path in paths}
 
 
+def jpegs_to_damage() -> None:
+    """Large enough to lose a block. The flat one has true runs of zeros, as its tables are its own."""
+    folder = FOLDER.with_name("jpeg")
+    folder.mkdir(exist_ok=True)
+    noisy = Image.fromarray(np.random.default_rng(0).integers(0, 200, (90, 100, 3), np.uint8))
+    noisy.save(folder / "noisy.jpg")
+    noisy.save(folder / "restarts.jpg", restart_marker_rows=1)
+    flat = Image.new("RGB", (400, 400), "white")
+    flat.paste(noisy.crop((0, 0, 16, 16)), (200, 200))
+    flat.save(folder / "flat.jpg", optimize=True)
+
+
 def main() -> None:
+    jpegs_to_damage()
     FOLDER.mkdir(parents=True, exist_ok=True)
     pixels = picture()
     np.savez(FOLDER / "decoded.npz", **files(pixels))

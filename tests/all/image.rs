@@ -82,6 +82,69 @@ fn padding_is_forgiven_at_a_jpegs_end_but_a_stray_marker_is_damage() {
 }
 
 #[test]
+fn a_repeated_colour_profile_is_forgiven() {
+    let photo = std::fs::read(asset("wave.jpg")).unwrap();
+    let profile = [&b"ICC_PROFILE\0\x01\x01"[..], &[0; 128]].concat();
+    let repeated = with_segment(&with_segment(&photo, 0xE2, &profile), 0xE2, &profile);
+    assert_close(&pixels(repeated).unwrap(), &pixels(photo).unwrap(), 0.0);
+}
+
+/// The file with this padding before each restart marker and before the end marker.
+fn padded(jpeg: &[u8], padding: &[u8]) -> Vec<u8> {
+    let mut file = Vec::new();
+    for (at, &byte) in jpeg.iter().enumerate() {
+        if matches!(jpeg[at..], [0xFF, 0xD0..=0xD7 | 0xD9, ..]) {
+            file.extend(padding);
+        }
+        file.push(byte);
+    }
+    file
+}
+
+#[test]
+fn padding_and_flat_areas_are_no_lost_blocks() {
+    let restarts = std::fs::read(fixture("jpeg/restarts.jpg")).unwrap();
+    let expected = pixels(restarts.clone()).unwrap();
+    for padding in [&[0; 3][..], &[0x55; 20], &[0; 200]] {
+        assert_close(&pixels(padded(&restarts, padding)).unwrap(), &expected, 0.0);
+    }
+
+    let flat = std::fs::read(fixture("jpeg/flat.jpg")).unwrap();
+    assert!(flat.windows(256).any(|run| run == [0; 256]));
+    for file in [flat, std::fs::read(asset("wave.jpg")).unwrap()] {
+        let expected = pixels(file.clone()).unwrap();
+        assert_close(&pixels(padded(&file, &[0; 500])).unwrap(), &expected, 0.0);
+        assert_close(&pixels([&file[..], &[0; 500], b"trailer"].concat()).unwrap(), &expected, 0.0);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+    #[test]
+    fn a_zeroed_block_of_a_jpeg_is_damage(kind in 0..3, place in 0.0..1.0, len in 128..1500usize) {
+        let restarts = std::fs::read(fixture("jpeg/restarts.jpg")).unwrap();
+        let mut file = match kind {
+            0 => restarts,
+            1 => padded(&restarts, &[0x55; 12]),
+            _ => std::fs::read(fixture("jpeg/noisy.jpg")).unwrap(),
+        };
+        let first = file.windows(2).position(|pair| pair == b"\xFF\xDA").unwrap() + 14;
+        let start = first + (place * (file.len() - 2 - len - first) as f64) as usize;
+        file[start..start + len].fill(0);
+        assert_fails(pixels(file.clone()), &["JPEG"]);
+        assert_fails(pipeline("{type: CenterCrop, size: 8}").run(file, 0), &["JPEG"]);
+    }
+}
+
+#[test]
+fn padding_hides_no_lost_restart_markers() {
+    let mut file = padded(&std::fs::read(fixture("jpeg/restarts.jpg")).unwrap(), &[0x55; 12]);
+    let find = |marker: &[u8]| file.windows(2).position(|pair| pair == marker).unwrap();
+    file.drain(find(b"\xFF\xD2")..find(b"\xFF\xD3"));
+    assert_fails(pixels(file), &["restart markers are missing"]);
+}
+
+#[test]
 fn moving_pictures_are_no_images_and_photos_with_extras_are() {
     let folder = Folder::new();
     let is_image = |bytes: &[u8]| Image::is_likely(&folder.write("file", bytes)).unwrap();

@@ -1,6 +1,9 @@
 //! JPEG: decoding only the region that the plan reads.
 
-use super::jpeg_header::tidy_header;
+use std::ops::Range;
+
+use super::jpeg_header::{Header, tidy_header};
+use super::jpeg_scan::{END_OF_IMAGE, check_is_whole, find_zeros};
 use super::turbo::Decompressor;
 use super::{Decoded, ImageOptions, with_margin};
 use crate::error::{Result, ensure};
@@ -11,23 +14,29 @@ const BLOCK: usize = 32;
 
 pub(super) struct Jpeg {
     decompressor: Decompressor,
-    pub exif: Option<Vec<u8>>,
+    header: Header,
+    /// A long run of zeros in the coded data, which may be a lost block of the file.
+    zeros: Option<Range<usize>>,
     pub is_truncated: bool,
 }
 
 impl Jpeg {
     pub fn new(mut bytes: Vec<u8>, options: &ImageOptions) -> Result<Self> {
         let header = tidy_header(&mut bytes);
-        let exif = header.exif.map(|range| bytes[range].to_vec());
         // Decoding a region stops at its last row, so it would notice a cut only for some crops.
-        let is_truncated = memchr::memmem::rfind(&bytes[header.end..], &[0xFF, 0xD9]).is_none();
-        let decompressor = Decompressor::new(bytes, header.has_restarts)?;
+        let is_truncated = memchr::memmem::rfind(&bytes[header.end..], &END_OF_IMAGE).is_none();
+        let zeros = if is_truncated { None } else { find_zeros(&bytes, &header) };
+        let decompressor = Decompressor::new(bytes)?;
         ensure!(
             !is_truncated || options.allow_truncated,
             bad_sample,
             "the JPEG is truncated: it has no end marker (`allow_truncated` reads as far as it goes)"
         );
-        Ok(Self { decompressor, exif, is_truncated })
+        Ok(Self { decompressor, header, zeros, is_truncated })
+    }
+
+    pub fn exif(&self) -> Option<&[u8]> {
+        Some(&self.decompressor.file()[self.header.exif.clone()?])
     }
 
     pub fn size(&self) -> Size {
@@ -35,18 +44,23 @@ impl Jpeg {
     }
 
     /// `wanted` is in stored pixels, at full size. `shrink` is 1, 2, 4 or 8.
-    pub fn decode(&mut self, wanted: Rect, shrink: usize, channels: usize) -> Result<Decoded> {
+    pub fn decode(&mut self, mut wanted: Rect, shrink: usize, channels: usize) -> Result<Decoded> {
+        if self.zeros.is_some() {
+            // Whether they are damage shows only at the next marker, which may be the last.
+            wanted.size.height = self.size().height - wanted.top as usize;
+        }
         let shrink = if self.decompressor.is_lossless() { 1 } else { shrink };
         let size = Size::new(self.size().height.div_ceil(shrink), self.size().width.div_ceil(shrink));
         let region =
             self.decompressor.can_crop().then(|| with_margin(wanted, shrink, size, Size::new(1, BLOCK)));
         let is_cmyk = self.decompressor.is_cmyk();
-        let mut pixels = self.decompressor.decode(
+        let (mut pixels, leftover) = self.decompressor.decode(
             region,
             shrink,
             if is_cmyk { 4 } else { channels },
             self.is_truncated,
         )?;
+        check_is_whole(self.decompressor.file(), &self.header, self.zeros.as_ref(), leftover)?;
         if is_cmyk {
             // Inks are stored inverted, as Photoshop writes them and Pillow reads them.
             let light = |pixel: &[u8; 4]| {

@@ -4,6 +4,7 @@ mod folder;
 mod frame_names;
 mod jpeg;
 mod jpeg_header;
+mod jpeg_scan;
 mod motion;
 #[allow(unsafe_code)]
 mod turbo;
@@ -85,7 +86,7 @@ impl Image {
         let bytes = origin.read(MAX_IMAGE_FILE_BYTES)?;
         let (stored_size, exif, content) = if format == ImageFormat::Jpeg {
             let jpeg = Jpeg::new(bytes, options)?;
-            (jpeg.size(), jpeg.exif.as_deref().and_then(Exif::from_exif_chunk), Content::Jpeg(jpeg))
+            (jpeg.size(), jpeg.exif().and_then(Exif::from_exif_chunk), Content::Jpeg(jpeg))
         } else {
             let (size, exif) = decoder(format, &bytes)
                 .map(|mut decoder| (decoder.dimensions(), orientation_of(&mut decoder)))?;
@@ -121,7 +122,7 @@ impl Image {
 
     #[cfg(feature = "video")]
     pub(crate) fn is_upright_jpeg(&self) -> bool {
-        matches!(&self.content, Content::Jpeg(jpeg) if jpeg.exif.as_deref().and_then(Exif::from_exif_chunk).is_none_or(|exif| exif == Exif::NoTransforms))
+        matches!(&self.content, Content::Jpeg(jpeg) if jpeg.exif().and_then(Exif::from_exif_chunk).is_none_or(|exif| exif == Exif::NoTransforms))
     }
 
     /// The upright pixels, as u8 `[H, W, 3]`.

@@ -8,15 +8,28 @@ use crate::device::zeroed;
 use crate::error::{Error, Result, ensure};
 use crate::geometry::{Rect, Size};
 
-/// Many cameras pad their data, which leaves its pixels whole. Any other warning is damage.
-const PADDED_END: &str = "extraneous bytes before marker 0xd9";
-/// Webcams pad before each restart marker too.
-const PADDED_RESTART: &str = "extraneous bytes before marker 0xd";
+/// Bytes that the decoder passed over before an end or restart marker: padding, or a trace of damage.
+#[derive(Clone, Copy)]
+pub(super) struct Leftover {
+    pub len: usize,
+    pub marker: u8,
+}
+
+impl Leftover {
+    fn from_warning(message: &str) -> Option<Self> {
+        let words = message.strip_prefix("Corrupt JPEG data: ")?;
+        let (len, marker) = words.split_once(" extraneous bytes before marker 0x")?;
+        let leftover = Self { len: len.parse().ok()?, marker: u8::from_str_radix(marker, 16).ok()? };
+        matches!(leftover.marker, 0xD0..=0xD7 | 0xD9).then_some(leftover)
+    }
+
+    pub fn is_at_end(self) -> bool {
+        self.marker == 0xD9
+    }
+}
 
 struct Handle {
     raw: tj::tjhandle,
-    /// The warning that is passed over.
-    harmless: &'static str,
 }
 
 // SAFETY: a handle has no tie to a thread, and every use is through `&mut self`.
@@ -27,7 +40,7 @@ impl Handle {
         // SAFETY: it takes no pointer.
         let handle = unsafe { tj::tj3Init(purpose as c_int) };
         ensure!(!handle.is_null(), system, "out of memory");
-        Ok(Self { raw: handle, harmless: PADDED_END })
+        Ok(Self { raw: handle })
     }
 
     fn get(&mut self, parameter: tj::TJPARAM) -> c_int {
@@ -38,12 +51,20 @@ impl Handle {
     fn set(&mut self, parameter: tj::TJPARAM, value: c_int) -> Result<()> {
         // SAFETY: the handle is live.
         let status = unsafe { tj::tj3Set(self.raw, parameter as c_int, value) };
-        self.check(status, false)
+        self.check(status)
     }
 
-    fn check(&mut self, status: c_int, allows_damage: bool) -> Result<()> {
+    fn check(&mut self, status: c_int) -> Result<()> {
+        match self.warning(status)? {
+            Some(message) => Err(undecodable(&message)),
+            None => Ok(()),
+        }
+    }
+
+    /// The first warning about the data, if the call gave one and ran to its end.
+    fn warning(&mut self, status: c_int) -> Result<Option<String>> {
         if status == 0 {
-            return Ok(());
+            return Ok(None);
         }
         // SAFETY: the handle is live, and its message is a C string.
         let (code, message) = unsafe {
@@ -56,10 +77,14 @@ impl Handle {
         let is_warning =
             ["Premature end", "Corrupt JPEG data"].iter().any(|start| message.starts_with(start));
         match is_warning && code == tj::TJERR_TJERR_WARNING as c_int {
-            true if allows_damage || message.contains(self.harmless) => Ok(()),
-            _ => Err(Error::bad_sample(format_args!("cannot decode the JPEG: {message}"))),
+            true => Ok(Some(message.into_owned())),
+            false => Err(undecodable(&message)),
         }
     }
+}
+
+fn undecodable(message: &str) -> Error {
+    Error::bad_sample(format_args!("cannot decode the JPEG: {message}"))
 }
 
 impl Drop for Handle {
@@ -77,19 +102,22 @@ pub(super) struct Decompressor {
 }
 
 impl Decompressor {
-    pub fn new(bytes: Vec<u8>, has_restarts: bool) -> Result<Self> {
+    pub fn new(bytes: Vec<u8>) -> Result<Self> {
         let mut handle = Handle::new(tj::TJINIT_TJINIT_DECOMPRESS)?;
-        if has_restarts {
-            handle.harmless = PADDED_RESTART;
-        }
+        // Colour profiles are not applied, so a flawed one, which would draw a warning, is not even read.
+        handle.set(tj::TJPARAM_TJPARAM_SAVEMARKERS, 0)?;
         // Real files have about ten scans. A crafted one has thousands, each over the whole picture.
         handle.set(tj::TJPARAM_TJPARAM_SCANLIMIT, 200)?;
         // SAFETY: the pointer and the length are those of `bytes`.
         let status = unsafe { tj::tj3DecompressHeader(handle.raw, bytes.as_ptr(), bytes.len() as _) };
-        handle.check(status, false)?;
+        handle.check(status)?;
         let [height, width] = [tj::TJPARAM_TJPARAM_JPEGHEIGHT, tj::TJPARAM_TJPARAM_JPEGWIDTH]
             .map(|side| handle.get(side).max(0) as usize);
         Ok(Self { handle, bytes, size: Size::new(height, width).checked()? })
+    }
+
+    pub fn file(&self) -> &[u8] {
+        &self.bytes
     }
 
     /// The library ignores a scaling factor for these, and would write the whole picture.
@@ -108,14 +136,14 @@ impl Decompressor {
     }
 
     /// Decodes `region` of the picture at `1 / shrink` of its size, as grey, RGB or CMYK: 1, 3 or 4
-    /// channels. The region's left edge must lie on a block's.
+    /// channels. The region's left edge must lie on a block's. Any warning but one of leftover bytes is damage.
     pub fn decode(
         &mut self,
         region: Option<Rect>,
         shrink: usize,
         channels: usize,
         allows_damage: bool,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<(Vec<u8>, Option<Leftover>)> {
         ensure!(shrink == 1 || !self.is_lossless(), system, "a lossless JPEG cannot be decoded smaller");
         let whole = Size::new(self.size.height.div_ceil(shrink), self.size.width.div_ceil(shrink));
         let (format, channels) = match channels {
@@ -133,25 +161,30 @@ impl Decompressor {
         let mut pixels = zeroed(size.area() * channels)?;
         // SAFETY: the library checks the factor and the region against the header. It then writes
         // exactly the region's rows, packed, which is the length of `pixels`.
-        unsafe {
+        let status = unsafe {
             let status = tj::tj3SetScalingFactor(
                 self.handle.raw,
                 tj::tjscalingfactor { num: 1, denom: shrink as c_int },
             );
-            self.handle.check(status, false)?;
+            self.handle.check(status)?;
             let status = tj::tj3SetCroppingRegion(self.handle.raw, crop);
-            self.handle.check(status, false)?;
-            let status = tj::tj3Decompress8(
+            self.handle.check(status)?;
+            tj::tj3Decompress8(
                 self.handle.raw,
                 self.bytes.as_ptr(),
                 self.bytes.len() as _,
                 pixels.as_mut_ptr(),
                 0,
                 format,
-            );
-            self.handle.check(status, allows_damage)?;
-        }
-        Ok(pixels)
+            )
+        };
+        let leftover = match self.handle.warning(status)? {
+            Some(message) if !allows_damage => {
+                Some(Leftover::from_warning(&message).ok_or_else(|| undecodable(&message))?)
+            }
+            _ => None,
+        };
+        Ok((pixels, leftover))
     }
 }
 
@@ -180,7 +213,7 @@ pub(crate) fn encode_jpeg(rgb: &[u8], size: Size, quality: u8) -> Result<Vec<u8>
             &mut data,
             &mut len,
         );
-        let bytes = handle.check(status, false).map(|()| std::slice::from_raw_parts(data, len as _).to_vec());
+        let bytes = handle.check(status).map(|()| std::slice::from_raw_parts(data, len as _).to_vec());
         tj::tj3Free(data.cast());
         bytes
     }
