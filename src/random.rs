@@ -20,6 +20,29 @@ pub struct Seed {
     pub repeat: u32,
     /// How many bad samples were replaced at this position.
     pub retry: u32,
+    /// What the sample has in common with the other repeats of its record.
+    #[serde(default, skip_serializing_if = "Sharing::is_nothing")]
+    pub sharing: Sharing,
+}
+
+/// What the repeats of one record share. It is part of the [`Seed`], because it decides the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Sharing {
+    /// There are no other repeats.
+    #[default]
+    Nothing,
+    /// One decode, which gives upright u8 frames before any other step sees them.
+    Decode,
+    /// One decode, and the sampler's draw too.
+    Frames,
+}
+
+impl Sharing {
+    fn is_nothing(&self) -> bool {
+        *self == Self::Nothing
+    }
 }
 
 impl From<u64> for Seed {

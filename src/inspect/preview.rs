@@ -24,11 +24,7 @@ pub fn preview(pipeline: &Pipeline, record: &Record, seed: u64, draws: usize) ->
     ensure!((1..=64).contains(&draws), config, "a preview shows from 1 to 64 draws");
     let pipeline = pipeline.without_steps(&["JointToBone", "ToMotion", "MergeSkeFeat", "GenSkeFeat"]);
     let draw = |number: usize| {
-        let planned = pipeline.plan(
-            record,
-            Seed::from(seed.wrapping_add(number as u64)),
-            crate::pipeline::Repeats::ONCE,
-        );
+        let planned = pipeline.plan(record, Seed::from(seed.wrapping_add(number as u64)), 1);
         planned
             .and_then(|planned| Ok(Tile::sheet(&rows_of(&planned.samples[0])?, 2)))
             .map_err(|error| error.at(&record.input))

@@ -87,9 +87,16 @@ impl Job {
     fn attempt(&self, slot: usize, retries: Range<u32>) -> Outcome {
         let (plan, order) = (&*self.plan, &self.plan.shared.order);
         let (position, mut outcome) = (order.position(self.samples.start + slot), Outcome::default());
+        let sharing = plan.shared.settings.repeats.sharing();
         for retry in retries {
-            let seed =
-                Seed { run: order.seed, epoch: plan.epoch, position: position as u64, repeat: 0, retry };
+            let seed = Seed {
+                run: order.seed,
+                epoch: plan.epoch,
+                position: position as u64,
+                repeat: 0,
+                retry,
+                sharing,
+            };
             let index = match retry {
                 0 => plan.records[position % order.epoch_len % plan.records.len()] as usize,
                 _ => Order::replacement(seed, &plan.records),
@@ -110,7 +117,7 @@ impl Job {
         let (shared, start) = (&*self.plan.shared, Instant::now());
         let (record, repeats) = (shared.dataset.record(index)?, shared.settings.repeats);
         let load = || {
-            let mut planned = shared.pipeline.plan(&record, seed, repeats)?;
+            let mut planned = shared.pipeline.plan(&record, seed, repeats.count)?;
             let mut loaded = Vec::new();
             for (repeat, sample) in (0..).zip(std::mem::take(&mut planned.samples)) {
                 let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });

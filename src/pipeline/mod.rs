@@ -22,7 +22,7 @@ pub use windows::{Window, Windows};
 use crate::device::Uploader;
 use crate::error::{Error, Result};
 use crate::geometry::Size;
-use crate::random::Seed;
+use crate::random::{Seed, Sharing};
 use crate::sample::{Encoded, FieldType, Frames, FramesType, InputKind, Mode, Outline, Record, Sample};
 use crate::transform::{Step, StepContext};
 
@@ -98,6 +98,14 @@ pub(crate) struct Repeats {
 
 impl Repeats {
     pub const ONCE: Self = Self { count: 1, share_frames: false };
+
+    pub fn sharing(self) -> Sharing {
+        match self {
+            Self { count: 1, .. } => Sharing::Nothing,
+            Self { share_frames: false, .. } => Sharing::Decode,
+            Self { share_frames: true, .. } => Sharing::Frames,
+        }
+    }
 }
 
 impl Pipeline {
@@ -148,7 +156,7 @@ impl Pipeline {
 
     /// Like [`run`](Self::run), for a record that is already [open](Self::open).
     pub(crate) fn run_opened(&self, sample: Sample, seed: Seed) -> Result<Output> {
-        Output::render(self.apply_steps(sample, seed, Repeats::ONCE)?.remove(0), &self.uploader)
+        Output::render(self.apply_steps(sample, seed, 1)?.remove(0), &self.uploader)
     }
 
     /// The record as the first step meets it, and its decoder if it has one.
@@ -196,7 +204,7 @@ impl Pipeline {
     }
 
     /// Opens the record and runs the steps. The caller adds the record's name to an error.
-    pub(crate) fn plan(&self, record: &Record, seed: Seed, repeats: Repeats) -> Result<Planned> {
+    pub(crate) fn plan(&self, record: &Record, seed: Seed, repeats: u32) -> Result<Planned> {
         let start = Instant::now();
         let (sample, decoder) = self.reading.open(record)?;
         let opening_time = start.elapsed();
@@ -204,20 +212,20 @@ impl Pipeline {
         Ok(Planned { samples: self.apply_steps(sample, seed, repeats)?, opening_time, decoder })
     }
 
-    fn apply_steps(&self, sample: Sample, seed: Seed, repeats: Repeats) -> Result<Vec<Sample>> {
-        let mut samples = vec![sample; repeats.count as usize];
+    fn apply_steps(&self, sample: Sample, seed: Seed, repeats: u32) -> Result<Vec<Sample>> {
+        let mut samples = vec![sample; repeats as usize];
         for (number, checked) in self.steps.iter().enumerate() {
             let is_sampler = checked.outline.step_samples;
+            let shares_draws = is_sampler && seed.sharing == Sharing::Frames;
             for (repeat, sample) in (seed.repeat..).zip(&mut samples) {
-                let seed =
-                    Seed { repeat: if is_sampler && repeats.share_frames { 0 } else { repeat }, ..seed };
+                let seed = Seed { repeat: if shares_draws { 0 } else { repeat }, ..seed };
                 apply(checked.step.as_ref(), sample, StepContext::new(seed, number, self.mode))
                     .map_err(|error| error.at(step_name(number, checked.step.as_ref())))?;
             }
-            if is_sampler && samples.len() > 1 {
-                Frames::decode_together(
-                    &mut samples.iter_mut().filter_map(|sample| sample.frames_mut().ok()).collect::<Vec<_>>(),
-                )?;
+            // A lone repeat that is replayed goes this way too, so that it rounds as it did in its batch.
+            if is_sampler && seed.sharing != Sharing::Nothing {
+                let mut drawn: Vec<_> = samples.iter_mut().flat_map(Sample::frames_to_decode).collect();
+                Frames::decode_together(&mut drawn)?;
             }
         }
         Ok(samples)

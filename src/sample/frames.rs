@@ -108,6 +108,14 @@ impl Frames {
         ))
     }
 
+    /// The decoder, while the frames are still to be read from it.
+    pub(crate) fn decoder(&self) -> Option<&Arc<Encoded>> {
+        match &self.source {
+            Source::Encoded(encoded) => Some(encoded),
+            _ => None,
+        }
+    }
+
     /// The size of each frame.
     pub fn size(&self) -> Size {
         self.crops[0].view.size()
@@ -331,9 +339,7 @@ impl Frames {
 
     /// Decodes the frames of several fields, which share a source, once for all of them.
     pub(crate) fn decode_together(all: &mut [&mut Self]) -> Result<()> {
-        let Some(Source::Encoded(encoded)) = all.first().map(|first| first.source.clone()) else {
-            return Ok(());
-        };
+        let Some(encoded) = all.first().and_then(|first| first.decoder().cloned()) else { return Ok(()) };
         let mut indices: Vec<usize> =
             all.iter().flat_map(|frames| frames.picks.indices.iter().copied()).collect();
         indices.sort_unstable();

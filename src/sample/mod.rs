@@ -97,6 +97,14 @@ impl Sample {
         }
     }
 
+    /// The fields whose frames have been drawn and are not yet decoded.
+    pub(crate) fn frames_to_decode(&mut self) -> impl Iterator<Item = &mut Frames> {
+        self.fields.values_mut().filter_map(|field| match field {
+            Field::Frames(frames) if frames.is_sampled && frames.decoder().is_some() => Some(frames),
+            _ => None,
+        })
+    }
+
     /// The keypoints that the current step works on.
     pub fn keypoints_mut(&mut self) -> Result<&mut Keypoints> {
         self.skeletons_mut()?.keypoints_mut()

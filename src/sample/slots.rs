@@ -116,6 +116,10 @@ impl<T: Clone> Slots<T> {
         self.entries.iter().map(|(name, value)| (name.as_str(), value))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().map(|entry| &mut entry.1)
+    }
+
     /// The fields that a step moves together: the one it was keyed to, or else all of them except
     /// those that `is_separate` picks out besides the main one.
     pub fn in_reach(&mut self, is_separate: impl Fn(&T) -> bool) -> impl Iterator<Item = &mut T> {

@@ -71,6 +71,45 @@ fn a_sample_replays_from_its_index_and_seed() {
     assert_ne!(floats(&batch.sample_input(0).unwrap()), floats(&batch.sample_input(1).unwrap()));
 }
 
+#[cfg(feature = "video")]
+#[test]
+fn repeats_of_real_videos_replay_bit_for_bit() {
+    let folder = Folder::new();
+    let plain = folder.clip("plain.mp4", "-pix_fmt yuv420p -g 12 -bf 2");
+    let deep = folder.clip("deep.mkv", "-c:v ffv1 -pix_fmt yuv420p10le");
+    folder.ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 turned.mp4");
+    let files = [plain, deep, folder.path("turned.mp4"), asset("wave.mp4")];
+    let dataset = Dataset::new(files.map(Record::from).to_vec());
+    let keyed = "{type: SampleFrames, clip_len: 3, output_key: fast}, {type: SampleFrames, clip_len: 2}, \
+        {type: VideoToTensor}, {type: RandomResizedCrop, size: 21}, {type: Collect, keys: [frames]}";
+
+    for steps in [pipeline(STEPS), pipeline(keyed)] {
+        for share_frames in [true, false] {
+            let builder = Loader::builder(dataset.clone(), steps.clone()).batch_size(4).shuffle(7);
+            let batch = first(builder.repeat_augmentation(3, share_frames));
+            for (row, info) in batch.samples().iter().enumerate() {
+                let stored = serde_json::to_string(&info.seed).unwrap();
+                let seed: Seed = serde_json::from_str(&stored).unwrap();
+                let again = steps.run(dataset.record(info.index).unwrap(), seed).unwrap();
+                assert_eq!(again.frame_indices(), info.frame_indices);
+                assert_close(again.input(), &batch.sample_input(row).unwrap(), 0.0);
+            }
+            for repeats in batch.samples().chunks(3) {
+                let are_alike = repeats.iter().all(|info| info.frame_indices == repeats[0].frame_indices);
+                assert_eq!(are_alike, share_frames);
+            }
+            assert_ne!(floats(&batch.sample_input(0).unwrap()), floats(&batch.sample_input(1).unwrap()));
+        }
+    }
+}
+
+#[test]
+fn a_seed_from_an_older_trace_still_reads() {
+    let stored = r#"{"run": 1, "epoch": 2, "position": 3, "repeat": 0, "retry": 0}"#;
+    let expected = Seed { run: 1, epoch: 2, position: 3, ..Seed::default() };
+    assert_eq!(serde_json::from_str::<Seed>(stored).unwrap(), expected);
+}
+
 #[test]
 fn repeats_can_share_their_frames() {
     let loader = builder(4, &[]).repeat_augmentation(3, true).build().unwrap();
