@@ -30,8 +30,8 @@ impl Shard {
         Ok(Self { rank, world_size })
     }
 
-    /// The part that torchrun, Open MPI or Slurm's `srun` gave this process, tried in that order.
-    /// Outside all of them, it is the whole.
+    /// The part that torchrun, Open MPI or Slurm's `srun` gave this process: that of the first of
+    /// them to set both its rank and its count. Outside all of them, it is the whole.
     pub fn from_environment() -> Result<Self> {
         // A batch script has SLURM_NTASKS too, even when it runs one process. Only `srun` sets this count.
         let launchers = [
@@ -39,7 +39,8 @@ impl Shard {
             ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
             ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
         ];
-        let Some((rank, size)) = launchers.into_iter().find(|(_, size)| std::env::var_os(size).is_some())
+        let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let Some((rank, size)) = launchers.into_iter().find(|(rank, size)| is_set(rank) && is_set(size))
         else {
             return Ok(Self::WHOLE);
         };

@@ -316,10 +316,20 @@ fn three_processes_cover_an_epoch_without_overlap() {
 fn torchrun_and_srun_give_their_ranks() {
     let torchrun_within_slurm =
         [("RANK", "2"), ("WORLD_SIZE", "5"), ("SLURM_PROCID", "0"), ("SLURM_STEP_NUM_TASKS", "1")];
-    if !(ran_alone(&torchrun_within_slurm)
-        && ran_alone(&[("SLURM_PROCID", "2"), ("SLURM_STEP_NUM_TASKS", "5")]))
-    {
+    let srun = [("SLURM_PROCID", "2"), ("SLURM_STEP_NUM_TASKS", "5")];
+    let srun_from_a_script_that_exports_a_count = [("WORLD_SIZE", "8"), srun[0], srun[1]];
+    let srun_with_an_empty_rank = [("RANK", ""), ("WORLD_SIZE", "8"), srun[0], srun[1]];
+    let environments: [&[_]; 4] =
+        [&torchrun_within_slurm, &srun, &srun_from_a_script_that_exports_a_count, &srun_with_an_empty_rank];
+    if !environments.into_iter().all(ran_alone) {
         assert_eq!(Shard::from_environment().unwrap(), Shard::new(2, 5).unwrap());
+    }
+}
+
+#[test]
+fn half_of_a_launchers_variables_make_no_shard() {
+    if !ran_alone(&[("WORLD_SIZE", "4"), ("SLURM_PROCID", "0")]) {
+        assert_eq!(Shard::from_environment().unwrap(), Shard::WHOLE);
     }
 }
 
