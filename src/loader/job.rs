@@ -35,7 +35,7 @@ struct Job {
     /// This rank's samples that make up the batch.
     samples: Range<usize>,
     /// The model's input. The first sample to need it decides its shape.
-    buffer: OnceLock<Option<BatchBuffer>>,
+    buffer: OnceLock<Result<BatchBuffer>>,
     outcomes: Vec<OnceLock<Outcome>>,
     finished: SyncSender<Finished>,
 }
@@ -151,32 +151,39 @@ impl Job {
         for (name, mut field) in sample.fields.into_entries() {
             if let Field::Label(label) = field {
                 info.label = label;
+                if let Some(label) = &info.label {
+                    label.check()?;
+                }
                 continue;
             }
             if has_views.is_none() {
                 (has_views, finish) =
                     (Some(field.has_views()), field.defer_values(self.plan.shared.sends_bytes(&name)));
             }
-            let value = match place.take().and_then(|place| self.write_in_place(&field, place)) {
-                Some(written) => Some(written?),
-                None => field.to_tensor()?.map(Value::Own),
+            let value = match place.take() {
+                Some(place) if self.write_in_place(&field, place)? => Some(Value::InBatch(place)),
+                _ => field.to_tensor()?.map(Value::Own),
             };
             fields.extend(value.map(|value| (name, value)));
         }
         Ok(Loaded { fields, has_views: has_views.unwrap_or(false), finish, info })
     }
 
-    fn write_in_place(&self, field: &Field, place: usize) -> Option<Result<Value>> {
-        let pending = field.as_pending()?;
+    /// Whether the field has been written to its place in the batch.
+    fn write_in_place(&self, field: &Field, place: usize) -> Result<bool> {
+        let Some(pending) = field.as_pending() else { return Ok(false) };
         let (shape, dtype) = (pending.shape(), pending.dtype());
         let places = self.samples.len() * self.plan.shared.settings.repeats.count as usize;
-        // Without a buffer, the sample's own allocation reports what is wrong.
         let uploader = &self.plan.shared.pipeline.uploader;
-        let buffer =
-            self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, uploader).ok()).as_ref()?;
-        buffer
-            .fits(&shape, dtype)
-            .then(|| buffer.write(place, |mut out| pending.write(&mut out)).map(|()| Value::InBatch(place)))
+        match self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, uploader)) {
+            Ok(buffer) if buffer.fits(&shape, dtype) => {
+                buffer.write(place, |mut out| pending.write(&mut out))?;
+                Ok(true)
+            }
+            Err(error) if error.is_system() => Err(error.clone()),
+            // If one sample is past a limit, its own allocation says so, and the others are not blamed.
+            _ => Ok(false),
+        }
     }
 
     fn finish(mut self) -> Finished {
@@ -185,7 +192,7 @@ impl Job {
         let skips = matches!(shared.settings.on_bad_sample, OnBadSample::Skip { .. });
         if skips
             && shared.pipeline.mode() == Mode::Training
-            && outcomes.iter().all(|outcome| outcome.loaded.is_empty())
+            && outcomes.iter().all(|outcome| outcome.loaded.is_empty() && outcome.failure.is_none())
         {
             outcomes.push(self.attempt(0, 1..MAX_RETRIES));
         }
@@ -197,7 +204,7 @@ impl Job {
             }
             loaded.extend(outcome.loaded);
         }
-        let buffer = self.buffer.into_inner().flatten();
+        let buffer = self.buffer.into_inner().and_then(Result::ok);
         let parts = match catching_panics(|| collate(loaded, buffer, &shared)) {
             Err(error) => vec![(0, Err(error))],
             Ok(batches) if batches.is_empty() => vec![(self.samples.end, Ok(None))],

@@ -21,10 +21,9 @@ impl<T: Send + 'static> Pool<T> {
             let worker = std::thread::Builder::new()
                 .name(format!("clipwick-{number}"))
                 .spawn(move || std::iter::from_fn(next).for_each(work));
-            pool.workers.push(
-                worker
-                    .map_err(|error| Error::system(format_args!("cannot start worker {number}: {error}")))?,
-            );
+            pool.workers.push(worker.map_err(|error| {
+                Error::system(format_args!("cannot start worker {number}: {error}")).caused_by(error)
+            })?);
         }
         Ok(pool)
     }

@@ -108,7 +108,7 @@ impl PipelineBuilder {
                 Ok(())
             });
             checked.map_err(|error| {
-                place.iter().fold(Error::config(error).at(step_name(number, step.as_ref())), Error::at)
+                place.iter().fold(error.into_config().at(step_name(number, step.as_ref())), Error::at)
             })?;
             steps.push(Checked { step, outline: outline.clone() });
         }

@@ -164,7 +164,7 @@ impl Clip {
     /// Applies a step.
     pub fn apply(mut self, step: &(impl Step + ?Sized)) -> Result<Self> {
         let mut attempt = || {
-            check(step, &mut self.outline).map_err(Error::config)?;
+            check(step, &mut self.outline).map_err(Error::into_config)?;
             ensure!(
                 self.seed.is_some() || !self.outline.step_draws,
                 config,

@@ -8,7 +8,7 @@ use candle_core::DType;
 use super::image_cache::ImageCache;
 use crate::error::{Result, bail, ensure};
 use crate::geometry::Filter;
-use crate::media::{ImageOptions, Origin, PoseFile, PoseOptions, VideoOptions, open};
+use crate::media::{ImageOptions, Origin, PoseFile, PoseOptions, VideoOptions, open, unreadable};
 use crate::sample::layout::Layout;
 use crate::sample::{
     AUDIOS, Audio, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT, LABEL, Label,
@@ -94,7 +94,8 @@ impl Reading {
             Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone());
         sample.rate = decoder.as_ref().and_then(|decoder| decoder.lock().rate());
         if let Some(offset) = record.meta.get("offset").and_then(|offset| offset.as_u64())
-            && input.path().is_some_and(Path::is_dir)
+            && let Input::File(origin) = input
+            && folder_of(origin)?.is_some()
         {
             sample.first_frame = offset as usize;
         }
@@ -106,7 +107,7 @@ impl Reading {
 
     fn open_file(&self, origin: &Origin, record: &Record) -> Result<(Frames, Option<Arc<Encoded>>)> {
         let layout = if self.kind == InputKind::Image { Layout::hwc() } else { Layout::thwc() };
-        let source = match (self.kind, origin.path().filter(|path| path.is_dir()), self.image.cache_size) {
+        let source = match (self.kind, folder_of(origin)?, self.image.cache_size) {
             (InputKind::Image, _, Some(size)) => {
                 let image = self.cache.get_or_read(origin.path(), self.image.cache_bytes, || {
                     let mut frames =
@@ -191,5 +192,15 @@ impl Reading {
         skeletons.resize(sample.size()?)?;
         sample.fields.insert(KEYPOINT, Field::Skeletons(skeletons));
         Ok((sample, decoder))
+    }
+}
+
+/// The origin's path, if that is a folder. A missing file is left for its reader to report.
+fn folder_of(origin: &Origin) -> Result<Option<&Path>> {
+    let Some(path) = origin.path() else { return Ok(None) };
+    match path.metadata().map_err(unreadable) {
+        Ok(metadata) => Ok(metadata.is_dir().then_some(path)),
+        Err(error) if error.is_system() => Err(error),
+        Err(_) => Ok(None),
     }
 }

@@ -9,7 +9,7 @@ use super::Picks;
 use super::layout::{Axis, Layout, PerAxis};
 use super::source::{Encoded, Source};
 use crate::device::Finish;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::geometry::{Filter, PadMode, Rect, Size, View};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
 use crate::pixels::{ChannelMap, ValueMap};
@@ -315,8 +315,7 @@ impl Frames {
     /// This is how a step does what is not linear. `N` counts the frames of all clips and crops, and
     /// must stay as it is. The other dimensions and the type may change.
     pub fn edit(&mut self, edit: impl FnOnce(Tensor) -> candle_core::Result<Tensor>) -> Result<()> {
-        let edited = edit(self.render(&Layout::tchw())?)
-            .map_err(|error| crate::Error::bad_sample(crate::Error::from(error)))?;
+        let edited = edit(self.render(&Layout::tchw())?).map_err(failed_edit)?;
         self.continue_from(edited)
     }
 
@@ -356,6 +355,20 @@ impl Frames {
                 .for_each(|index| *index = indices.partition_point(|other| other < index));
         }
         Ok(())
+    }
+}
+
+/// An edit that fails on a sample's shape or values makes a bad sample. A failing device or disk does not.
+fn failed_edit(error: candle_core::Error) -> Error {
+    use candle_core::Error::*;
+    match error {
+        WithBacktrace { inner, .. } => failed_edit(*inner),
+        Context { inner, context } => failed_edit(*inner).at(context),
+        WithPath { inner, path } => failed_edit(*inner).at(path.display()),
+        Io(error) => crate::media::unreadable(error),
+        // What is wrapped cannot be told apart any more, and candle wraps a device's errors too.
+        Cuda(_) | Metal(_) | Wrapped(_) | WrappedContext { .. } => Error::system(&error).caused_by(error),
+        _ => Error::bad_sample(&error).caused_by(error),
     }
 }
 

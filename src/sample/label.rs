@@ -1,6 +1,6 @@
 use candle_core::{Device, Tensor};
 
-use crate::error::{Error, Result};
+use crate::error::{Result, bail};
 
 /// What a sample shows. Classes count from 0.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -33,16 +33,27 @@ impl Label {
         }
     }
 
+    /// Fails if the label names a class past its own count.
+    pub(crate) fn check(&self) -> Result<()> {
+        match self {
+            Self::Class(_) => Ok(()),
+            Self::Several { of, .. } => self.check_below(*of),
+        }
+    }
+
+    pub(crate) fn check_below(&self, count: usize) -> Result<()> {
+        if let Some(class) = self.classes().iter().find(|&&class| class as usize >= count) {
+            bail!(bad_sample, "class {class} is out of range: there are {count}, numbered from 0");
+        }
+        Ok(())
+    }
+
     /// One for each class that applies, and zero for the others.
     pub(crate) fn multi_hot(&self, count: usize) -> Result<Vec<f32>> {
+        self.check_below(count)?;
         let mut values = vec![0.0; count];
         for &class in self.classes() {
-            let missing = || {
-                Error::bad_sample(format_args!(
-                    "class {class} is out of range: there are {count}, numbered from 0"
-                ))
-            };
-            *values.get_mut(class as usize).ok_or_else(missing)? = 1.0;
+            values[class as usize] = 1.0;
         }
         Ok(values)
     }

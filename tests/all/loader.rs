@@ -212,6 +212,72 @@ fn bad_samples_stop_the_epoch_or_are_counted_against_a_budget() {
     assert_fails(hopeless.epoch(0).last().unwrap(), &["no sample to stand in"]);
 }
 
+/// Fails as a machine does, in the way that a record's `fault` says.
+struct Outage;
+
+impl Step for Outage {
+    fn check(&self, _: &mut Outline) -> Result<()> {
+        Ok(())
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
+        let disk = || std::io::Error::from_raw_os_error(libc::EIO);
+        match sample.meta_as::<String>("fault")?.as_deref() {
+            Some("step") => Err(Error::system("the store is down")),
+            Some("disk") => sample.frames_mut()?.edit(|_| Err(disk().into())),
+            Some("device") => sample.frames_mut()?.edit(|_| Err(candle::Error::Cuda(disk().into()).bt())),
+            Some("shape") => sample.frames_mut()?.edit(|frames| frames.reshape(7)),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[test]
+fn no_policy_swallows_a_system_error() {
+    for policy in [OnBadSample::Skip { at_most: 99 }, OnBadSample::Replace { at_most: 99 }] {
+        for batch_size in [1, 4] {
+            let epoch = |fault: &str| {
+                let mut records = vec![record(&noise(&[1, 2, 2, 3], 0)); 8];
+                records[5] = records[5].clone().meta("fault", fault);
+                let steps = Pipeline::builder().then(Outage).build().unwrap();
+                let builder = Loader::builder(Dataset::new(records), steps).batch_size(batch_size);
+                builder.on_bad_sample(policy).build().unwrap().epoch(0).collect::<Result<Vec<_>>>()
+            };
+            for fault in ["step", "disk", "device"] {
+                let error = epoch(fault).unwrap_err();
+                assert!(error.is_system() && error.to_string().contains("record 5"), "{fault}: {error}");
+            }
+            assert!(epoch("shape").unwrap().iter().any(|batch| !batch.bad_samples().is_empty()));
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_batch_that_does_not_fit_in_memory_is_a_system_error() {
+    if ran_alone(&[]) {
+        return;
+    }
+    let limit = format!("--pid={} --as={}", std::process::id(), 6u64 << 30);
+    assert!(std::process::Command::new("prlimit").args(limit.split(' ')).status().unwrap().success());
+    // 64 samples of 200 MB. Each alone would fit.
+    let steps = pipeline("{type: VideoToTensor}, {type: Resize, size: [4096, 4096]}");
+    let records = Dataset::new(vec![record(&noise(&[1, 2, 2, 3], 0)); 64]);
+    let builder = Loader::builder(records, steps).batch_size(64).workers(1);
+    let loader = builder.on_bad_sample(OnBadSample::Skip { at_most: 99 }).build().unwrap();
+    let error = loader.epoch(0).next().unwrap().unwrap_err();
+    assert!(error.is_system() && error.to_string().contains("out of memory"), "{error}");
+}
+
+#[test]
+fn a_label_past_its_own_count_is_one_bad_sample() {
+    let labelled =
+        |class| record(&noise(&[9, 8, 8, 3], 0)).label(Label::Several { classes: vec![class], of: 3 });
+    let builder = Loader::builder(Dataset::new([0, 3, 2].map(labelled).to_vec()), pipeline(STEPS));
+    let batch = first(builder.batch_size(3).on_bad_sample(OnBadSample::Skip { at_most: 1 }));
+    assert_eq!(floats(batch.labels().unwrap()), [1.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
+}
+
 struct Panics;
 
 impl Step for Panics {
