@@ -179,7 +179,8 @@ impl LoaderBuilder {
         self
     }
 
-    /// Mixes each batch with Mixup or CutMix. Its labels become f32 `[B, classes]`.
+    /// Mixes each batch with Mixup or CutMix. Its labels become f32 `[B, classes]`. Every field that
+    /// shows the sample, such as a second pathway, gets the same partner, share and rectangle.
     pub fn mixing(mut self, mixing: Mixing) -> Self {
         self.settings.mixing = Some(mixing);
         self
@@ -219,7 +220,7 @@ impl LoaderBuilder {
             config,
             "evaluation must see each sample once, so skip bad samples instead of replacing them"
         );
-        settings.collation.keys().try_for_each(|field| pipeline.require_field(field))?;
+        settings.collation.keys().try_for_each(|field| pipeline.final_outline().require(field))?;
 
         let sampling = if self.balances_classes {
             Sampling::Weighted(class_balancing_weights(&dataset)?)
@@ -227,11 +228,7 @@ impl LoaderBuilder {
             self.sampling
         };
         if let Some(mixing) = &settings.mixing {
-            let frames = pipeline.final_frames();
-            mixing.check(
-                frames.is_none_or(|frames| frames.dtype.is_float()),
-                frames.is_some_and(|frames| frames.layout.ends_in_pixels()),
-            )?;
+            mixing.check(pipeline.final_outline(), &settings.collation)?;
         }
 
         let order = Order {

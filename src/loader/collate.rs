@@ -3,7 +3,6 @@
 use candle_core::Tensor;
 
 use super::batch::{Batch, Collated};
-use super::order::MIXING_STREAM;
 use super::{SampleInfo, Shared};
 use crate::device::{BatchBuffer, Finish};
 use crate::error::{Result, bail, ensure};
@@ -130,18 +129,18 @@ fn assemble(
     }
 
     let samples: Vec<SampleInfo> = rows.into_iter().map(|row| row.info).collect();
-    let labels = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>();
-    let mut stacked_labels = Label::stack(labels.as_deref().unwrap_or_default())?;
-    if let Collated::Stacked(inputs) = &mut fields[0].1 {
-        *inputs = finish.map_or(Ok(inputs.clone()), |finish| uploader.finish(&finish, inputs))?;
-        if let Some(mixing) = &shared.settings.mixing {
-            let Some(labels) = labels else { bail!(config, "mixing needs a label on every sample") };
-            let (mixed, soft_labels) =
-                mixing.apply(inputs, &labels, &mut samples[0].seed.generator(MIXING_STREAM))?;
-            (*inputs, stacked_labels) = (mixed, Some(soft_labels));
-        }
+    if let (Some(finish), Collated::Stacked(inputs)) = (finish, &mut fields[0].1) {
+        *inputs = uploader.finish(&finish, inputs)?;
     }
-    Batch::new(fields, has_views, stacked_labels.map(|labels| uploader.upload(&labels)).transpose()?, samples)
+    let labels = match &shared.settings.mixing {
+        Some(mixing) => Some(mixing.apply(&mut fields, &samples, shared.pipeline.final_outline())?),
+        None => {
+            let labels = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>();
+            Label::stack(&labels.unwrap_or_default())?
+        }
+    };
+    let labels = labels.map(|labels| uploader.upload(&labels)).transpose()?;
+    Batch::new(fields, has_views, labels, samples)
 }
 
 fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor> {

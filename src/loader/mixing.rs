@@ -1,13 +1,20 @@
 //! Mixup and CutMix, in candle operations, so that they run on whichever device the batch is on.
 
-use candle_core::{DType, Tensor};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use candle_core::{DType, Device, Tensor};
 use rand_distr::{Beta, Distribution};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, ensure};
+use super::batch::Collated;
+use super::order::MIXING_STREAM;
+use super::{Collate, SampleInfo};
+use crate::error::{Error, Result, bail, ensure};
+use crate::geometry::Size;
 use crate::limits::MAX_CLASSES;
 use crate::random::{Draws, Generator, below, shuffle};
-use crate::sample::Label;
+use crate::sample::{BOX_FIELDS, FieldType, Outline};
 
 /// Mixes each sample of a batch with another, and their labels likewise. One draw serves the batch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -42,8 +49,8 @@ impl Mixing {
         Self { classes, choices: vec![(mix, 1.0)] }
     }
 
-    /// `ends_in_pixels` says whether the input's last two dimensions are rows and columns.
-    pub(super) fn check(&self, is_float: bool, ends_in_pixels: bool) -> Result<()> {
+    /// Checks the choices, and that every field that shows the sample can be mixed by them.
+    pub(super) fn check(&self, outline: &Outline, collation: &BTreeMap<String, Collate>) -> Result<()> {
         ensure!(
             (1..=MAX_CLASSES).contains(&self.classes),
             config,
@@ -55,72 +62,195 @@ impl Mixing {
             config,
             "the probabilities of mixing must sum to at most 1"
         );
-        self.choices.iter().try_for_each(|&(mix, _)| {
-            let (Mix::Mixup { alpha } | Mix::CutMix { alpha }) = mix;
-            ensure!(alpha > 0.0 && alpha.is_finite(), config, "the `alpha` of mixing must be above 0");
+        for (mix, _) in &self.choices {
             ensure!(
-                is_float || matches!(mix, Mix::CutMix { .. }),
+                mix.alpha() > 0.0 && mix.alpha().is_finite(),
                 config,
-                "Mixup needs float values; add a step such as VideoToTensor"
+                "the `alpha` of mixing must be above 0"
             );
+        }
+        for (name, field) in outline.fields.iter() {
+            let dtype = match field {
+                FieldType::Frames(frames) => frames.dtype,
+                // Only the batch will tell what a custom step's tensor holds.
+                FieldType::Label | FieldType::Tensor(None) => continue,
+                _ => DType::F32,
+            };
+            self.check_field(name, dtype, outline)?;
             ensure!(
-                ends_in_pixels || matches!(mix, Mix::Mixup { .. }),
+                collation.get(name) != Some(&Collate::List),
                 config,
-                "CutMix needs frames whose last dimensions are rows and columns"
+                "`{name}` cannot be mixed, since it is collated as a list; stack or pad it"
             );
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
-    /// The mixed `[B, …]` inputs, and their soft labels on the CPU.
+    fn check_field(&self, name: &str, dtype: DType, outline: &Outline) -> Result<()> {
+        let ends_in_pixels = matches!(outline.fields.get(name), Ok(FieldType::Frames(frames)) if frames.layout.ends_in_pixels());
+        for (mix, _) in &self.choices {
+            match mix {
+                Mix::Mixup { .. } if !dtype.is_float() => bail!(
+                    config,
+                    "Mixup needs float values, which `{name}` lacks; add a step such as VideoToTensor, or leave the field out with Collect"
+                ),
+                Mix::CutMix { .. } if !ends_in_pixels => bail!(
+                    config,
+                    "CutMix needs frames whose last dimensions are rows and columns, which `{name}` is not; format the field, or leave it out with Collect"
+                ),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Mixes every field that shows the samples alike, and gives the soft labels, on the CPU.
     pub(super) fn apply(
         &self,
-        inputs: &Tensor,
-        labels: &[&Label],
-        generator: &mut Generator,
-    ) -> Result<(Tensor, Tensor)> {
-        let hot = labels.iter().map(|label| label.multi_hot(self.classes)).collect::<Result<Vec<_>>>()?;
-        let hot = Tensor::new(hot, &candle_core::Device::Cpu)?;
-        let mut left = generator.float();
-        let Some(&(mix, _)) = self.choices.iter().find(|choice| {
-            left -= choice.1;
-            left < 0.0
-        }) else {
-            return Ok((inputs.clone(), hot));
-        };
-        let (Mix::Mixup { alpha } | Mix::CutMix { alpha }) = mix;
-        let drawn = Beta::new(alpha, alpha).map_err(Error::config)?.sample(generator);
-        let mut partners = Vec::from_iter(0..labels.len() as u32);
-        shuffle(generator, &mut partners);
-        let of_partners = |values: &Tensor| {
-            values.contiguous()?.index_select(&Tensor::new(&partners[..], values.device())?, 0)
-        };
-        let blend = |values: &Tensor, share: f64| (values * share)? + (of_partners(values)? * (1.0 - share))?;
+        fields: &mut [(String, Collated)],
+        samples: &[SampleInfo],
+        outline: &Outline,
+    ) -> Result<Tensor> {
+        let mut shown = Vec::new();
+        for (number, (name, collated)) in fields.iter_mut().enumerate() {
+            if let Collated::Stacked(values) = collated
+                && (number == 0 || shows_the_sample(name, values, outline))
+            {
+                self.check_field(name, values.dtype(), outline)?;
+                shown.push(values);
+            }
+        }
+        let labels = self.multi_hot(samples)?;
+        let generator = &mut samples[0].seed.generator(MIXING_STREAM);
+        let (Some(mix), Some(input)) = (self.choose(generator), shown.first()) else { return Ok(labels) };
 
-        let (mixed, share) = match mix {
+        let drawn = Beta::new(mix.alpha(), mix.alpha()).map_err(Error::config)?.sample(generator);
+        let partners = Partners::draw(samples.len(), generator);
+        match mix {
             Mix::Mixup { .. } => {
-                (blend(&inputs.to_dtype(DType::F32)?, drawn)?.to_dtype(inputs.dtype())?, drawn)
+                for values in shown {
+                    *values = partners.blend(values, drawn)?;
+                }
+                partners.blend(&labels, drawn)
             }
             Mix::CutMix { .. } => {
-                let (rows, columns) = (inputs.rank() - 2, inputs.rank() - 1);
-                let [(top, height), (left, width)] = [rows, columns].map(|dim| {
-                    let side = inputs.dims()[dim];
-                    let (centre, half) =
-                        (below(generator, side), (side as f64 * (1.0 - drawn).sqrt()) as usize / 2);
-                    (centre.saturating_sub(half), side.min(centre + half) - centre.saturating_sub(half))
-                });
-                let mixed = if height * width == 0 {
-                    inputs.clone()
-                } else {
-                    let band = inputs.narrow(rows, top, height)?;
-                    let band =
-                        replaced(&band, columns, left, &of_partners(&band.narrow(columns, left, width)?)?)?;
-                    replaced(inputs, rows, top, &band)?
-                };
-                (mixed, 1.0 - (height * width) as f64 / (inputs.dims()[rows] * inputs.dims()[columns]) as f64)
+                let patch = Patch::draw(frame_size(input), drawn, generator);
+                for values in shown {
+                    *values = partners.paste(values, &patch)?;
+                }
+                partners.blend(&labels, 1.0 - patch.share())
             }
+        }
+    }
+
+    fn multi_hot(&self, samples: &[SampleInfo]) -> Result<Tensor> {
+        let mut rows = Vec::new();
+        for sample in samples {
+            let Some(label) = &sample.label else {
+                bail!(config, "{}: mixing needs a label on every sample", sample.input)
+            };
+            let row = label.multi_hot(self.classes);
+            rows.push(row.map_err(|error| error.into_config().at("mixing").at(&sample.input))?);
+        }
+        Ok(Tensor::new(rows, &Device::Cpu)?)
+    }
+
+    fn choose(&self, generator: &mut Generator) -> Option<Mix> {
+        let mut left = generator.float();
+        for &(mix, probability) in &self.choices {
+            left -= probability;
+            if left < 0.0 {
+                return Some(mix);
+            }
+        }
+        None
+    }
+}
+
+impl Mix {
+    fn alpha(self) -> f64 {
+        let (Self::Mixup { alpha } | Self::CutMix { alpha }) = self;
+        alpha
+    }
+}
+
+/// Metadata, boxes and whole numbers such as ids are facts about a sample, and stay its own.
+fn shows_the_sample(name: &str, values: &Tensor, outline: &Outline) -> bool {
+    let is_fact = outline.is_metadata(name) || BOX_FIELDS.contains(&name);
+    !is_fact && (values.dtype().is_float() || values.dtype() == DType::U8)
+}
+
+fn frame_size(frames: &Tensor) -> Size {
+    let dims = frames.dims();
+    Size::new(dims[dims.len() - 2], dims[dims.len() - 1])
+}
+
+/// CutMix's rectangle, in the frames of the model's input.
+struct Patch {
+    rows: Range<usize>,
+    columns: Range<usize>,
+    frame: Size,
+}
+
+impl Patch {
+    /// Leaves `own_share` of the frame, or more where the patch reaches over an edge.
+    fn draw(frame: Size, own_share: f64, generator: &mut Generator) -> Self {
+        let [rows, columns] = [frame.height, frame.width].map(|side| {
+            let centre = below(generator, side);
+            let half = (side as f64 * (1.0 - own_share).sqrt()) as usize / 2;
+            centre.saturating_sub(half)..side.min(centre + half)
+        });
+        Self { rows, columns, frame }
+    }
+
+    /// The same part of frames of another size.
+    fn scaled_to(&self, frame: Size) -> Self {
+        let scaled = |range: &Range<usize>, from: usize, to: usize| {
+            let [start, end] = [range.start, range.end].map(|edge| (edge * to + from / 2) / from);
+            start..end
         };
-        Ok((mixed, blend(&hot, share)?))
+        Self {
+            rows: scaled(&self.rows, self.frame.height, frame.height),
+            columns: scaled(&self.columns, self.frame.width, frame.width),
+            frame,
+        }
+    }
+
+    fn share(&self) -> f64 {
+        (self.rows.len() * self.columns.len()) as f64 / self.frame.area() as f64
+    }
+}
+
+/// For each sample of a batch, the one that it is mixed with.
+struct Partners(Vec<u32>);
+
+impl Partners {
+    fn draw(samples: usize, generator: &mut Generator) -> Self {
+        let mut partners = Vec::from_iter(0..samples as u32);
+        shuffle(generator, &mut partners);
+        Self(partners)
+    }
+
+    fn of(&self, values: &Tensor) -> candle_core::Result<Tensor> {
+        values.contiguous()?.index_select(&Tensor::new(&self.0[..], values.device())?, 0)
+    }
+
+    fn blend(&self, values: &Tensor, own_share: f64) -> Result<Tensor> {
+        let floats = values.to_dtype(DType::F32)?;
+        let blended = (&floats * own_share)? + (self.of(&floats)? * (1.0 - own_share))?;
+        Ok(blended?.to_dtype(values.dtype())?)
+    }
+
+    fn paste(&self, frames: &Tensor, patch: &Patch) -> Result<Tensor> {
+        let Patch { rows, columns, .. } = patch.scaled_to(frame_size(frames));
+        if rows.is_empty() || columns.is_empty() {
+            return Ok(frames.clone());
+        }
+        let (row_dim, column_dim) = (frames.rank() - 2, frames.rank() - 1);
+        let band = frames.narrow(row_dim, rows.start, rows.len())?;
+        let pasted = self.of(&band.narrow(column_dim, columns.start, columns.len())?)?;
+        let band = replaced(&band, column_dim, columns.start, &pasted)?;
+        Ok(replaced(frames, row_dim, rows.start, &band)?)
     }
 }
 

@@ -98,7 +98,8 @@ impl PipelineBuilder {
             image: self.image,
             cache: Default::default(),
         };
-        let mut outline = reading.outline(self.mode)?;
+        let first_outline = reading.outline(self.mode)?;
+        let mut outline = first_outline.clone();
         let may_draw = self.mode == Mode::Training || self.allow_random;
 
         let mut steps = Vec::new();
@@ -116,6 +117,7 @@ impl PipelineBuilder {
         ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
         Ok(Pipeline {
             steps: steps.into(),
+            first_outline: Arc::new(first_outline),
             mode: self.mode,
             reading: Arc::new(reading),
             uploader: self.uploader,

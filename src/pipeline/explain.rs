@@ -14,9 +14,7 @@ impl Pipeline {
             "Reads {} for {purpose}",
             flow_style(&serde_json::json!(self.reading.kind)).replace('_', " ")
         );
-        if let Ok(start) = self.reading.outline(self.mode) {
-            _ = writeln!(text, ": {}", fields(&start));
-        }
+        _ = writeln!(text, ": {}", fields(&self.first_outline));
         let mut passes = vec![1];
         for (number, checked) in (1..).zip(self.steps.iter()) {
             let random = if checked.outline.step_draws { " (random)" } else { "" };

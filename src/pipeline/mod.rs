@@ -46,6 +46,8 @@ use crate::transform::{Step, StepContext};
 #[derive(Clone)]
 pub struct Pipeline {
     steps: Arc<[Checked]>,
+    /// The sample as the first step meets it.
+    first_outline: Arc<Outline>,
     mode: Mode,
     reading: Arc<Reading>,
     pub(crate) uploader: Uploader,
@@ -175,16 +177,14 @@ impl Pipeline {
         Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
     }
 
+    /// The sample after the last step.
+    pub(crate) fn final_outline(&self) -> &Outline {
+        self.steps.last().map_or(&self.first_outline, |last| &last.outline)
+    }
+
     /// What the model's input will be, if it is frames.
     pub(crate) fn final_frames(&self) -> Option<&FramesType> {
-        match self
-            .steps
-            .last()?
-            .outline
-            .fields
-            .iter()
-            .find(|(_, field)| !matches!(field, FieldType::Label))?
-        {
+        match self.final_outline().fields.iter().find(|(_, field)| !matches!(field, FieldType::Label))? {
             (_, FieldType::Frames(frames)) => Some(frames),
             _ => None,
         }
@@ -192,7 +192,7 @@ impl Pipeline {
 
     /// The largest short side that the steps are known to give frames of this size.
     pub(crate) fn largest_short_side(&self, size: Size) -> Option<usize> {
-        let mut outline = self.reading.outline(self.mode).ok()?;
+        let mut outline = Outline::clone(&self.first_outline);
         let sampler =
             self.steps.iter().position(|checked| checked.outline.step_samples).map_or(0, |at| at + 1);
         self.steps[..sampler].iter().try_for_each(|checked| checked.step.check(&mut outline)).ok()?;
@@ -229,13 +229,6 @@ impl Pipeline {
             }
         }
         Ok(samples)
-    }
-
-    /// Fails unless the pipeline's samples end up with a field of this name.
-    pub(crate) fn require_field(&self, name: &str) -> Result<()> {
-        self.steps
-            .last()
-            .map_or_else(|| self.reading.outline(self.mode)?.require(name), |last| last.outline.require(name))
     }
 
     /// Everything that decides what a record becomes.

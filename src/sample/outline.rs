@@ -24,6 +24,8 @@ pub enum Mode {
 pub struct Outline {
     pub(crate) fields: Slots<FieldType>,
     pub(crate) mode: Mode,
+    /// The fields that were made from metadata.
+    metadata: Vec<String>,
     /// What the current step has said of itself.
     pub(crate) step_draws: bool,
     pub(crate) step_samples: bool,
@@ -34,7 +36,14 @@ impl Outline {
     pub(crate) fn new(main: &str, field: FieldType, mode: Mode) -> Self {
         let mut fields = Slots::new(main, field);
         fields.insert(LABEL, FieldType::Label);
-        Self { fields, mode, step_draws: false, step_samples: false, step_renders: false }
+        Self {
+            fields,
+            mode,
+            metadata: Vec::new(),
+            step_draws: false,
+            step_samples: false,
+            step_renders: false,
+        }
     }
 
     /// What the pipeline is for.
@@ -50,6 +59,17 @@ impl Outline {
     /// Says that the step adds a tensor of this name.
     pub fn insert(&mut self, name: &str) {
         self.fields.insert(name, FieldType::Tensor(None));
+    }
+
+    /// Like [`insert`](Self::insert), for a fact about the sample, such as its weight. Mixup and
+    /// CutMix leave such a field alone.
+    pub fn insert_metadata(&mut self, name: &str) {
+        self.insert(name);
+        self.metadata.push(name.to_owned());
+    }
+
+    pub(crate) fn is_metadata(&self, name: &str) -> bool {
+        self.metadata.iter().any(|own| own == name)
     }
 
     /// Fails unless a field of this name exists.

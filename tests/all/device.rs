@@ -1,6 +1,6 @@
 //! These run on the CPU, and on the GPU that `CLIPWICK_TEST_DEVICE` names: see `scripts/test-cuda`.
 
-use clipwick::candle::{DType, Device, Tensor};
+use clipwick::candle::{DType, Device, IndexOp, Tensor};
 use clipwick::transform::*;
 use clipwick::*;
 
@@ -64,6 +64,70 @@ fn mixed_pixels_have_the_shares_of_their_labels() {
         }
         assert!(is_mixed);
     }
+}
+
+/// Four flat clips, each with a level, a class and a weight of its own.
+fn flat_clips(steps: &str) -> LoaderBuilder {
+    let flat = |class: u32| {
+        let frames = Tensor::full(class as u8 * 80, (4, 16, 16, 3), &Device::Cpu).unwrap();
+        record(&frames).label(class).meta("weight", f64::from(class) + 0.5)
+    };
+    Loader::builder(Dataset::new((0..4).map(flat).collect::<Vec<_>>()), pipeline(steps)).batch_size(4)
+}
+
+#[test]
+fn every_pathway_is_mixed_alike_and_metadata_is_not() {
+    let steps = "{type: UniformSample, clip_len: 4, output_key: fast}, {type: UniformSample, clip_len: 2}, \
+        {type: VideoToTensor}, {type: VideoToTensor, input_key: fast, output_key: fast}, \
+        {type: Resize, size: [32, 48], output_key: large}, {type: ToTensor, meta_keys: [weight]}";
+    for mix in [Mix::Mixup { alpha: 0.8 }, Mix::CutMix { alpha: 1.0 }] {
+        let loader = flat_clips(steps).device(device()).mixing(Mixing::always(mix, 4)).build().unwrap();
+        let mut is_mixed = false;
+        for batch in (0..6).map(|epoch| loader.epoch(epoch).next().unwrap().unwrap()) {
+            let first_plane = |name| batch.field(name).unwrap().i((.., 0..1, 0)).unwrap();
+            let slow = first_plane("frames").to_device(&Device::Cpu).unwrap().contiguous().unwrap();
+            assert_close(&first_plane("fast"), &slow, 1e-5);
+            assert_close(&first_plane("large"), &slow.upsample_nearest2d(32, 48).unwrap(), 1e-5);
+            assert_eq!(floats(batch.field("weight").unwrap()), [0.5, 1.5, 2.5, 3.5]);
+            is_mixed |= floats(batch.labels().unwrap()).iter().any(|share| (0.05..0.95).contains(share));
+        }
+        assert!(is_mixed);
+    }
+}
+
+/// Adds a copy of the frames as a plain tensor.
+struct Copies;
+
+impl Step for Copies {
+    fn check(&self, outline: &mut Outline) -> Result<()> {
+        outline.insert("copy");
+        Ok(())
+    }
+
+    fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
+        sample.insert("copy", sample.tensor("frames")?);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_field_that_cannot_be_mixed_alike_is_refused() {
+    let mixup = || Mixing::always(Mix::Mixup { alpha: 0.8 }, 4);
+    let cutmix = || Mixing::always(Mix::CutMix { alpha: 1.0 }, 4);
+    let unformatted = "{type: UniformSample, clip_len: 4, output_key: fast}, {type: VideoToTensor}";
+    assert_fails(flat_clips(unformatted).mixing(mixup()).build(), &["float values", "`fast`"]);
+    assert_fails(flat_clips(unformatted).mixing(cutmix()).build(), &["rows and columns", "`fast`"]);
+    let listed =
+        flat_clips("{type: VideoToTensor}, {type: Flip, output_key: other}").collate("other", Collate::List);
+    assert_fails(listed.mixing(mixup()).build(), &["`other`", "list"]);
+
+    let records: Vec<_> =
+        (0..4u32).map(|class| record(&noise(&[2, 4, 4, 3], class.into())).label(class)).collect();
+    let steps = Pipeline::builder().then(VideoToTensor).then(Copies).build().unwrap();
+    let builder = Loader::builder(Dataset::new(records), steps).batch_size(4);
+    let batch = first(builder.clone().mixing(mixup()));
+    assert_close(batch.field("copy").unwrap(), batch.inputs(), 0.0);
+    assert_fails(builder.mixing(cutmix()).build().unwrap().epoch(0).next().unwrap(), &["`copy`"]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl Step for ToTensor {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        self.meta_keys.iter().for_each(|key| outline.insert(key));
+        self.meta_keys.iter().for_each(|key| outline.insert_metadata(key));
         self.keys.iter().try_for_each(|key| outline.require(key))
     }
 
