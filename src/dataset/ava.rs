@@ -147,6 +147,27 @@ fn read_proposals(path: &Path, options: &AvaOptions) -> Result<HashMap<Key, Vec<
     read.collect()
 }
 
+/// A video, or a folder of its frames.
+struct Footage {
+    path: PathBuf,
+    is_folder: bool,
+}
+
+impl Ava {
+    fn find_footage(&self, video: &str) -> Result<Footage> {
+        for ending in ["", ".mp4", ".mkv", ".webm"] {
+            let path = self.root.join(format!("{video}{ending}"));
+            match path.metadata().map_err(crate::media::unreadable) {
+                Ok(metadata) => return Ok(Footage { is_folder: metadata.is_dir(), path }),
+                Err(error) if error.is_system() => return Err(error.at(path.display())),
+                Err(_) => {}
+            }
+        }
+        // Opening it will say that it is missing.
+        Ok(Footage { path: self.root.join(video), is_folder: true })
+    }
+}
+
 impl Records for Ava {
     fn count(&self) -> usize {
         self.moments.len()
@@ -162,18 +183,18 @@ impl Records for Ava {
             .map(|time| time.parse::<f64>().ok().filter(|_| times_in_ids && video.len() > 11));
         let (end, start) =
             times.next().flatten().zip(times.next().flatten()).unwrap_or((timestamp_end, timestamp_start));
-        let path = ["", ".mp4", ".mkv", ".webm"]
-            .map(|ending| self.root.join(format!("{video}{ending}")))
-            .into_iter()
-            .find(|path| path.exists());
-        let record =
-            Record { boxes: Some(boxes.clone()), ..path.unwrap_or_else(|| self.root.join(video)).into() };
-        let record = record
+        let footage = self.find_footage(video)?;
+        let record = Record { boxes: Some(boxes.clone()), ..footage.path.into() }
             .meta("video_id", &**video)
             .meta("timestamp", *timestamp)
-            .meta("timestamp_start", start)
-            .meta("fps", fps);
-        Ok(record.meta("start_index", start_index).meta("total_frames", ((end - start) * fps) as u64))
+            .meta("timestamp_start", start);
+        Ok(match fps.or(footage.is_folder.then_some(crate::sample::AVA_RATE)) {
+            Some(fps) => record
+                .meta("fps", fps)
+                .meta("start_index", start_index)
+                .meta("total_frames", ((end - start) * fps) as u64),
+            None => record.meta("start_index", start_index).meta("timestamp_end", end),
+        })
     }
 
     fn place(&self, index: usize) -> Option<String> {

@@ -80,8 +80,8 @@ pub struct AvaOptions {
     pub max_proposals: usize,
     /// Keep only these classes, numbered again from 1.
     pub custom_classes: Vec<u32>,
-    /// Frames a second.
-    pub fps: f64,
+    /// Frames a second. If unset, a video's own timestamps count, and a folder of frames has 30.
+    pub fps: Option<f64>,
     /// The time of each video's first frame, in seconds.
     pub timestamp_start: f64,
     /// The time of its end.
@@ -99,7 +99,7 @@ impl Default for AvaOptions {
             min_score: 0.9,
             max_proposals: 1000,
             custom_classes: Vec::new(),
-            fps: 30.0,
+            fps: None,
             timestamp_start: 900.0,
             timestamp_end: 1800.0,
             start_index: 1,

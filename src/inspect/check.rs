@@ -69,8 +69,8 @@ struct Facts {
     classes: Vec<u32>,
 }
 
-/// Reads every frame of every record, and runs the pipeline on it if there is one. `progress` is
-/// called after each record.
+/// Reads every frame that a loader could draw from each record, and runs the pipeline on it if there
+/// is one. `progress` is called after each record.
 pub fn check(
     dataset: &Dataset,
     pipeline: Option<&Pipeline>,
@@ -111,11 +111,18 @@ pub fn check(
     Ok(report)
 }
 
+/// A record is bad if the loader can fail on it, whatever it draws.
 fn examine(record: &Record, pipeline: Option<&Pipeline>, index: usize) -> Result<Facts> {
     let (sample, decoder) = open_as_expected(record, pipeline)?;
-    if let Some(mut source) = decoder.as_ref().map(|decoder| decoder.lock()) {
-        let (all, need) = (Vec::from_iter(0..source.frame_count()), Need::whole(source.size()));
-        source.visit(&all, need, &mut |_, _| Ok(()))?;
+    if let Some(label) = &record.label {
+        label.check()?;
+    }
+    if let Some(decoder) = decoder {
+        let count = decoder.lock().frame_count();
+        let frames = super::reach::frames_in_reach(&sample, count, pipeline)?;
+        let mut source = decoder.lock();
+        let need = Need::whole(source.size());
+        source.visit(&frames, need, &mut |_, _| Ok(()))?;
     }
     if let Some(pipeline) = pipeline {
         pipeline.run_opened(sample.clone(), Seed { position: index as u64, ..Seed::default() })?;

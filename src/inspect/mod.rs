@@ -6,6 +6,7 @@ mod check;
 mod drawing;
 #[cfg(feature = "image")]
 mod preview;
+mod reach;
 
 pub use advice::packing_advice;
 pub use check::{BadSample, Report, Spread, check};

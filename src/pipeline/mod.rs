@@ -177,6 +177,11 @@ impl Pipeline {
         Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
     }
 
+    /// Whether another seed may read other frames.
+    pub(crate) fn draws_frames_at_random(&self) -> bool {
+        self.steps.iter().any(|checked| checked.outline.step_samples && checked.outline.step_draws)
+    }
+
     /// The sample after the last step.
     pub(crate) fn final_outline(&self) -> &Outline {
         self.steps.last().map_or(&self.first_outline, |last| &last.outline)

@@ -56,6 +56,9 @@ pub(crate) const AUDIOS: &str = "audios";
 /// The metadata key that counts the joints that were made missing because they were not finite.
 pub(crate) const NON_FINITE_JOINTS: &str = "non_finite_joints";
 
+/// The frames a second at which AVA's folders of frames are extracted.
+pub(crate) const AVA_RATE: f64 = 30.0;
+
 /// Named fields that steps work on. Geometry moves all of them together.
 #[derive(Clone, Debug)]
 pub struct Sample {
@@ -160,6 +163,14 @@ impl Sample {
             Field::Skeletons(skeletons) => Ok(skeletons.keypoints()?.frames),
             Field::Audio(audio) => Ok(audio.video_frames),
             _ => bail!(config, "this step needs frames"),
+        }
+    }
+
+    /// The frame at a time after the first, if the current step works on a video. It may be out of range.
+    pub(crate) fn frame_at(&self, seconds: f64) -> Result<Option<isize>> {
+        match self.fields.get(self.fields.focus())? {
+            Field::Frames(frames) if let Some(decoder) = frames.decoder() => decoder.frame_at(seconds),
+            _ => Ok(None),
         }
     }
 

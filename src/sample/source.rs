@@ -35,6 +35,38 @@ impl Encoded {
         self.frames.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The frame at a time after the first, if frames have times. Outside the video, frames are
+    /// counted on at its average rate.
+    pub fn frame_at(&self, seconds: f64) -> Result<Option<isize>> {
+        let mut source = self.lock();
+        let (rate, last) = (source.rate(), source.frame_count() - 1);
+        let mut time_of = |index: usize| -> Result<Option<f64>> {
+            Ok(source.times(&[index])?.map(|times| times[0].as_secs_f64()))
+        };
+        let Some(rate) = rate else { return Ok(None) };
+        let guess = (seconds * rate).floor() as isize;
+        if guess < 0 {
+            return Ok(Some(guess));
+        }
+        // At a steady rate the guess is right, and no other part of the file is read.
+        let nearest = last.min(guess as usize);
+        let Some(time) = time_of(nearest)? else { return Ok(None) };
+        if (seconds - time).abs() < 1.0 / rate {
+            return Ok(Some(nearest as isize));
+        }
+        let (mut low, mut high) = (0, last);
+        while low < high {
+            let middle = (low + high).div_ceil(2);
+            if time_of(middle)? <= Some(seconds) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        let overrun = if low == last { seconds - time_of(last)?.unwrap_or(seconds) } else { 0.0 };
+        Ok(Some((low as isize).saturating_add((overrun * rate) as isize)))
+    }
+
     pub fn decoding_time(&self) -> Duration {
         Duration::from_nanos(self.decoding_nanoseconds.load(Ordering::Relaxed))
     }

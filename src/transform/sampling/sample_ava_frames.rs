@@ -1,11 +1,14 @@
+use std::ops::Range;
+
 use super::clips::{check_span, is_testing};
+use crate::sample::{AVA_RATE, Mode};
 use crate::transform::prelude::*;
 
 step! {
     /// Takes one clip around the sample's `timestamp`, in seconds, as for AVA.
     ///
-    /// The sample may also give `timestamp_start` (default 900), `fps` (30) and `start_index` (1),
-    /// which MMAction2 adds to the middle frame.
+    /// The sample may also give `timestamp_start` (default 900), `start_index` (1), which MMAction2 adds to
+    /// the middle frame, and `fps`. Without `fps`, a video's own timestamps count, and other frames have 30.
     SampleAVAFrames(
         /// Frames in the clip.
         clip_len: usize,
@@ -15,6 +18,57 @@ step! {
         /// Whether frames stay evenly spaced, not jittered. If unset, they do in `val` and `test` pipelines.
         test_mode: Option<bool> = None,
     }
+}
+
+impl SampleAVAFrames {
+    /// Every frame that a draw can give, ascending.
+    pub(crate) fn reach(&self, sample: &Sample, mode: Mode) -> Result<Vec<usize>> {
+        let (last, jitter) = (sample.frame_count()? as isize - 1, self.jitter(mode));
+        let mut frames = Vec::new();
+        for place in self.places(sample)? {
+            let [low, high] =
+                [jitter.start, jitter.end - 1].map(|shift| (place + shift).clamp(0, last) as usize);
+            frames.extend(low..=high);
+        }
+        frames.sort_unstable();
+        frames.dedup();
+        Ok(frames)
+    }
+
+    /// How far each frame may move from its place.
+    fn jitter(&self, mode: Mode) -> Range<isize> {
+        let reach = self.frame_interval.div_ceil(2) as isize;
+        if is_testing(self.test_mode, mode) { 0..1 } else { -reach..reach }
+    }
+
+    /// The clip's evenly spaced frames. They may lie outside the video.
+    fn places(&self, sample: &Sample) -> Result<impl Iterator<Item = isize> + use<>> {
+        let middle = middle_frame(sample)?;
+        let (len, interval) = (self.clip_len as isize, self.frame_interval as isize);
+        Ok((0..len).map(move |at| middle + (at - len / 2) * interval))
+    }
+}
+
+fn middle_frame(sample: &Sample) -> Result<isize> {
+    let Some(timestamp) = sample.meta_as::<f64>("timestamp")? else {
+        bail!(bad_sample, "the sample has no `timestamp`")
+    };
+    let seconds = timestamp - sample.meta_as("timestamp_start")?.unwrap_or(900.0);
+    let frame = match sample.meta_as::<f64>("fps")? {
+        Some(rate) => rate * seconds,
+        None => match sample.frame_at(seconds)? {
+            Some(frame) => frame as f64,
+            None => sample.rate.unwrap_or(AVA_RATE) * seconds,
+        },
+    };
+    let middle = (frame + sample.meta_as("start_index")?.unwrap_or(1.0)) as i32 as isize;
+    let count = sample.frame_count()? as isize;
+    ensure!(
+        (0..=count + 1).contains(&middle),
+        bad_sample,
+        "the timestamp {timestamp} is at frame {middle}, and there are {count} frames"
+    );
+    Ok(middle)
 }
 
 impl Step for SampleAVAFrames {
@@ -27,25 +81,12 @@ impl Step for SampleAVAFrames {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let Some(timestamp) = sample.meta_as::<f64>("timestamp")? else {
-            bail!(bad_sample, "the sample has no `timestamp`")
-        };
-        let [start, rate, shift] = [("timestamp_start", 900.0), ("fps", 30.0), ("start_index", 1.0)]
-            .map(|(key, default)| sample.meta_as::<f64>(key).map(|value| value.unwrap_or(default)));
-        let (middle, count) =
-            ((rate? * (timestamp - start?) + shift?) as i32 as isize, sample.frame_count()? as isize);
-        ensure!(
-            (0..=count + 1).contains(&middle),
-            bad_sample,
-            "the timestamp {timestamp} is at frame {middle}, and there are {count} frames"
-        );
-        let (interval, jitters) = (self.frame_interval as isize, !is_testing(self.test_mode, context.mode()));
-        let indices = (0..self.clip_len as isize).map(|at| {
-            let reach = (interval + 1) / 2;
-            let skip =
-                if jitters { below(context.generator(), 2 * reach as usize) as isize - reach } else { 0 };
-            (middle + (at - self.clip_len as isize / 2) * interval + skip).clamp(0, count - 1) as usize
-        });
-        sample.select_clips(indices.collect(), self.clip_len)
+        let (last, jitter) = (sample.frame_count()? as isize - 1, self.jitter(context.mode()));
+        let mut indices = Vec::new();
+        for place in self.places(sample)? {
+            let shift = jitter.start + below(context.generator(), jitter.len()) as isize;
+            indices.push((place + shift).clamp(0, last) as usize);
+        }
+        sample.select_clips(indices, self.clip_len)
     }
 }
