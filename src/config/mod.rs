@@ -208,7 +208,8 @@ impl Config {
         builder = self.options.input.into_iter().fold(builder, PipelineBuilder::input);
         builder = self.options.main_key.as_deref().into_iter().fold(builder, PipelineBuilder::main_key);
         for step in steps.items("steps")? {
-            builder = builder.then_from_config(self.registry.make(step)?, step.place.to_string());
+            builder =
+                builder.then_from_config(self.registry.make(step)?, step.place.to_string(), step.to_json());
         }
         Ok(builder)
     }

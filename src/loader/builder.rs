@@ -57,6 +57,21 @@ pub(super) struct Settings {
     pub prefetch_bytes: Option<usize>,
 }
 
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            batch_size: 1,
+            repeats: Repeats::ONCE,
+            on_bad_sample: OnBadSample::Stop,
+            collation: BTreeMap::new(),
+            split_by_shape: false,
+            mixing: None,
+            send_bytes: None,
+            prefetch_bytes: None,
+        }
+    }
+}
+
 /// The settings of a [`Loader`].
 #[derive(Clone, Debug)]
 #[must_use]
@@ -75,20 +90,10 @@ pub struct LoaderBuilder {
 
 impl LoaderBuilder {
     pub(super) fn new(dataset: Dataset, pipeline: Pipeline) -> Self {
-        let settings = Settings {
-            batch_size: 1,
-            repeats: Repeats::ONCE,
-            on_bad_sample: OnBadSample::Stop,
-            collation: BTreeMap::new(),
-            split_by_shape: false,
-            mixing: None,
-            send_bytes: None,
-            prefetch_bytes: None,
-        };
         Self {
             dataset,
             pipeline,
-            settings,
+            settings: Settings::default(),
             seed: 0,
             sampling: Sampling::InOrder,
             balances_classes: false,
@@ -247,7 +252,7 @@ impl LoaderBuilder {
         Ok(Loader {
             shared,
             pool: Pool::new(self.workers, job::Task::run)?,
-            fingerprints: Default::default(),
+            dataset_hash: Default::default(),
         })
     }
 }

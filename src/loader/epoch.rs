@@ -1,11 +1,12 @@
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Receiver;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::job::{EpochPlan, Finished, Task};
 use super::prefetch::batches_ahead;
+use super::state::Fingerprints;
 use super::{Batch, Loader, LoaderState};
 use crate::error::{Error, Result};
 
@@ -20,6 +21,8 @@ pub struct Epoch<'a> {
     queued: VecDeque<Receiver<Finished>>,
     ready: VecDeque<(usize, Result<Option<Batch>>)>,
     largest_batch_bytes: Option<usize>,
+    /// A fault of the machine that [`state`](Self::state) met, for the next batch to report.
+    failure: OnceLock<Error>,
 }
 
 impl<'a> Epoch<'a> {
@@ -41,6 +44,7 @@ impl<'a> Epoch<'a> {
             queued,
             ready,
             largest_batch_bytes: None,
+            failure: OnceLock::new(),
         };
         epoch.fill_queue();
         epoch
@@ -48,7 +52,13 @@ impl<'a> Epoch<'a> {
 
     /// The place after the last batch that this gave, for [`Loader::resume`].
     pub fn state(&self) -> LoaderState {
-        LoaderState::new(self.plan.epoch, self.done, self.bad_samples, self.loader.fingerprints())
+        let dataset_hash = self.loader.dataset_hash().unwrap_or_else(|error| {
+            tracing::error!(%error, "the saved state cannot vouch for the data set");
+            _ = self.failure.set(error);
+            Fingerprints::UNKNOWN
+        });
+        let fingerprints = Fingerprints::of(&self.loader.shared, dataset_hash);
+        LoaderState::new(self.plan.epoch, self.done, self.bad_samples, fingerprints)
     }
 
     fn fill_queue(&mut self) {
@@ -103,6 +113,9 @@ impl<'a> Epoch<'a> {
     }
 
     fn try_next(&mut self) -> Result<Option<Batch>> {
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
         loop {
             if let Some((end, part)) = self.ready.pop_front() {
                 let batch = part?;

@@ -49,7 +49,7 @@ use crate::pipeline::Pipeline;
 pub struct Loader {
     shared: Arc<Shared>,
     pool: pool::Pool<job::Task>,
-    fingerprints: OnceLock<state::Fingerprints>,
+    dataset_hash: OnceLock<String>,
 }
 
 /// What the loader and its workers both see.
@@ -74,7 +74,7 @@ impl Loader {
 
     /// The rest of the epoch that `state` was taken in. The samples before it are not read.
     pub fn resume(&self, state: &LoaderState) -> Result<Epoch<'_>> {
-        state.check_against(self.fingerprints())?;
+        state.check_against(self)?;
         Ok(Epoch::new(self, state.epoch, state.samples_done, state.bad_samples))
     }
 
@@ -91,10 +91,6 @@ impl Loader {
     /// Where the time has gone since the loader was built.
     pub fn statistics(&self) -> Statistics {
         self.shared.count(|statistics| *statistics)
-    }
-
-    fn fingerprints(&self) -> state::Fingerprints {
-        self.fingerprints.get_or_init(|| state::Fingerprints::of(&self.shared)).clone()
     }
 }
 

@@ -85,6 +85,17 @@ pub(super) struct Order {
 }
 
 impl Order {
+    /// The order of no records, with every option at its default.
+    pub const EMPTY: Self = Self {
+        records: 0,
+        epoch_len: 0,
+        seed: 0,
+        sampling: Sampling::InOrder,
+        shard: Shard::WHOLE,
+        whole_batches: None,
+        evens_ranks: false,
+    };
+
     pub fn check(&self) -> Result<()> {
         ensure!(self.records > 0 || self.epoch_len == 0, config, "the data set is empty");
         ensure!(

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use candle_core::Device;
+use serde_json::Value;
 
 use super::{Checked, Pipeline, Reading, step_name};
 use crate::device::Uploader;
@@ -13,8 +14,7 @@ use crate::transform::Step;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct PipelineBuilder {
-    /// Each step, and where a config has it.
-    steps: Vec<(Arc<dyn Step>, Option<String>)>,
+    steps: Vec<Unchecked>,
     mode: Mode,
     allow_random: bool,
     input: Option<InputKind>,
@@ -25,15 +25,23 @@ pub struct PipelineBuilder {
     uploader: Uploader,
 }
 
+#[derive(Clone)]
+struct Unchecked {
+    step: Arc<dyn Step>,
+    /// Where a config has it, and what it says there.
+    place: Option<String>,
+    written: Value,
+}
+
 impl PipelineBuilder {
     /// Adds a step.
     pub fn then(mut self, step: impl Step) -> Self {
-        self.steps.push((Arc::new(step), None));
+        self.steps.push(Unchecked { step: Arc::new(step), place: None, written: Value::Null });
         self
     }
 
-    pub(crate) fn then_from_config(mut self, step: Arc<dyn Step>, place: String) -> Self {
-        self.steps.push((step, Some(place)));
+    pub(crate) fn then_from_config(mut self, step: Arc<dyn Step>, place: String, written: Value) -> Self {
+        self.steps.push(Unchecked { step, place: Some(place), written });
         self
     }
 
@@ -88,7 +96,7 @@ impl PipelineBuilder {
     pub fn build(self) -> Result<Pipeline> {
         let kind = self
             .input
-            .or(self.steps.iter().filter_map(|(step, _)| step.input_kind()).max())
+            .or(self.steps.iter().filter_map(|entry| entry.step.input_kind()).max())
             .unwrap_or(InputKind::Image);
         let reading = Reading {
             kind,
@@ -103,7 +111,7 @@ impl PipelineBuilder {
         let may_draw = self.mode == Mode::Training || self.allow_random;
 
         let mut steps = Vec::new();
-        for (number, (step, place)) in self.steps.into_iter().enumerate() {
+        for (number, Unchecked { step, place, written }) in self.steps.into_iter().enumerate() {
             let checked = check(step.as_ref(), &mut outline).and_then(|()| {
                 ensure!(may_draw || !outline.step_draws, config, "draws at random, so evaluation would not be repeatable; fix its range, or set `allow_random`");
                 Ok(())
@@ -111,7 +119,7 @@ impl PipelineBuilder {
             checked.map_err(|error| {
                 place.iter().fold(error.into_config().at(step_name(number, step.as_ref())), Error::at)
             })?;
-            steps.push(Checked { step, outline: outline.clone() });
+            steps.push(Checked { step, written, outline: outline.clone() });
         }
         let has_input = outline.fields.iter().any(|(_, field)| !matches!(field, FieldType::Label));
         ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
@@ -132,6 +140,6 @@ pub(super) fn check(step: &(impl Step + ?Sized), outline: &mut Outline) -> Resul
 
 impl std::fmt::Debug for PipelineBuilder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.steps.iter().map(|(step, _)| step.name())).finish()
+        f.debug_list().entries(self.steps.iter().map(|entry| entry.step.name())).finish()
     }
 }

@@ -49,13 +49,15 @@ pub struct Pipeline {
     /// The sample as the first step meets it.
     first_outline: Arc<Outline>,
     mode: Mode,
-    reading: Arc<Reading>,
+    pub(crate) reading: Arc<Reading>,
     pub(crate) uploader: Uploader,
 }
 
 #[derive(Clone)]
 struct Checked {
     step: Arc<dyn Step>,
+    /// Its entry in a config, or null.
+    written: serde_json::Value,
     /// The sample after this step.
     outline: Outline,
 }
@@ -187,10 +189,10 @@ impl Pipeline {
         self.steps.last().map_or(&self.first_outline, |last| &last.outline)
     }
 
-    /// What the model's input will be, if it is frames.
-    pub(crate) fn final_frames(&self) -> Option<&FramesType> {
+    /// What the model's input will be, if it is frames, and its name.
+    pub(crate) fn final_frames(&self) -> Option<(&str, &FramesType)> {
         match self.final_outline().fields.iter().find(|(_, field)| !matches!(field, FieldType::Label))? {
-            (_, FieldType::Frames(frames)) => Some(frames),
+            (name, FieldType::Frames(frames)) => Some((name, frames)),
             _ => None,
         }
     }
@@ -236,11 +238,9 @@ impl Pipeline {
         Ok(samples)
     }
 
-    /// Everything that decides what a record becomes.
-    pub(crate) fn identity(&self) -> serde_json::Value {
-        let steps: Vec<_> =
-            self.steps.iter().map(|checked| (checked.step.name(), checked.step.parameters())).collect();
-        serde_json::json!([steps, self.mode == Mode::Evaluation, *self.reading])
+    /// Each step, with its entry in a config, or null if it was made in code.
+    pub(crate) fn steps_as_written(&self) -> impl Iterator<Item = (&dyn Step, &serde_json::Value)> {
+        self.steps.iter().map(|checked| (checked.step.as_ref(), &checked.written))
     }
 }
 

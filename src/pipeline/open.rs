@@ -16,15 +16,13 @@ use crate::sample::{
 };
 
 /// How a pipeline reads its input.
-#[derive(serde::Serialize)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     pub kind: InputKind,
     pub main_key: String,
     pub video: VideoOptions,
     pub pose: PoseOptions,
     pub image: ImageOptions,
-    #[serde(skip)]
-    pub cache: ImageCache,
+    pub(super) cache: ImageCache,
 }
 
 /// A sample, and its decoder if it has one.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Step;
 use crate::error::{Result, ensure};
@@ -91,6 +91,17 @@ impl Declaration {
         aliases: &'static [&'static str],
     ) -> Self {
         Self { aliases, schema: S::json_schema, ..Self::undocumented::<S>(name) }
+    }
+
+    pub fn built_in(name: &str) -> Option<&'static Self> {
+        super::SUBJECTS.iter().flat_map(|subject| subject.1).find(|declaration| declaration.name == name)
+    }
+
+    /// The default of each key that has one.
+    pub fn defaults(&self) -> Map<String, Value> {
+        let schema = (self.schema)(&mut SchemaGenerator::default()).to_value();
+        let keys = schema["properties"].as_object().into_iter().flatten();
+        keys.filter_map(|(key, own)| Some((key.clone(), own.get("default")?.clone()))).collect()
     }
 
     pub const fn undocumented<S: Step + DeserializeOwned>(name: &'static str) -> Self {

@@ -14,6 +14,9 @@ pub struct Keyed {
 }
 
 impl Keyed {
+    /// What the input and the output are called among a step's parameters.
+    pub(crate) const KEYS: [&str; 2] = ["input_key", "output_key"];
+
     /// A key that is left out means the sample's main field.
     pub(crate) fn new(step: Arc<dyn Step>, input: Option<String>, output: Option<String>) -> Self {
         Self { step, input, output }
@@ -66,8 +69,8 @@ impl Step for Keyed {
     }
 
     fn parameters(&self) -> Value {
-        let mut parameters = self.step.parameters().as_object().cloned().unwrap_or_default();
-        for (key, name) in [("input_key", &self.input), ("output_key", &self.output)] {
+        let mut parameters = super::step::parameters_by_name(self.step.as_ref());
+        for (key, name) in Self::KEYS.into_iter().zip([&self.input, &self.output]) {
             parameters.extend(name.as_deref().map(|name| (key.to_owned(), name.into())));
         }
         parameters.into()

@@ -23,6 +23,7 @@ pub use numbers::Numbers;
 pub use photometric::*;
 pub use pose::*;
 pub use sampling::*;
+pub(crate) use step::parameters_by_name;
 pub use step::{Step, StepContext};
 pub use values::*;
 

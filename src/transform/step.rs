@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Keyed;
 use crate::error::Result;
@@ -24,6 +24,9 @@ pub trait Step: Any + Send + Sync {
     }
 
     /// The parameters, for `explain` and so that a saved loader state notices when they change.
+    ///
+    /// If this is null, a state notes the step's keys in its config. A step that is made in code
+    /// has none, so give here whatever decides its result.
     fn parameters(&self) -> Value {
         Value::Null
     }
@@ -39,6 +42,15 @@ pub trait Step: Any + Send + Sync {
         Self: Sized,
     {
         Keyed::new(Arc::new(self), Some(input.to_owned()), Some(output.to_owned()))
+    }
+}
+
+pub(crate) fn parameters_by_name(step: &dyn Step) -> Map<String, Value> {
+    match step.parameters() {
+        Value::Object(map) => map,
+        Value::Null => Map::new(),
+        // A custom step may describe itself by a number or a list.
+        other => Map::from_iter([("value".to_owned(), other)]),
     }
 }
 

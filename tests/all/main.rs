@@ -14,6 +14,7 @@ mod loader;
 #[cfg(all(feature = "cli", feature = "video", feature = "image"))]
 mod pack;
 mod pose;
+mod resume;
 mod steps;
 mod support;
 #[cfg(all(feature = "cli", feature = "video", feature = "image"))]
