@@ -47,8 +47,10 @@ use crate::pipeline::Pipeline;
 /// # Ok::<(), clipwick::Error>(())
 /// ```
 pub struct Loader {
-    shared: Arc<Shared>,
+    /// First, so that the workers have ended when `shared` is dropped. A worker would otherwise
+    /// release the device and the records, on a thread that may never have used them.
     pool: pool::Pool<job::Task>,
+    shared: Arc<Shared>,
     dataset_hash: OnceLock<String>,
 }
 

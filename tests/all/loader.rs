@@ -1,5 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Sender, channel};
+use std::thread::ThreadId;
 
 use clipwick::transform::{Step, StepContext};
 use clipwick::*;
@@ -321,6 +323,43 @@ fn prefetching_is_bounded_and_stops_with_the_iterator() {
     drop(epoch);
     drop(loader);
     assert!((4..=16).contains(&reads.load(Ordering::Relaxed)));
+}
+
+/// Slow records, which tell when a read has begun and on which thread they are dropped.
+struct Watched {
+    reading: Sender<()>,
+    dropped_on: Sender<ThreadId>,
+}
+
+impl Records for Watched {
+    fn count(&self) -> usize {
+        100
+    }
+
+    fn record(&self, _: usize) -> Result<Record> {
+        _ = self.reading.send(());
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        dataset(1, &[]).record(0)
+    }
+}
+
+impl Drop for Watched {
+    fn drop(&mut self) {
+        _ = self.dropped_on.send(std::thread::current().id());
+    }
+}
+
+#[test]
+fn a_loader_releases_its_data_itself_after_its_workers_have_ended() {
+    let (reading, has_begun) = channel();
+    let (dropped_on, dropper) = channel();
+    let loader =
+        Loader::builder(Dataset::new(Watched { reading, dropped_on }), pipeline(STEPS)).build().unwrap();
+    let epoch = loader.epoch(0);
+    has_begun.recv().unwrap();
+    drop(epoch);
+    drop(loader);
+    assert_eq!(dropper.try_recv().unwrap(), std::thread::current().id());
 }
 
 #[test]
