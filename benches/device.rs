@@ -2,6 +2,8 @@
 
 #[path = "../tests/all/device.rs"]
 mod device;
+#[path = "../tests/all/device_threads.rs"]
+mod device_threads;
 #[path = "../tests/all/support.rs"]
 mod support;
 
@@ -88,7 +90,7 @@ fn beside_a_trainer() -> Outcome {
     Ok(())
 }
 
-/// Named to run last, since the process then keeps all of that memory.
+/// The process keeps all of that memory, so this must run in one of its own.
 #[test]
 fn with_a_full_gpu_the_loader_fails_and_recovers() -> Outcome {
     let device = open_device("cuda:0")?;

@@ -11,6 +11,7 @@ mod finish;
 mod open;
 #[allow(unsafe_code)]
 mod recycler;
+mod streams;
 mod upload;
 
 pub(crate) use batch_buffer::BatchBuffer;
@@ -18,4 +19,5 @@ pub(crate) use buffer::{HostBuffer, zeroed};
 pub(crate) use finish::Finish;
 pub use open::open_device;
 pub use recycler::Recycler;
+pub(crate) use streams::{Users, publish, wait_for_all_threads};
 pub(crate) use upload::Uploader;

@@ -35,7 +35,7 @@ impl Uploader {
     }
 
     /// The copy is ordered before this thread's later work on the device. Other threads must wait
-    /// for [`publish`](Self::publish).
+    /// for [`publish`](super::publish).
     pub fn upload(&self, tensor: &Tensor) -> Result<Tensor> {
         Ok(tensor.to_device(self.device.as_ref().unwrap_or(tensor.device()))?)
     }
@@ -51,13 +51,8 @@ impl Uploader {
         finish.apply(levels)
     }
 
-    /// Waits for this thread's work on the device, so that any thread may use its results. It does
-    /// not wait for the trainer: see "Note: streams".
-    pub fn publish(&self) -> Result<()> {
-        #[cfg(feature = "cuda")]
-        if let Some(gpu) = &self.gpu {
-            return gpu.wait();
-        }
-        Ok(self.device.iter().try_for_each(Device::synchronize)?)
+    /// Waits for whatever this thread has queued on the device.
+    pub fn wait(&self) -> Result<()> {
+        self.device.iter().try_for_each(super::streams::wait_for_this_thread)
     }
 }

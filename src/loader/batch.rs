@@ -1,7 +1,9 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use candle_core::Tensor;
 
+use crate::device::Users;
 use crate::error::{Error, Result, bail, ensure, suggest};
 use crate::random::Seed;
 use crate::sample::{Input, Label, Meta};
@@ -9,10 +11,12 @@ use crate::sample::{Input, Label, Meta};
 /// Several samples, ready for a model.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub(super) inputs: Tensor,
+    /// First, so that it is dropped before the tensors.
+    users: Arc<Users>,
+    inputs: Tensor,
     views: usize,
-    pub(super) fields: Vec<(String, Collated)>,
-    pub(super) labels: Option<Tensor>,
+    fields: Vec<(String, Collated)>,
+    labels: Option<Tensor>,
     samples: Vec<SampleInfo>,
     pub(super) bad_samples: Vec<Error>,
 }
@@ -21,6 +25,15 @@ pub struct Batch {
 pub(super) enum Collated {
     Stacked(Tensor),
     List(Vec<Tensor>),
+}
+
+impl Collated {
+    fn tensors(&self) -> &[Tensor] {
+        match self {
+            Self::Stacked(tensor) => std::slice::from_ref(tensor),
+            Self::List(tensors) => tensors,
+        }
+    }
 }
 
 /// Where one sample of a batch came from. `pipeline.run(dataset.record(index)?, seed)` makes it again.
@@ -77,11 +90,13 @@ impl Batch {
         ensure!(!has_views || stacked.rank() > 1, config, "`{name}` has no dimension for its views");
         let (inputs, views) =
             if has_views { (stacked.flatten_to(1)?, stacked.dims()[1]) } else { (stacked.clone(), 1) };
-        Ok(Self { inputs, views, fields, labels, samples, bad_samples: Vec::new() })
+        let users = Arc::new(Users::of(fields.iter().flat_map(|field| field.1.tensors())));
+        Ok(Self { users, inputs, views, fields, labels, samples, bad_samples: Vec::new() })
     }
 
     /// The model's input, with views folded into the first dimension: `[B · views, C, T, H, W]`.
     pub fn inputs(&self) -> &Tensor {
+        self.users.add_this_thread();
         &self.inputs
     }
 
@@ -97,6 +112,7 @@ impl Batch {
 
     /// u32 `[B]`, or f32 `[B, classes]` for several or mixed labels. An error on unlabelled data.
     pub fn labels(&self) -> Result<&Tensor> {
+        self.users.add_this_thread();
         self.labels.as_ref().ok_or_else(|| {
             let unlabelled =
                 self.samples.iter().find(|sample| sample.label.is_none()).unwrap_or(&self.samples[0]);
@@ -143,6 +159,7 @@ impl Batch {
     }
 
     fn collated(&self, name: &str) -> Result<&Collated> {
+        self.users.add_this_thread();
         self.fields.iter().find(|field| field.0 == name).map(|field| &field.1).ok_or_else(|| {
             Error::config(format_args!(
                 "the batch has no field `{name}`; {}",
@@ -151,11 +168,12 @@ impl Batch {
         })
     }
 
+    pub(super) fn tensors(&self) -> impl Iterator<Item = &Tensor> {
+        self.fields.iter().flat_map(|field| field.1.tensors()).chain(&self.labels)
+    }
+
     pub(super) fn bytes(&self) -> usize {
-        let tensors = self.fields.iter().flat_map(|(_, collated)| match collated {
-            Collated::Stacked(tensor) => std::slice::from_ref(tensor),
-            Collated::List(tensors) => tensors,
-        });
+        let tensors = self.fields.iter().flat_map(|field| field.1.tensors());
         tensors.map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes()).sum()
     }
 }

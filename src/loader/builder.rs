@@ -246,8 +246,8 @@ impl LoaderBuilder {
             evens_ranks: is_training,
         };
         order.check()?;
-        // Records may hold tensors that this thread is still computing.
-        pipeline.uploader.publish()?;
+        // Steps may hold tensors that this thread is still computing.
+        pipeline.uploader.wait()?;
         let shared = Arc::new(Shared { dataset, pipeline, order, settings, statistics: Default::default() });
         Ok(Loader {
             shared,

@@ -4,7 +4,7 @@ use candle_core::Tensor;
 
 use super::batch::{Batch, Collated};
 use super::{SampleInfo, Shared};
-use crate::device::{BatchBuffer, Finish};
+use crate::device::{BatchBuffer, Finish, Users, publish};
 use crate::error::{Result, bail, ensure};
 use crate::sample::{BOX_FIELDS, Label};
 
@@ -28,6 +28,8 @@ pub enum Collate {
 
 /// A finished sample. The model's input is its first field.
 pub(super) struct Loaded {
+    /// In a cancelled epoch, any worker may be the one to drop the fields.
+    pub _users: Users,
     pub fields: Vec<(String, Value)>,
     pub has_views: bool,
     /// What is left to do to the input, if it is still u8.
@@ -39,6 +41,15 @@ pub(super) enum Value {
     Own(Tensor),
     /// Already written to this place in the batch's buffer.
     InBatch(usize),
+}
+
+impl Value {
+    pub fn own_tensor(&self) -> Option<&Tensor> {
+        match self {
+            Self::Own(tensor) => Some(tensor),
+            Self::InBatch(_) => None,
+        }
+    }
 }
 
 struct Row {
@@ -91,7 +102,7 @@ pub(super) fn collate(
         let part: Vec<Row> = rows.drain(..rows.iter().position(splits).unwrap_or(rows.len())).collect();
         batches.push(assemble(part, stacked_input.take(), &names, has_views, shared)?);
     }
-    shared.pipeline.uploader.publish()?;
+    publish(batches.iter().flat_map(Batch::tensors))?;
     Ok(batches)
 }
 

@@ -33,6 +33,7 @@ impl<'a> Epoch<'a> {
             shared,
             epoch,
             is_cancelled: AtomicBool::new(false),
+            awaited_gpus: Default::default(),
         };
         let (queued, ready) = Default::default();
         let mut epoch = Self {

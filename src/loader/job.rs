@@ -3,17 +3,19 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
+
+use candle_core::DeviceLocation;
 
 use super::collate::{Loaded, Value, collate};
 use super::order::Order;
 use super::{Batch, OnBadSample, SampleInfo, Shared};
-use crate::device::BatchBuffer;
+use crate::device::{BatchBuffer, Users, publish, wait_for_all_threads};
 use crate::error::{Error, Result};
 use crate::pipeline::catching_panics;
 use crate::random::Seed;
-use crate::sample::{Field, Mode, NON_FINITE_JOINTS, Sample};
+use crate::sample::{Field, Input, Mode, NON_FINITE_JOINTS, Sample};
 
 /// A data set this bad will not be mended by drawing again.
 const MAX_RETRIES: u32 = 100;
@@ -23,6 +25,24 @@ pub(super) struct EpochPlan {
     pub epoch: u64,
     pub records: Vec<u32>,
     pub is_cancelled: AtomicBool,
+    /// The GPUs on which records' tensors are known to be complete.
+    pub awaited_gpus: Mutex<Vec<DeviceLocation>>,
+}
+
+impl EpochPlan {
+    /// A record's tensor may still have been under way, on its maker's stream, when the epoch began.
+    fn await_input(&self, input: &Input) -> Result<()> {
+        if let Input::Tensor(tensor) = input
+            && !tensor.device().is_cpu()
+        {
+            let mut awaited = self.awaited_gpus.lock().unwrap_or_else(PoisonError::into_inner);
+            if !awaited.contains(&tensor.device().location()) {
+                wait_for_all_threads(tensor.device())?;
+                awaited.push(tensor.device().location());
+            }
+        }
+        Ok(())
+    }
 }
 
 pub(super) struct Task {
@@ -117,6 +137,7 @@ impl Job {
         let (shared, start) = (&*self.plan.shared, Instant::now());
         let (record, repeats) = (shared.dataset.record(index)?, shared.settings.repeats);
         let load = || {
+            self.plan.await_input(&record.input)?;
             let mut planned = shared.pipeline.plan(&record, seed, repeats.count)?;
             let mut loaded = Vec::new();
             for (repeat, sample) in (0..).zip(std::mem::take(&mut planned.samples)) {
@@ -146,7 +167,9 @@ impl Job {
         info.frame_indices = sample.drawn;
         info.first_frame = sample.first_frame;
         info.meta = sample.meta;
-        let (mut fields, mut has_views, mut finish) = (Vec::new(), None, None);
+        let mut fields: Vec<(String, Value)> = Vec::new();
+        let mut has_views = None;
+        let mut finish = None;
         let mut place = Some(place);
         for (name, mut field) in sample.fields.into_entries() {
             if let Field::Label(label) = field {
@@ -166,7 +189,16 @@ impl Job {
             };
             fields.extend(value.map(|value| (name, value)));
         }
-        Ok(Loaded { fields, has_views: has_views.unwrap_or(false), finish, info })
+        // Another worker may be the one to collate them.
+        let tensors = || fields.iter().filter_map(|(_, value)| value.own_tensor());
+        publish(tensors())?;
+        Ok(Loaded {
+            _users: Users::of(tensors()),
+            fields,
+            has_views: has_views.unwrap_or(false),
+            finish,
+            info,
+        })
     }
 
     /// Whether the field has been written to its place in the batch.

@@ -1,6 +1,6 @@
 use candle_core::Tensor;
 
-use crate::device::Uploader;
+use crate::device::{Uploader, publish};
 use crate::error::{Error, Result};
 use crate::sample::{Field, Label, Meta, Sample};
 
@@ -32,7 +32,7 @@ impl Output {
                 label = own;
             }
         }
-        uploader.publish()?;
+        publish(tensors.iter().map(|(_, tensor)| tensor))?;
         if tensors.is_empty() {
             return Err(Error::config("the steps left no field"));
         }

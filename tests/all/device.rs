@@ -8,7 +8,7 @@ use crate::support::*;
 
 const ONE_LEVEL: f32 = 1.0 / 255.0 / 0.25;
 
-fn device() -> Device {
+pub fn device() -> Device {
     open_device(&std::env::var("CLIPWICK_TEST_DEVICE").unwrap_or("cpu".into())).unwrap()
 }
 

@@ -6,6 +6,7 @@ mod config;
 mod damage;
 mod datasets;
 mod device;
+mod device_threads;
 mod dialects;
 #[cfg(feature = "image")]
 mod image;

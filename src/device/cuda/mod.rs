@@ -1,11 +1,4 @@
 //! What the `cuda` feature adds to candle: page-locked uploads, and a kernel that finishes frames.
-//!
-//! # Note: streams
-//!
-//! candle's default CUDA device gives each thread a stream of its own, so a worker's copies and
-//! kernels overlap with the trainer's. Nothing orders them before the trainer's use of a batch, so
-//! the worker waits for its stream before it hands one over. cudarc frees a tensor on the stream of
-//! the thread that drops it, and so after that thread's own use of it.
 
 mod finish;
 mod pinned;
@@ -27,10 +20,27 @@ pub(super) struct Gpu {
     device: CudaDevice,
     /// Locking pages is slow, so they are kept: a buffer for each batch that was ever under way at once.
     spares: Mutex<Vec<PinnedHostSlice<u8>>>,
+    /// If they cannot be loaded, that fails only the batches that need them.
+    kernels: Result<finish::Kernels>,
 }
 
 fn failed(error: DriverError) -> Error {
-    Error::system(format_args!("cannot send a batch to the GPU: {error}"))
+    Error::system(format_args!("cannot send a batch to the GPU: {error}")).caused_by(error)
+}
+
+/// Sleeps until this thread's work on the GPU is done. A stream's own wait would spin on a core.
+pub(super) fn wait_for_this_thread(device: &CudaDevice) -> Result<()> {
+    let event = device.cuda_stream().record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC));
+    event.and_then(|event| event.synchronize()).map_err(failed)
+}
+
+/// This also makes the device's context this thread's.
+pub(super) fn wait_for_all_threads(device: &CudaDevice) -> Result<()> {
+    device.cuda_stream().context().synchronize().map_err(failed)
+}
+
+pub(super) fn enter_context(device: &CudaDevice) -> Result<()> {
+    device.cuda_stream().context().bind_to_thread().map_err(failed)
 }
 
 /// By default the process's pool gives back what is free at every wait, so each batch would map its
@@ -50,13 +60,7 @@ impl Gpu {
     pub fn new(device: &CudaDevice) -> Self {
         // A GPU with no memory pools is only slower.
         _ = keep_freed_memory(device.cuda_stream().context());
-        Self { device: device.clone(), spares: Mutex::default() }
-    }
-
-    /// Sleeps until this thread's work on the GPU is done. A stream's own wait would spin on a core.
-    pub fn wait(&self) -> Result<()> {
-        let event = self.device.cuda_stream().record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC));
-        event.and_then(|event| event.synchronize()).map_err(failed)
+        Self { device: device.clone(), spares: Mutex::default(), kernels: finish::Kernels::load(device) }
     }
 
     /// # Safety

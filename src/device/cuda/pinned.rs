@@ -5,7 +5,7 @@ use candle_core::cuda::CudaDType;
 use candle_core::cuda::cudarc::driver::{DeviceRepr, PinnedHostSlice};
 use candle_core::{DType, Tensor};
 
-use super::{Gpu, failed};
+use super::{Gpu, failed, wait_for_this_thread};
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -75,7 +75,8 @@ impl Gpu {
         // SAFETY: the copy writes all of it.
         let mut target = unsafe { self.allocate(values.len()) }?;
         self.device.cuda_stream().memcpy_htod(values, &mut target).map_err(failed)?;
-        self.wait().map(|()| self.tensor(target, shape))
+        wait_for_this_thread(&self.device)?;
+        Ok(self.tensor(target, shape))
     }
 }
 
