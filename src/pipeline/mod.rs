@@ -179,9 +179,11 @@ impl Pipeline {
         Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
     }
 
-    /// Whether another seed may read other frames.
-    pub(crate) fn draws_frames_at_random(&self) -> bool {
-        self.steps.iter().any(|checked| checked.outline.step_samples && checked.outline.step_draws)
+    /// The steps through which another seed may read other frames.
+    pub(crate) fn random_samplers(&self) -> impl Iterator<Item = &dyn Step> {
+        let random =
+            self.steps.iter().filter(|checked| checked.outline.step_samples && checked.outline.step_draws);
+        random.map(|checked| checked.step.as_ref())
     }
 
     /// The sample after the last step.

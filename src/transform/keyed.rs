@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -20,6 +21,14 @@ impl Keyed {
     /// A key that is left out means the sample's main field.
     pub(crate) fn new(step: Arc<dyn Step>, input: Option<String>, output: Option<String>) -> Self {
         Self { step, input, output }
+    }
+
+    /// The step without any keys that it was given, to learn its type.
+    pub(crate) fn unwrapped(step: &dyn Step) -> &dyn Any {
+        match (step as &dyn Any).downcast_ref::<Self>() {
+            Some(keyed) => Self::unwrapped(keyed.step.as_ref()),
+            None => step,
+        }
     }
 
     /// Copies the input to the output, and points steps at that.

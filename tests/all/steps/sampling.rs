@@ -177,6 +177,9 @@ mod ava {
     fn check_and_the_loader_agree_on_short_footage() {
         let key_frame = try_pipeline("val: [{type: SampleAVAFrames, clip_len: 1}]").unwrap();
         let clip = pipeline("{type: SampleAVAFrames, clip_len: 4, frame_interval: 4}");
+        let two_pathways = pipeline(
+            "{type: SampleAVAFrames, clip_len: 4, frame_interval: 4, output_key: fast}, {type: SampleAVAFrames, clip_len: 1}",
+        );
         // 97 frames. The clip around frame 91 ends at 95, and its jitter reaches 96.
         for (output, bad_clips) in [
             ("-frames:v 97 v/img_%05d.jpg", &[2][..]),
@@ -188,8 +191,10 @@ mod ava {
             assert_eq!(bad_to_the_loader(&dataset, &key_frame), [2]);
             assert_eq!(bad_to_check(&dataset, None), [2]);
             assert_eq!(bad_to_check(&dataset, Some(&key_frame)), [2]);
-            assert_eq!(bad_to_the_loader(&dataset, &clip), bad_clips);
-            assert_eq!(bad_to_check(&dataset, Some(&clip)), bad_clips);
+            for steps in [&clip, &two_pathways] {
+                assert_eq!(bad_to_the_loader(&dataset, steps), bad_clips);
+                assert_eq!(bad_to_check(&dataset, Some(steps)), bad_clips);
+            }
         }
     }
 
