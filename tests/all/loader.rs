@@ -362,6 +362,21 @@ fn a_loader_releases_its_data_itself_after_its_workers_have_ended() {
     assert_eq!(dropper.try_recv().unwrap(), std::thread::current().id());
 }
 
+#[cfg(feature = "image")]
+#[test]
+fn a_pipeline_without_its_cache_reads_each_time_with_the_same_result() {
+    let folder = Folder::new();
+    let photo = folder.write("photo.jpg", std::fs::read(asset("wave.jpg")).unwrap());
+    let config = Config::parse("{image: {cache_size: 16}, pipeline: [{type: ImageToTensor}]}").unwrap();
+    let cached = config.pipeline(Split::Train).unwrap();
+    let cold = config.pipeline_builder(Split::Train).unwrap().without_cache().build().unwrap();
+    assert_close(cold.run(&photo, 0).unwrap().input(), cached.run(&photo, 0).unwrap().input(), 0.0);
+
+    std::fs::remove_file(&photo).unwrap();
+    cached.run(&photo, 0).unwrap();
+    assert_fails(cold.run(&photo, 0), &["no such file"]);
+}
+
 #[test]
 fn shapes_that_differ_fail_or_are_padded_or_split() {
     let records: Vec<_> = [2, 2, 3]
