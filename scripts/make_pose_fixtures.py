@@ -1,6 +1,7 @@
 """Writes the pickles and arrays in tests/fixtures with Python's and NumPy's own writers."""
+import collections
 import pickle
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -23,7 +24,29 @@ def annotations() -> dict[str, object]:
     return {"split": {"val": ["nobody", "clip é1"]}, "annotations": samples}
 
 
+def unusual_annotations() -> dict[str, object]:
+    """Names, containers and labels in the forms that people's own scripts give them."""
+    keypoint = counting(1, 3, 2, 2).astype("f4")
+    transposed = keypoint.transpose(2, 0, 1, 3).copy().transpose(1, 2, 0, 3)
+    long_id = 2**60 + 1
+    names = [np.str_("é"), 7, np.int64(long_id), long_id + 1, PurePosixPath("a/b"), np.bytes_(b"c")]
+    labels = [1, [3, 1], (2,), np.array([0, 4]), np.array([]), {0}]
+    samples = [
+        collections.OrderedDict(frame_dir=name, label=label, keypoint=transposed, made=np.datetime64("2020"))
+        for name, label in zip(names, labels)
+    ]
+    split = collections.defaultdict(list)
+    split[np.str_("strings")] = np.array(["é", "a/b"])
+    split["numbers"] = np.array([7, long_id])
+    split["set"] = frozenset([long_id + 1, "c"])
+    split[1] = range(5, 9)
+    counts = collections.Counter("aab")
+    return collections.OrderedDict(split=split, annotations=np.array(samples, object), counts=counts)
+
+
 def main() -> None:
+    for protocol in (2, 5):
+        (OUT / f"unusual{protocol}.pkl").write_bytes(pickle.dumps(unusual_annotations(), protocol))
     for protocol in (2, 3, 4, 5):
         (OUT / f"poses{protocol}.pkl").write_bytes(pickle.dumps(annotations(), protocol))
     clips = counting(2, 2, 3, 25, 3).astype("f4")

@@ -26,16 +26,33 @@ impl Number {
         }
     }
 
-    fn value(self, bytes: &[u8]) -> f64 {
+    fn bits(self, bytes: &[u8]) -> u64 {
         let push = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
-        let bits = if self.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
+        if self.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
+    }
+
+    fn signed(self, bits: u64) -> i64 {
         let spare_bits = 64 - 8 * self.size;
+        (bits << spare_bits) as i64 >> spare_bits
+    }
+
+    fn value(self, bytes: &[u8]) -> f64 {
+        let bits = self.bits(bytes);
         match (self.kind, self.size) {
             (b'f', 2) => f16::from_bits(bits as u16).into(),
             (b'f', 4) => f32::from_bits(bits as u32).into(),
             (b'f', _) => f64::from_bits(bits),
-            (b'i', _) => ((bits << spare_bits) as i64 >> spare_bits) as f64,
+            (b'i', _) => self.signed(bits) as f64,
             _ => bits as f64,
+        }
+    }
+
+    /// With every digit, which a float would not keep of a long id.
+    fn text(self, bytes: &[u8]) -> String {
+        match self.kind {
+            b'f' => self.value(bytes).to_string(),
+            b'i' => self.signed(self.bits(bytes)).to_string(),
+            _ => self.bits(bytes).to_string(),
         }
     }
 
@@ -63,7 +80,8 @@ impl Number {
 pub(crate) struct Array {
     number: Number,
     pub shape: Vec<usize>,
-    is_fortran: bool,
+    /// The bytes from one index to the next, in each dimension.
+    strides: Vec<usize>,
     bytes: Range<usize>,
 }
 
@@ -76,7 +94,28 @@ impl Array {
             "an array of {shape:?} needs {needed} bytes and has {}; the file is truncated or damaged",
             bytes.len()
         );
-        Ok(Self { number, shape, is_fortran, bytes })
+        let stride = |dim: usize| {
+            let faster = if is_fortran { &shape[..dim] } else { &shape[dim + 1..] };
+            faster.iter().fold(number.size, |bytes, &len| bytes.saturating_mul(len))
+        };
+        let strides = (0..shape.len()).map(stride).collect();
+        Ok(Self { number, shape, strides, bytes })
+    }
+
+    /// The same bytes as a row-major array of another shape.
+    pub fn reshaped(&self, shape: Vec<usize>) -> Result<Self> {
+        Self::new(self.number, shape, false, self.bytes.clone())
+    }
+
+    /// The array with its dimensions in `order`, if that names each once.
+    pub fn transposed(&self, order: &[usize]) -> Option<Self> {
+        let rank = self.shape.len();
+        let is_permutation = order.len() == rank && (0..rank).all(|dim| order.contains(&dim));
+        is_permutation.then(|| Self {
+            shape: order.iter().map(|&dim| self.shape[dim]).collect(),
+            strides: order.iter().map(|&dim| self.strides[dim]).collect(),
+            ..self.clone()
+        })
     }
 
     /// The array that a whole `.npy` file holds.
@@ -101,7 +140,24 @@ impl Array {
     }
 
     pub fn is_row_major(&self) -> bool {
-        !self.is_fortran
+        let mut expected = self.number.size;
+        for (&len, &stride) in self.shape.iter().zip(&self.strides).rev() {
+            if stride != expected {
+                return false;
+            }
+            expected = expected.saturating_mul(len);
+        }
+        true
+    }
+
+    /// All values in decimal, in the order in which they are stored.
+    pub fn to_texts(&self, buffer: &[u8]) -> Vec<String> {
+        let values = buffer[self.bytes.clone()].chunks_exact(self.number.size);
+        values.map(|bytes| self.number.text(bytes)).collect()
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.bytes.len() / self.number.size
     }
 
     /// The only value of an array of one.
@@ -117,26 +173,22 @@ impl Array {
     /// The values with their dimensions in `order`. With `item`, only that index of the first
     /// dimension, which `order` then leaves out.
     pub fn gather(&self, buffer: &[u8], order: &[usize], item: Option<usize>) -> Vec<f32> {
-        let (rank, size, bytes) = (self.shape.len(), self.number.size, &buffer[self.bytes.clone()]);
+        let size = self.number.size;
+        let bytes = &buffer[self.bytes.clone()];
         if bytes.is_empty() {
             return Vec::new();
         }
-        let stride = |dim: usize| {
-            size * if self.is_fortran { &self.shape[..dim] } else { &self.shape[dim + 1..rank] }
-                .iter()
-                .product::<usize>()
-        };
-        let start = item.map_or(0, |item| item * stride(0));
-        if !self.is_fortran && order.is_sorted() {
-            return self.number.to_floats(&bytes[start..start + item.map_or(bytes.len(), |_| stride(0))]);
+        let start = item.map_or(0, |item| item * self.strides[0]);
+        if self.is_row_major() && order.is_sorted() {
+            let len = item.map_or(bytes.len(), |_| self.strides[0]);
+            return self.number.to_floats(&bytes[start..start + len]);
         }
-        let offsets = order.iter().fold(vec![start], |offsets, &dim| {
-            let (len, stride) = (self.shape[dim], stride(dim));
-            offsets
-                .into_iter()
-                .flat_map(|offset| (0..len).map(move |index| offset + index * stride))
-                .collect()
-        });
+        let mut offsets = vec![start];
+        for &dim in order {
+            let (len, stride) = (self.shape[dim], self.strides[dim]);
+            let along_dim = |offset| (0..len).map(move |index| offset + index * stride);
+            offsets = offsets.into_iter().flat_map(along_dim).collect();
+        }
         offsets.into_iter().map(|offset| self.number.value(&bytes[offset..offset + size]) as f32).collect()
     }
 }

@@ -19,6 +19,7 @@ mod text;
 #[cfg(feature = "video")]
 mod video;
 mod video_options;
+mod whole;
 
 pub(crate) use atomic::unwritable;
 pub use atomic::{remove_unfinished_files, write_atomically};

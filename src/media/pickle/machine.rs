@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::numpy::{self, Callable};
-use super::{Id, Object, Pickle};
-use crate::error::{Error, Result, bail, ensure};
+use super::callable::{Callable, call};
+use super::{Id, Object, Pickle, damaged, numpy};
+use crate::error::{Result, bail, ensure};
 use crate::limits::{MAX_PICKLE_OBJECTS, product_within};
 
 struct Machine {
@@ -17,7 +17,7 @@ struct Machine {
 
 pub(super) fn run(bytes: Vec<u8>) -> Result<Pickle> {
     ensure!(matches!(bytes[..], [0x80, 2..=5, ..]), bad_sample, "this is not a pickle of protocol 2 to 5");
-    let pickle = Pickle { bytes, objects: vec![Object::None], root: 0 };
+    let pickle = Pickle { bytes, objects: vec![Object::None], root: 0, copies: 0 };
     let mut machine = Machine { pickle, position: 2, stack: Vec::new(), marks: Vec::new(), memo: Vec::new() };
     loop {
         let start = machine.position;
@@ -27,8 +27,13 @@ pub(super) fn run(bytes: Vec<u8>) -> Result<Pickle> {
     }
 }
 
-pub(super) fn damaged() -> Error {
-    Error::bad_sample("the pickle is damaged")
+/// From two's complement, with the lowest byte first.
+fn long_integer(digits: &[u8]) -> Object {
+    let sign = if digits.last().is_some_and(|&top| top >= 0x80) { -1 } else { 0 };
+    if digits.len() <= 8 {
+        return Object::Integer(digits.iter().rfold(sign, |value, &digit| value << 8 | i64::from(digit)));
+    }
+    Object::Number(digits.iter().rfold(sign as f64, |value, &digit| value * 256.0 + f64::from(digit)))
 }
 
 impl Machine {
@@ -41,11 +46,7 @@ impl Machine {
             b'M' => Object::Number(self.unsigned(2)? as f64),
             b'J' => Object::Number(f64::from(self.unsigned(4)? as i32)),
             b'G' => Object::Number(f64::from_bits(self.unsigned(8)?.swap_bytes())),
-            0x8A => {
-                let digits = self.counted(1).map(|range| &self.pickle.bytes[range])?;
-                let sign = if digits.last().is_some_and(|&top| top >= 0x80) { -1.0 } else { 0.0 };
-                Object::Number(digits.iter().rfold(sign, |value, &digit| value * 256.0 + f64::from(digit)))
-            }
+            0x8A => self.counted(1).map(|digits| long_integer(&self.pickle.bytes[digits]))?,
             0x8C => Object::Text(self.counted(1)?),
             b'X' => Object::Text(self.counted(4)?),
             0x8D => Object::Text(self.counted(8)?),
@@ -67,14 +68,14 @@ impl Machine {
                     [self.pop()?, self.pop()?].map(|id| self.pickle.value(id).text().unwrap_or_default());
                 Object::Callable(Callable::named(module, name)?)
             }
-            b'R' => {
+            // REDUCE and NEWOBJ.
+            b'R' | 0x81 => {
                 let (arguments, callable) = (self.pop()?, self.pop()?);
-                numpy::call(&mut self.pickle, callable, arguments)?
+                call(&mut self.pickle, callable, arguments)?
             }
             opcode => return self.rearrange(opcode),
         };
-        self.stack.push(self.pickle.objects.len() as Id);
-        self.pickle.objects.push(object);
+        self.stack.push(self.pickle.add(object)?);
         Ok(false)
     }
 
@@ -108,8 +109,11 @@ impl Machine {
             }
             b'b' => {
                 let (state, target) = (self.pop()?, self.top()?);
-                self.pickle.objects[target as usize] =
-                    numpy::set_state(&self.pickle, target, state).ok_or_else(damaged)??;
+                // A map's state is its attributes, which are not its items.
+                if !matches!(self.pickle.objects[target as usize], Object::Map(_)) {
+                    self.pickle.objects[target as usize] =
+                        numpy::with_state(&mut self.pickle, target, state)?;
+                }
             }
             _ => bail!(
                 bad_sample,

@@ -131,7 +131,8 @@ impl Part {
             options.axes.as_deref().or(usual_axes(&array.shape)).unwrap_or_default().to_uppercase();
         if let ([clips, frames, 150], true) = (&array.shape[..], array.is_row_major() && axes.is_empty()) {
             // CTR-GCN flattens NTU RGB+D's two people.
-            (array.shape, axes) = (vec![*clips, *frames, 2, 25, 3], "NTMVC".to_owned());
+            array = array.reshaped(vec![*clips, *frames, 2, 25, 3])?;
+            axes = "NTMVC".to_owned();
         }
         let shape = &array.shape;
         ensure!(

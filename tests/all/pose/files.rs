@@ -86,7 +86,7 @@ fn compressed_kinetics_clips() {
 #[test]
 fn pickles_never_call_anything_and_never_trust_a_length() {
     for (bytes, parts) in [
-        (&b"\x80\x02ccollections\nCounter\n)R."[..], &["byte 2", "`collections.Counter`"][..]),
+        (&b"\x80\x02cfractions\nFraction\n)R."[..], &["byte 2", "`fractions.Fraction`"][..]),
         (b"\x80\x04\x8c\x04math\x8c\x04sqrt\x93.", &["`math.sqrt`"]),
         (
             b"\x80\x04\x8e\xff\xff\xff\xff\xff\xff\xff\x7f.",
