@@ -2,14 +2,14 @@
 
 use candle_core::{DType, Tensor};
 
-use super::Picks;
 use super::field::Pending;
+use super::{Field, Picks, Sample};
 use crate::device::HostBuffer;
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Rect, Size};
 use crate::media::{Pose, check_indices};
 use crate::pixels::Values;
-use crate::skeleton::{Channels, Keypoints};
+use crate::skeleton::{Channels, JointLayout, Keypoints};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Skeletons {
@@ -126,6 +126,18 @@ impl Skeletons {
         let mut buffer = HostBuffer::new(&self.shape(), DType::F32)?;
         self.write(&mut buffer.values())?;
         buffer.into_tensor()
+    }
+}
+
+impl Sample {
+    /// Fails unless the keypoints that geometry moves have the layout's number of joints.
+    pub(crate) fn expect_joints(&mut self, layout: &JointLayout) -> Result<()> {
+        for field in self.in_reach() {
+            if let Field::Skeletons(skeletons) = field {
+                skeletons.pose.keypoints.expect_joints(layout.joints(), layout)?;
+            }
+        }
+        Ok(())
     }
 }
 

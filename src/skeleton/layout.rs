@@ -130,6 +130,17 @@ impl JointLayout {
         Self::BUILT_IN.into_iter().filter(fits).min_by_key(|layout| layout.has_scores != is_flat)
     }
 
+    /// The built-in layout whose left and right joints are exactly these pairs, either way round.
+    pub(crate) fn with_sides(left: &[usize], right: &[usize]) -> Option<Self> {
+        let is_given = |(&a, &b): (&usize, &usize)| {
+            left.iter().zip(right).any(|(&left, &right)| [left, right] == [a, b] || [left, right] == [b, a])
+        };
+        let has_these_sides = |layout: &Self| {
+            layout.left.len() == left.len() && layout.left.iter().zip(&*layout.right).all(is_given)
+        };
+        if left.is_empty() { None } else { Self::BUILT_IN.into_iter().find(has_these_sides) }
+    }
+
     /// How many joints there are.
     pub fn joints(&self) -> usize {
         self.parents.len()

@@ -13,9 +13,9 @@ step! {
         direction: FlipDirection = FlipDirection::Horizontal,
         /// Classes that become other classes in the mirror, such as "push left" and "push right".
         flip_label_map: BTreeMap<u32, u32> = BTreeMap::new(),
-        /// The joint layout, whose left and right joints change places.
+        /// The joint layout, whose left and right joints change places. The keypoints must have its joints.
         layout: Option<JointLayout> = None,
-        /// Instead of `layout`: the left joints.
+        /// Instead of `layout`: the left joints. The pairs of a built-in layout stand for that layout.
         left_kp: Vec<usize> = Vec::new(),
         /// Their partners on the right.
         right_kp: Vec<usize> = Vec::new(),
@@ -52,6 +52,15 @@ impl Step for Flip {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
+        // Before the draw, so that a sample of another skeleton fails every time.
+        match &self.layout {
+            Some(layout) => sample.expect_joints(layout)?,
+            None => {
+                if let Some(layout) = JointLayout::with_sides(&self.left_kp, &self.right_kp) {
+                    sample.expect_joints(&layout).map_err(|error| error.at("by `left_kp` and `right_kp`"))?;
+                }
+            }
+        }
         if !chance(context.generator(), self.p) {
             return Ok(());
         }

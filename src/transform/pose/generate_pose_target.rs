@@ -9,7 +9,7 @@ use crate::transform::prelude::*;
 step! {
     /// Replaces 2-D keypoints by f32 heatmaps, `[T, C, H, W]`, with a channel for each joint or limb.
     ///
-    /// The defaults suit COCO's joints. From here on the heatmaps are frames like any others.
+    /// The default limbs and pairs are COCO's, and are refused for other joints. From here on the heatmaps are frames like any others.
     GeneratePoseTarget() {
         /// The width of the Gaussians, in heatmap pixels.
         sigma: f32 = 0.6,
@@ -61,6 +61,14 @@ const COCO_LIMBS: [[usize; 2]; 17] = [
 ];
 
 impl GeneratePoseTarget {
+    /// The built-in layout whose limbs or pairs are in use. They would be wrong for any other skeleton.
+    fn implied_layout(&self) -> Option<JointLayout> {
+        if self.with_limb && self.skeletons == COCO_LIMBS {
+            return Some(JointLayout::COCO);
+        }
+        JointLayout::with_sides(&self.left_kp, &self.right_kp).filter(|_| self.double && self.with_kp)
+    }
+
     fn mirrored_channels(&self, joints: usize, limbs: usize) -> Result<Vec<usize>> {
         let mut order = Vec::from_iter(0..joints + limbs);
         for (first, count, left, right) in
@@ -120,7 +128,12 @@ impl Step for GeneratePoseTarget {
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
-        let (clips, keypoints) = (skeletons.clips, skeletons.flat_mut()?.clone());
+        let clips = skeletons.clips;
+        let mut keypoints = skeletons.flat_mut()?.clone();
+        if let Some(layout) = self.implied_layout() {
+            let by = "by `skeletons`, or `left_kp` and `right_kp`";
+            keypoints.expect_joints(layout.joints(), &layout).map_err(|error| error.at(by))?;
+        }
         let size = skeletons.size()?.scaled(self.scaling).checked()?;
         let (joints, limbs) = (
             if self.with_kp { keypoints.joints } else { 0 },

@@ -93,6 +93,8 @@ fn several_crops(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 }
 
 fn flip(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    step.emit("Flip", json!({}), &["flip_ratio", "direction", "flip_label_map", "left_kp", "right_kp"]);
+    // `layout` is not the family's. It is the way to flip a skeleton that only starts like a built-in one.
+    let keys = ["flip_ratio", "direction", "flip_label_map", "left_kp", "right_kp", "layout"];
+    step.emit("Flip", json!({}), &keys);
     step.only("lazy", false)
 }
