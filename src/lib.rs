@@ -48,8 +48,8 @@ pub use media::Image;
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo};
 pub use media::{
-    ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, remove_unfinished_files, save_tensors,
-    write_atomically,
+    Coordinates, ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, remove_unfinished_files,
+    save_tensors, write_atomically,
 };
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};

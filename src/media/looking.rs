@@ -7,7 +7,7 @@ use super::unreadable;
 use crate::error::Result;
 
 /// What was found, or `None` if the file was at fault.
-pub(super) fn if_readable<T>(found: Result<T>) -> Result<Option<T>> {
+pub(crate) fn if_readable<T>(found: Result<T>) -> Result<Option<T>> {
     match found {
         Ok(value) => Ok(Some(value)),
         Err(error) if error.is_system() => Err(error),

@@ -29,11 +29,12 @@ pub use image::Image;
 #[cfg(feature = "image")]
 pub(crate) use image::encode_png;
 pub use image_options::ImageOptions;
+pub(crate) use looking::if_readable;
 pub use origin::Origin;
 pub(crate) use origin::unreadable;
 pub(crate) use pickle::Pickle;
-pub(crate) use pose::{Detections, NtuName, is_openpose_frame};
-pub use pose::{Pose, PoseFile, PoseOptions};
+pub use pose::{Coordinates, Pose, PoseFile, PoseOptions};
+pub(crate) use pose::{Detections, LabelKind, NtuName, Units, is_openpose_frame};
 pub use tensor_file::save_tensors;
 pub(crate) use text::read_text;
 #[cfg(feature = "video")]

@@ -11,8 +11,8 @@ use crate::geometry::Filter;
 use crate::media::{ImageOptions, Origin, PoseFile, PoseOptions, VideoOptions, open, unreadable};
 use crate::sample::layout::Layout;
 use crate::sample::{
-    AUDIOS, Audio, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT, LABEL, Label,
-    Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
+    AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT,
+    LABEL, Label, Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
 };
 
 /// How a pipeline reads its input.
@@ -160,15 +160,19 @@ impl Reading {
             _ => None,
         };
         let (mut pose, entry) = match (clip, &record.input) {
-            (Some((file, index)), _) => (file.read_unnamed(index)?, file.entry(index)?),
+            (Some((file, index)), _) => {
+                (file.read_unnamed(index, self.pose.axes.as_deref())?, file.entry(index)?)
+            }
             (None, Input::Keypoints(pose)) => ((**pose).clone(), Default::default()),
             (None, _) => bail!(config, "the pipeline reads keypoints, but this holds none"),
         };
         let non_finite = pose.keypoints.remove_non_finite();
-        pose.frame_size = pose.frame_size.or(self.pose.frame_size);
+        pose.fill_in(&self.pose);
         let mut skeletons = Skeletons::from(pose);
-        let mut record =
-            Record { label: record.label.clone().or(entry.label.map(Label::Class)), ..record.clone() };
+        let mut record = record.clone();
+        if let (None, Some((file, index))) = (&record.label, clip) {
+            record.label = Label::of_clip(file, index, record.count(CLASS_COUNT)?)?;
+        }
         if non_finite > 0 {
             tracing::warn!(input = %record.input, non_finite, "joints that are not finite were made missing");
             record.meta.insert(NON_FINITE_JOINTS.to_owned(), non_finite.into());

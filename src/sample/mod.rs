@@ -33,7 +33,7 @@ pub use label::Label;
 pub use outline::{Mode, Outline};
 pub(crate) use picks::Picks;
 pub use record::{Input, InputKind, Record};
-pub(crate) use skeletons::{GraphFormat, Skeletons};
+pub(crate) use skeletons::{CLASS_COUNT, GraphFormat, Skeletons, check_class};
 pub(crate) use slots::Slots;
 pub(crate) use source::Encoded;
 

@@ -3,11 +3,11 @@
 use candle_core::{DType, Tensor};
 
 use super::field::Pending;
-use super::{Field, Picks, Sample};
+use super::{Field, Label, Picks, Sample};
 use crate::device::HostBuffer;
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Rect, Size};
-use crate::media::{Pose, check_indices};
+use crate::media::{LabelKind, Pose, PoseFile, Units, check_indices};
 use crate::pixels::Values;
 use crate::skeleton::{Channels, JointLayout, Keypoints};
 
@@ -60,6 +60,7 @@ impl Skeletons {
 
     /// The keypoints, for a step that works in the picture's plane.
     pub fn flat_mut(&mut self) -> Result<&mut Keypoints> {
+        self.pose.check_axes()?;
         let keypoints = self.keypoints_mut()?;
         keypoints.channels = keypoints.channels.or(Channels::XyScore);
         let is_flat = matches!(keypoints.channels, Channels::Xy | Channels::XyScore);
@@ -67,9 +68,36 @@ impl Skeletons {
         Ok(keypoints)
     }
 
+    /// Like [`flat_mut`](Self::flat_mut), with shares of the picture turned into its pixels.
+    pub fn pixels_mut(&mut self) -> Result<&mut Keypoints> {
+        self.flat_mut()?;
+        if self.pose.settle_units()? == Units::Shares {
+            let size = self.size()?;
+            self.scale([size.width as f32, size.height as f32]);
+            self.pose.units = Some(Units::Pixels);
+        }
+        Ok(&mut self.pose.keypoints)
+    }
+
+    fn scale(&mut self, [across, down]: [f32; 2]) {
+        for joint in self.pose.keypoints.joints_mut() {
+            joint[0] *= across;
+            joint[1] *= down;
+        }
+    }
+
+    /// Says what a third channel is, unless that is known. Depth also settles an array's axes.
+    pub fn expect_third_channel(&mut self, meaning: Channels) {
+        let keypoints = &mut self.pose.keypoints;
+        keypoints.channels = keypoints.channels.or(meaning);
+        if keypoints.channels == Channels::Xyz {
+            self.pose.unless_it_has_depth = None;
+        }
+    }
+
     pub fn size(&self) -> Result<Size> {
         match self.pose.frame_size {
-            _ if self.pose.is_centred => {
+            _ if self.pose.units == Some(Units::Centred) => {
                 bail!(bad_sample, "needs keypoints in pixels, but these are shares of the picture")
             }
             Some(size) => Ok(size),
@@ -90,7 +118,7 @@ impl Skeletons {
     /// Moves into the coordinates of `rect`. MMAction2's crops move missing joints too.
     pub fn crop(&mut self, rect: Rect, moves_zeros: bool) -> Result<()> {
         let corner = [rect.left as f32, rect.top as f32];
-        for joint in self.flat_mut()?.joints_mut() {
+        for joint in self.pixels_mut()?.joints_mut() {
             for (value, corner) in joint.iter_mut().zip(corner) {
                 *value -= if moves_zeros || *value != 0.0 { corner } else { 0.0 };
             }
@@ -100,25 +128,25 @@ impl Skeletons {
     }
 
     pub fn resize(&mut self, to: Size) -> Result<()> {
-        let [across, down] = self.size()?.factors_to(to);
-        self.flat_mut()?
-            .joints_mut()
-            .for_each(|joint| (joint[0], joint[1]) = (joint[0] * across, joint[1] * down));
+        let factors = self.size()?.factors_to(to);
+        self.pixels_mut()?;
+        self.scale(factors);
         self.pose.frame_size = Some(to);
         Ok(())
     }
 
     pub fn mirror(&mut self, horizontally: bool) -> Result<()> {
-        // Coordinates that are not pixels are mirrored about their own origin.
-        let has_pixels = !self.pose.is_centred && self.keypoints()?.channels != Channels::Xyz;
-        let (axis, size) =
-            (usize::from(!horizontally), if has_pixels { self.size()? } else { Size::new(0, 0) });
-        let edge = [size.width, size.height][axis] as f32;
-        self.pose
-            .keypoints
-            .joints_mut()
-            .filter(|joint| joint[axis] != 0.0)
-            .for_each(|joint| joint[axis] = edge - joint[axis]);
+        let axis = usize::from(!horizontally);
+        let has_depth = self.keypoints()?.channels == Channels::Xyz;
+        let edge = match if has_depth { Units::Centred } else { self.pose.settle_units()? } {
+            Units::Centred => 0.0,
+            Units::Shares => 1.0,
+            Units::Pixels if horizontally => self.size()?.width as f32,
+            Units::Pixels => self.size()?.height as f32,
+        };
+        for joint in self.pose.keypoints.joints_mut().filter(|joint| joint[axis] != 0.0) {
+            joint[axis] = edge - joint[axis];
+        }
         Ok(())
     }
 
@@ -141,6 +169,35 @@ impl Sample {
     }
 }
 
+/// The metadata key for the number of classes, on a record whose label is in its pose file.
+pub(crate) const CLASS_COUNT: &str = "class_count";
+
+pub(crate) fn check_class(class: u32, class_count: Option<usize>) -> Result<()> {
+    match class_count {
+        Some(count) if class as usize >= count => {
+            bail!(config, "class {class} is out of range: there are {count}, numbered from 0")
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Label {
+    /// A clip's label. If any clip of the file has several classes, all labels are of that kind, so
+    /// that batches agree in shape.
+    pub(crate) fn of_clip(file: &PoseFile, index: usize, class_count: Option<usize>) -> Result<Option<Self>> {
+        let classes = file.entry(index)?.classes;
+        for &class in &classes {
+            check_class(class, class_count)?;
+        }
+        Ok(match (file.label_kind(), class_count) {
+            (LabelKind::Several(_) | LabelKind::Listed, Some(of)) | (LabelKind::Several(of), None) => {
+                Some(Self::Several { classes, of })
+            }
+            _ => classes.first().copied().map(Self::Class),
+        })
+    }
+}
+
 impl Pending for Skeletons {
     fn shape(&self) -> Vec<usize> {
         let shape @ [_, frames, joints, channels] = self.pose.keypoints.shape();
@@ -156,6 +213,7 @@ impl Pending for Skeletons {
     }
 
     fn write(&self, out: &mut Values) -> Result<()> {
+        self.pose.check_axes()?;
         let (keypoints, Values::F32(out)) = (self.keypoints()?, out) else {
             bail!(system, "keypoints are f32")
         };

@@ -38,10 +38,12 @@ fn survive_file(path: &Path, copies: usize, read: impl Fn(&Path) -> Result<()>) 
 #[test]
 fn pose_files() {
     let read = |path: &Path| {
-        PoseFile::open(path)
+        let axes = path.ends_with("nctvm_data.npy").then(|| "NCTVM".to_owned());
+        PoseFile::open_with(path, &PoseOptions { axes, ..PoseOptions::default() })
             .and_then(|file| (0..file.clip_count()).try_for_each(|clip| file.read(clip).map(drop)))
     };
-    for name in ["poses2.pkl", "poses5.pkl", "nctvm_data.npy", "ctrgcn.npz", "../../assets/wave.skeleton"] {
+    let pickles = ["poses2.pkl", "poses5.pkl", "unusual2.pkl", "unusual5.pkl"];
+    for name in pickles.into_iter().chain(["nctvm_data.npy", "ctrgcn.npz", "../../assets/wave.skeleton"]) {
         survive_file(&fixture(name), 300, read);
     }
     let kinetics = format!(

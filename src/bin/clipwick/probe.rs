@@ -56,6 +56,11 @@ impl Probe {
             other => (PoseFile::open_with(other.path().unwrap_or(&self.file), &options.pose)?.into(), 0),
         };
         let pose = file.read(index)?;
+        let label = match &file.classes(index)?[..] {
+            [] => Value::Null,
+            [class] => json!(class),
+            several => json!(several),
+        };
         let [people, frames, joints, channels] = pose.keypoints.shape();
         let non_finite = pose
             .keypoints
@@ -67,7 +72,7 @@ impl Probe {
             "format": file.format(),
             "samples": dataset.len(),
             "splits": file.splits().into_iter().map(|(name, count)| (name, count.into())).collect::<serde_json::Map<_, _>>(),
-            "label": file.label(index)?,
+            "label": label,
             "people": people,
             "frames": frames,
             "joints": joints,

@@ -1,11 +1,13 @@
-//! COCO's keypoint annotations and results, and PoseTrack's extension of them.
+//! COCO's keypoint annotations and results, and PoseTrack's and AlphaPose's extensions of them.
 
 use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json::{Detection, Whole, arrange, numbers, parse};
+use super::detections::{Detection, arrange};
+use super::image_ids::frames_of;
+use super::json::{Whole, numbers, parse, text_of};
 use super::{Entry, Pose};
 use crate::error::{Result, ensure};
 use crate::geometry::Size;
@@ -19,7 +21,9 @@ struct Annotation {
     keypoints: Vec<f32>,
     #[serde(default)]
     scores: Vec<f32>,
-    track_id: Option<f64>,
+    track_id: Option<Value>,
+    /// AlphaPose's track, which is `[0.0]` for everyone unless people are tracked.
+    idx: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +51,7 @@ impl Annotation {
         }
         self.keypoints.iter().any(|&value| value != 0.0).then_some(Detection {
             frame,
-            track: self.track_id.map(|id| id as i64),
+            track: self.track_id.or(self.idx).as_ref().map(text_of),
             values: self.keypoints,
         })
     }
@@ -65,24 +69,25 @@ fn check_has_keypoints(annotations: &[Annotation]) -> Result<()> {
     Ok(())
 }
 
-fn text_of(id: &Value) -> String {
-    id.as_str().map_or_else(|| id.to_string().trim_end_matches(".0").to_owned(), str::to_owned)
-}
-
-/// A detector's list of results, as one clip with a frame for each image, in the order of their ids.
+/// A detector's list of results, as one clip with the images in the order of their ids.
 pub(super) fn read_results(text: &str) -> Result<Pose> {
     let annotations: Vec<Annotation> = parse(text)?;
     check_has_keypoints(&annotations)?;
+    let mut ids: Vec<String> = annotations.iter().map(|annotation| text_of(&annotation.image_id)).collect();
     // Shorter first, so that `9.jpg` comes before `10.jpg`.
-    let key = |annotation: &Annotation| Some(text_of(&annotation.image_id)).map(|id| (id.len(), id));
-    let mut images: Vec<_> = annotations.iter().map(key).collect();
-    images.sort_unstable();
-    images.dedup();
-    let detections = annotations.into_iter().filter_map(|annotation| {
-        let frame = images.binary_search(&key(&annotation)).ok()?;
-        annotation.into_detection(frame)
-    });
-    Ok(arrange(detections.collect(), images.len(), USUAL_JOINTS)?.into())
+    ids.sort_unstable_by(|a, b| a.len().cmp(&b.len()).then(a.cmp(b)));
+    ids.dedup();
+    let is_alphapose = annotations.iter().any(|annotation| annotation.idx.is_some());
+    let frames = frames_of(&ids, is_alphapose);
+    let frame_count = frames.last().map_or(0, |last| last + 1);
+    let frame_of: HashMap<String, usize> = ids.into_iter().zip(frames).collect();
+
+    let mut detections = Vec::new();
+    for annotation in annotations {
+        let frame = frame_of[&text_of(&annotation.image_id)];
+        detections.extend(annotation.into_detection(frame));
+    }
+    Ok(arrange(detections, frame_count, USUAL_JOINTS)?.into())
 }
 
 /// A clip for each video, or a clip of one frame for each image that is in none.
@@ -101,13 +106,13 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
         .find(|&joints| joints > 0)
         .unwrap_or(USUAL_JOINTS);
     let mut by_image = HashMap::<String, Vec<Annotation>>::new();
-    file.annotations
-        .into_iter()
-        .for_each(|annotation| by_image.entry(text_of(&annotation.image_id)).or_default().push(annotation));
+    for annotation in file.annotations {
+        by_image.entry(text_of(&annotation.image_id)).or_default().push(annotation);
+    }
     let mut videos = indexmap::IndexMap::<String, Vec<Image>>::new();
-    file.images.into_iter().for_each(|image| {
-        videos.entry(text_of(image.vid_id.as_ref().unwrap_or(&image.id))).or_default().push(image)
-    });
+    for image in file.images {
+        videos.entry(text_of(image.vid_id.as_ref().unwrap_or(&image.id))).or_default().push(image);
+    }
 
     let read_video = |(name, mut images): (String, Vec<Image>)| {
         images.sort_by_key(|image| image.frame_id.or(image.id.as_f64()).map(|id| id as i64));

@@ -1,9 +1,14 @@
 //! Pose files of every kind, behind one type.
 
 mod arrays;
+mod axes;
 mod clip;
 mod coco;
+mod detections;
+mod image_ids;
 mod json;
+mod kinetics_skeleton;
+mod labels;
 mod ntu;
 mod ntu_actors;
 mod ntu_name;
@@ -13,12 +18,14 @@ mod pickled;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use clip::Detections;
 pub use clip::Pose;
+pub(crate) use clip::{Detections, Units};
 use clip::{from_mtvc, with_scores};
+pub(crate) use labels::LabelKind;
 pub(crate) use ntu_name::NtuName;
 pub(crate) use openpose::is_openpose_frame;
-pub use options::PoseOptions;
+pub use options::{Coordinates, PoseOptions};
+use serde::de::IgnoredAny;
 
 use super::looking::{if_readable, is_folder};
 use super::{Origin, unreadable};
@@ -29,7 +36,8 @@ use crate::limits::MAX_POSE_FILE_BYTES;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Entry {
     pub name: String,
-    pub label: Option<u32>,
+    /// Ascending. A clip with no label has none.
+    pub classes: Vec<u32>,
     /// The clip's video, if it is not the name with `.mp4`.
     pub video: Option<String>,
 }
@@ -38,7 +46,14 @@ pub(crate) struct Entry {
 trait Clips: Send + Sync {
     fn count(&self) -> usize;
 
+    /// Empty if the clip has none.
+    fn name(&self, index: usize) -> String;
+
     fn entry(&self, index: usize) -> Result<Entry>;
+
+    fn label_kind(&self) -> LabelKind {
+        LabelKind::Single
+    }
 
     /// `root` is the folder of any other files that the clip names.
     fn read(&self, index: usize, options: &PoseOptions, root: &Path) -> Result<Pose>;
@@ -59,6 +74,10 @@ impl Clips for Vec<(Entry, Pose)> {
         self.len()
     }
 
+    fn name(&self, index: usize) -> String {
+        self[index].0.name.clone()
+    }
+
     fn entry(&self, index: usize) -> Result<Entry> {
         Ok(self[index].0.clone())
     }
@@ -69,7 +88,7 @@ impl Clips for Vec<(Entry, Pose)> {
 }
 
 /// An open pose file with one clip or many: NTU RGB+D's `.skeleton`, an MMAction2 or PYSKL pickle,
-/// `.npy`, `.npz`, Kinetics-skeleton, COCO or PoseTrack JSON, or a folder of OpenPose JSON.
+/// `.npy`, `.npz`, Kinetics-skeleton, COCO, PoseTrack or AlphaPose JSON, or a folder of OpenPose JSON.
 ///
 /// ```
 /// let pose = clipwick::PoseFile::open("assets/wave.skeleton")?.read(0)?;
@@ -110,7 +129,7 @@ impl PoseFile {
                     _ => {
                         let text = encoding_rs::UTF_8.decode(&bytes).0;
                         match text.trim_start().bytes().next() {
-                            Some(b'{' | b'[') => json::read(&text, &name)
+                            Some(b'{' | b'[') => read_json(&text, &name)
                                 .map(|(format, clips)| (format, Box::new(clips) as _))?,
                             Some(b'0'..=b'9') => ("NTU RGB+D", Box::new(vec![ntu::read(&text, &name)?])),
                             _ => bail!(
@@ -154,18 +173,47 @@ impl PoseFile {
 
     /// A clip's joints, as they are in the file.
     pub fn read(&self, index: usize) -> Result<Pose> {
-        self.read_unnamed(index).map_err(|error| error.at(self.describe(index)))
+        let read = || {
+            let pose = self.read_unnamed(index, None)?;
+            pose.check_axes()?;
+            Ok(pose)
+        };
+        read().map_err(|error: Error| error.at(self.describe(index)))
     }
 
-    /// A clip's class, if the file or its name gives one.
+    /// A clip's class, if the file or its name gives one. It is an error if the clip has several.
     pub fn label(&self, index: usize) -> Result<Option<u32>> {
-        Ok(self.entry(index).map_err(|error| error.at(self.describe(index)))?.label)
+        match self.classes(index)?[..] {
+            [] => Ok(None),
+            [class] => Ok(Some(class)),
+            _ => {
+                Err(Error::config("the clip has several classes, which `classes` gives")
+                    .at(self.describe(index)))
+            }
+        }
     }
 
-    pub(crate) fn read_unnamed(&self, index: usize) -> Result<Pose> {
+    /// All of a clip's classes, ascending.
+    pub fn classes(&self, index: usize) -> Result<Vec<u32>> {
+        Ok(self.entry(index).map_err(|error| error.at(self.describe(index)))?.classes)
+    }
+
+    pub(crate) fn label_kind(&self) -> LabelKind {
+        self.clips.label_kind()
+    }
+
+    /// `axes` are a pipeline's, for an array that can be read two ways.
+    pub(crate) fn read_unnamed(&self, index: usize, axes: Option<&str>) -> Result<Pose> {
         self.check_index(index)?;
-        let pose = self.clips.read(index, &self.options, &self.root)?;
-        Ok(Pose { frame_size: pose.frame_size.or(self.options.frame_size), ..pose })
+        let options = PoseOptions { axes: axes.map(str::to_owned), ..self.options };
+        let mut pose = self.clips.read(index, &options, &self.root)?;
+        pose.fill_in(&self.options);
+        Ok(pose)
+    }
+
+    /// Empty if the clip has none.
+    pub(crate) fn name(&self, index: usize) -> String {
+        if index < self.clip_count() { self.clips.name(index) } else { String::new() }
     }
 
     pub(crate) fn entry(&self, index: usize) -> Result<Entry> {
@@ -203,9 +251,9 @@ impl PoseFile {
 
     /// The file and the clip, for messages.
     pub(crate) fn describe(&self, index: usize) -> String {
-        match self.entry(index).map(|entry| entry.name) {
+        match self.name(index) {
             _ if self.clip_count() == 1 && index == 0 => self.origin.to_string(),
-            Ok(name) if !name.is_empty() => format!("{} sample {index} ({name})", self.origin),
+            name if !name.is_empty() => format!("{} sample {index} ({name})", self.origin),
             _ => format!("{} sample {index}", self.origin),
         }
     }
@@ -232,12 +280,25 @@ fn holds_pose_files(folder: &Path) -> std::io::Result<bool> {
     Ok(false)
 }
 
-/// A label as files store it: a whole number from 0, or -1 for none.
-fn class_of(number: f64) -> Result<Option<u32>> {
-    ensure!(
-        number == -1.0 || f64::from(number as u32) == number,
-        bad_sample,
-        "the label {number} is not a whole number from 0"
-    );
-    Ok((number >= 0.0).then_some(number as u32))
+/// Tells the JSON formats apart, and gives the format's name and its clips.
+fn read_json(text: &str, name: &str) -> Result<(&'static str, Vec<(Entry, Pose)>)> {
+    #[derive(serde::Deserialize)]
+    struct Keys {
+        people: Option<IgnoredAny>,
+        data: Option<IgnoredAny>,
+        annotations: Option<IgnoredAny>,
+    }
+    let entry = Entry { name: name.to_owned(), ..Entry::default() };
+    if text.trim_start().starts_with('[') {
+        return Ok(("COCO results", vec![(entry, coco::read_results(text)?)]));
+    }
+    Ok(match json::parse(text)? {
+        Keys { people: Some(_), .. } => ("OpenPose", vec![(entry, openpose::read_lone_frame(text)?)]),
+        Keys { data: Some(_), .. } => ("Kinetics-skeleton", vec![kinetics_skeleton::read(text, entry)?]),
+        Keys { annotations: Some(_), .. } => ("COCO or PoseTrack", coco::read_annotations(text)?),
+        _ => bail!(
+            bad_sample,
+            "the JSON holds no keypoints: expected `people` (OpenPose), `data` (Kinetics-skeleton) or `annotations` (COCO)"
+        ),
+    })
 }

@@ -17,7 +17,7 @@ pub(super) fn read(text: &str, name: &str) -> Result<(Entry, Pose)> {
     })?;
     let entry = Entry {
         name: name.to_owned(),
-        label: NtuName::parse(name).map(|name| name.class),
+        classes: Vec::from_iter(NtuName::parse(name).map(|name| name.class)),
         video: Some(format!("{name}_rgb.avi")),
     };
     Ok((entry, choose_actors(tracks, frames)?.into()))

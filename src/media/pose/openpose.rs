@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::json::{Detection, arrange, numbers, parse};
+use super::detections::{Detection, arrange};
+use super::json::{numbers, parse, text_of};
 use super::{Entry, Pose};
 use crate::error::{Result, ensure};
 use crate::limits::MAX_LIST_BYTES;
@@ -23,12 +24,14 @@ struct Frame {
 struct Person {
     #[serde(alias = "pose_keypoints", deserialize_with = "numbers")]
     pose_keypoints_2d: Vec<f32>,
+    /// `[-1]` for everyone, unless people are tracked.
+    person_id: Option<serde_json::Value>,
 }
 
 fn detections(text: &str, frame: usize) -> Result<impl Iterator<Item = Detection> + use<>> {
     Ok(parse::<Frame>(text)?.people.into_iter().map(move |person| Detection {
         frame,
-        track: None,
+        track: person.person_id.as_ref().map(text_of),
         values: person.pose_keypoints_2d,
     }))
 }

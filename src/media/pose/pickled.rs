@@ -1,13 +1,15 @@
 //! MMAction2's and PYSKL's annotation pickles.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
 use super::super::Origin;
 use super::super::looking::is_file;
 use super::super::pickle::{Id, Pickle, Value};
-use super::{Clips, Detections, Entry, Pose, PoseOptions, class_of, from_mtvc, with_scores};
-use crate::error::{Error, Result, bail, ensure};
+use super::labels::{LabelKind, Labels, Written};
+use super::{Clips, Detections, Entry, Pose, PoseOptions, from_mtvc, with_scores};
+use crate::error::{Result, bail, ensure};
 use crate::geometry::Size;
 use crate::limits::{MAX_FRAMES, MAX_POSE_FILE_BYTES};
 use crate::skeleton::Channels;
@@ -15,6 +17,7 @@ use crate::skeleton::Channels;
 pub(super) struct Annotations {
     pickle: Pickle,
     samples: Vec<Id>,
+    labels: Labels,
 }
 
 impl Annotations {
@@ -29,16 +32,18 @@ impl Annotations {
                 "the pickle holds no keypoints: expected `annotations`, a list of samples, or one sample with `keypoint`"
             ),
         };
-        Ok(Self { pickle, samples })
+        let labels = samples.iter().map(|&sample| pickle.value(sample).get("label"));
+        let labels = Labels::new(Written::from_pickle(&pickle, labels)?);
+        Ok(Self { pickle, samples, labels })
     }
 
     fn sample(&self, index: usize) -> Value<'_> {
         self.pickle.value(self.samples[index])
     }
 
-    fn name(&self, index: usize) -> &str {
+    fn name_in_file(&self, index: usize) -> Cow<'_, str> {
         let sample = self.sample(index);
-        sample.get("filename").or_else(|| sample.get("frame_dir")).and_then(Value::text).unwrap_or_default()
+        sample.get("filename").or_else(|| sample.get("frame_dir")).and_then(Value::name).unwrap_or_default()
     }
 }
 
@@ -47,21 +52,26 @@ impl Clips for Annotations {
         self.samples.len()
     }
 
+    fn name(&self, index: usize) -> String {
+        self.name_in_file(index).into_owned()
+    }
+
     fn entry(&self, index: usize) -> Result<Entry> {
-        let sample = self.sample(index);
-        let label = sample.get("label").map(|label| {
-            label.number().ok_or_else(|| Error::bad_sample("`label` is not one number")).and_then(class_of)
-        });
-        let video = sample.get("filename").and_then(Value::text).map(str::to_owned);
-        Ok(Entry { name: self.name(index).to_owned(), label: label.transpose()?.flatten(), video })
+        let video = self.sample(index).get("filename").and_then(Value::name).map(Cow::into_owned);
+        Ok(Entry { name: self.name(index), classes: self.labels.classes(index)?, video })
+    }
+
+    fn label_kind(&self) -> LabelKind {
+        self.labels.kind
     }
 
     fn read(&self, index: usize, options: &PoseOptions, root: &Path) -> Result<Pose> {
-        let (sample, name) = (self.sample(index), self.name(index));
+        let sample = self.sample(index);
         if sample.get("keypoint").is_some() {
             return read_sample(sample, sample, options);
         }
         // Kinetics keeps its keypoints in other pickles: one for each clip, or one for many.
+        let name = self.name(index);
         let named = match sample.get("raw_file").and_then(Value::text) {
             Some(file) => root.join(file),
             None => root.join(format!("{name}.pkl")),
@@ -78,17 +88,18 @@ impl Clips for Annotations {
             .read(MAX_POSE_FILE_BYTES)
             .and_then(Pickle::parse)
             .map_err(|error| error.at(path.display()))?;
-        read_sample(sample, other.root().get(name).unwrap_or(other.root()), options)
+        read_sample(sample, other.root().get(&name).unwrap_or(other.root()), options)
             .map_err(|error| error.at(path.display()))
     }
 
     fn splits(&self) -> Vec<(String, Vec<usize>)> {
         let splits = self.pickle.root().get("split").and_then(Value::entries).into_iter().flatten();
+        let clip_names: Vec<_> = (0..self.count()).map(|index| self.name_in_file(index)).collect();
         let members = |names: Value| {
-            let names: HashSet<&str> = names.items().into_iter().flatten().filter_map(Value::text).collect();
-            (0..self.count()).filter(|&index| names.contains(self.name(index))).collect()
+            let names: HashSet<_> = names.names().into_iter().filter(|name| !name.is_empty()).collect();
+            (0..self.count()).filter(|&index| names.contains(&clip_names[index])).collect()
         };
-        splits.filter_map(|(name, names)| Some((name.text()?.to_owned(), members(names)))).collect()
+        splits.filter_map(|(name, names)| Some((name.name()?.into_owned(), members(names)))).collect()
     }
 
     fn valid_share(&self, index: usize, min_box_score: f32) -> Option<f64> {

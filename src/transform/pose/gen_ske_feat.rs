@@ -60,9 +60,9 @@ impl Step for GenSkeFeat {
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         skeletons.pose.has_scores_apart = false;
+        skeletons.expect_third_channel(self.dataset.third_channel());
         let joints = skeletons.keypoints_mut()?;
         joints.expect_joints(self.dataset.joints(), &self.dataset)?;
-        joints.channels = joints.channels.or(self.dataset.third_channel());
         if let [only] = self.feats[..] {
             return self.make(only, joints);
         }

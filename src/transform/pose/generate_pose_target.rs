@@ -129,7 +129,7 @@ impl Step for GeneratePoseTarget {
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let clips = skeletons.clips;
-        let mut keypoints = skeletons.flat_mut()?.clone();
+        let mut keypoints = skeletons.pixels_mut()?.clone();
         if let Some(layout) = self.implied_layout() {
             let by = "by `skeletons`, or `left_kp` and `right_kp`";
             keypoints.expect_joints(layout.joints(), &layout).map_err(|error| error.at(by))?;

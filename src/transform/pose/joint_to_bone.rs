@@ -27,6 +27,7 @@ impl Step for JointToBone {
             return skeletons.make_bones(&self.dataset);
         }
         let skeletons = sample.skeletons_mut()?;
+        skeletons.expect_third_channel(self.dataset.third_channel());
         let keeps_scores = skeletons.pose.has_scores_apart;
         skeletons.keypoints_mut()?.make_bones(&self.dataset, keeps_scores)
     }

@@ -37,7 +37,7 @@ impl Step for PoseCompact {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        let keypoints = sample.skeletons_mut()?.flat_mut()?;
+        let keypoints = sample.skeletons_mut()?.pixels_mut()?;
         let ranges = [0, 1].map(|axis| keypoints.range(axis, |joint| joint[axis] != 0.0));
         if ranges.iter().any(|[low, high]| high - low < self.threshold) {
             return Ok(());

@@ -1,3 +1,5 @@
+use crate::media::Units;
+use crate::skeleton::Channels;
 use crate::transform::prelude::*;
 
 step! {
@@ -11,6 +13,9 @@ step! {
         max_value: [f32; 3] = [1920.0, 1080.0, 1.0],
     }
 }
+
+/// A range this wide is of pixels, in which shares of the picture would all lie at one end.
+const LEAST_PIXEL_RANGE: f32 = 16.0;
 
 impl Step for PoseNormalize {
     describe!(for Pose);
@@ -27,6 +32,12 @@ impl Step for PoseNormalize {
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
+        let is_for_pixels = self.max_value[0] - self.min_value[0] >= LEAST_PIXEL_RANGE;
+        let is_flat =
+            matches!(skeletons.keypoints()?.channels.or(Channels::XyScore), Channels::Xy | Channels::XyScore);
+        if is_for_pixels && is_flat && matches!(skeletons.pose.settle_units(), Ok(Units::Shares)) {
+            skeletons.pixels_mut()?;
+        }
         let (format, keypoints) = (skeletons.format, skeletons.keypoints_mut()?);
         ensure!(
             keypoints.channels.count() <= 3,

@@ -1,10 +1,12 @@
+use crate::media::Units;
 use crate::transform::prelude::*;
 
 step! {
-    /// Maps 2-D keypoints from pixels to the range -1 to 1.
+    /// Maps 2-D keypoints from pixels, or from shares of the picture, to the range -1 to 1.
     PreNormalize2D() {
-        /// The picture's `[height, width]`, for samples that do not give their own.
-        img_shape: Size = Size::new(1080, 1920),
+        /// The picture's `[height, width]`, for samples that do not give their own. MMAction2's and
+        /// PYSKL's configs have 1080 by 1920.
+        img_shape: Option<Size> = None,
         /// Follow PYSKL: joints with this score or less end at zero. If unset, missing joints end at
         /// (-1, -1), as in MMAction2.
         threshold: Option<f32> = None,
@@ -23,40 +25,49 @@ pub enum NormalizedArea {
     Auto,
 }
 
+const UNCHANGED: [[f32; 2]; 2] = [[-1.0, 1.0]; 2];
+
 impl Step for PreNormalize2D {
     describe!(for Pose);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        self.img_shape.checked()?;
+        if let Some(size) = self.img_shape {
+            size.checked()?;
+        }
         outline.require_keypoints()
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
-        let (size, is_centred) =
-            (skeletons.pose.frame_size.unwrap_or(self.img_shape), skeletons.pose.is_centred);
-        let keypoints = skeletons.flat_mut()?;
+        skeletons.flat_mut()?;
+        skeletons.pose.frame_size = skeletons.pose.frame_size.or(self.img_shape);
+        let units = skeletons.pose.settle_units()?;
+        let keypoints = &skeletons.pose.keypoints;
         let is_sure = |joint: &[f32]| {
             joint.get(2).zip(self.threshold).is_none_or(|(&score, threshold)| score > threshold)
         };
-        let ranges = match self.mode {
-            NormalizedArea::Auto => {
-                Some([0, 1].map(|axis| keypoints.range(axis, is_sure))).filter(|ranges| {
-                    ranges.iter().all(|[low, high]| high - low > if is_centred { 0.01 } else { 10.0 })
-                })
+        let ranges = match (self.mode, units) {
+            (NormalizedArea::Auto, _) => {
+                let least_span = if units == Units::Pixels { 10.0 } else { 0.01 };
+                let ranges = [0, 1].map(|axis| keypoints.range(axis, is_sure));
+                if ranges.iter().all(|[low, high]| high - low > least_span) { ranges } else { UNCHANGED }
             }
-            NormalizedArea::Fix if is_centred => Some([[-0.5, 0.5]; 2]),
-            NormalizedArea::Fix => Some([size.width, size.height].map(|side| [0.0, side as f32])),
+            (NormalizedArea::Fix, Units::Centred) => [[-0.5, 0.5]; 2],
+            (NormalizedArea::Fix, Units::Shares) => [[0.0, 1.0]; 2],
+            // A clip with nobody in it comes out the same at any size.
+            (NormalizedArea::Fix, Units::Pixels) if keypoints.is_blank() => [[0.0, 1.0]; 2],
+            (NormalizedArea::Fix, Units::Pixels) => {
+                let size = skeletons.size()?;
+                [size.width, size.height].map(|side| [0.0, side as f32])
+            }
         };
-        let maps =
-            ranges.unwrap_or([[-1.0, 1.0]; 2]).map(|[low, high]| ((low + high) / 2.0, (high - low) / 2.0));
-        for joint in keypoints.joints_mut() {
+        for joint in skeletons.pose.keypoints.joints_mut() {
             let is_sure = is_sure(joint);
-            joint.iter_mut().zip(maps).for_each(|(value, (middle, half))| {
-                *value = if is_sure { (*value - middle) / half } else { 0.0 }
-            });
+            for (value, [low, high]) in joint.iter_mut().zip(ranges) {
+                *value = if is_sure { (*value - (low + high) / 2.0) / ((high - low) / 2.0) } else { 0.0 };
+            }
         }
-        skeletons.pose.is_centred = true;
+        skeletons.pose.units = Some(Units::Centred);
         skeletons.pose.has_scores_apart &= self.threshold.is_none();
         Ok(())
     }

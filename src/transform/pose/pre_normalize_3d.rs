@@ -32,8 +32,9 @@ impl Step for PreNormalize3D {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        let keypoints = sample.keypoints_mut()?;
-        keypoints.channels = keypoints.channels.or(Channels::Xyz);
+        let skeletons = sample.skeletons_mut()?;
+        skeletons.expect_third_channel(Channels::Xyz);
+        let keypoints = skeletons.keypoints_mut()?;
         ensure!(
             keypoints.channels == Channels::Xyz,
             bad_sample,

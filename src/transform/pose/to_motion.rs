@@ -20,9 +20,13 @@ impl Step for ToMotion {
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
-        let (keeps_scores, keypoints) = (skeletons.pose.has_scores_apart, skeletons.keypoints_mut()?);
-        keypoints.channels = keypoints.channels.or(self.dataset.third_channel());
-        keypoints.make_motion(keeps_scores);
+        if skeletons.pose.keypoints.joints != self.dataset.joints() {
+            // The layout is only a default here, and says nothing of another skeleton's axes.
+            skeletons.pose.check_axes()?;
+        }
+        skeletons.expect_third_channel(self.dataset.third_channel());
+        let keeps_scores = skeletons.pose.has_scores_apart;
+        skeletons.keypoints_mut()?.make_motion(keeps_scores);
         Ok(())
     }
 }

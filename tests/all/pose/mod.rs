@@ -1,3 +1,5 @@
+mod ambiguity;
 mod files;
 mod graphs;
 mod steps;
+mod tracks;

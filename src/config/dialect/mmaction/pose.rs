@@ -65,11 +65,13 @@ pub(super) fn uniform_sample_frames(step: &mut ForeignStep, family: &mut Family)
 }
 
 fn pre_normalize_2d(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
-    if family.dialect != Dialect::Pyskl {
-        return same(step, &["img_shape"]);
+    let mut parameters = json!({"img_shape": step.or("img_shape", json!([1080, 1920]))?});
+    if family.dialect == Dialect::Pyskl {
+        parameters["threshold"] = step.or("threshold", 0.01)?.into();
+        step.emit("PreNormalize2D", parameters, &["mode"]);
+    } else {
+        step.emit("PreNormalize2D", parameters, &[]);
     }
-    let parameters = json!({"threshold": step.or("threshold", 0.01)?});
-    step.emit("PreNormalize2D", parameters, &["img_shape", "mode"]);
     Ok(())
 }
 
