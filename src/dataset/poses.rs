@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Dataset, ListOptions, Records, files_in};
+use super::{Dataset, LabelMap, ListOptions, Records, files_in};
 use crate::error::{Result, bail, ensure, suggest};
-use crate::limits::MAX_LIST_BYTES;
-use crate::media::{NtuName, PoseFile, is_openpose_frame, read_text};
-use crate::sample::{Input, Label, Record};
+use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES};
+use crate::media::{LabelKind, NtuName, PoseFile, if_readable, is_openpose_frame, read_text};
+use crate::sample::{CLASS_COUNT, Input, Label, Record, check_class};
 
 struct Clips {
     file: Arc<PoseFile>,
     indices: Vec<usize>,
+    class_count: Option<usize>,
 }
 
 impl Records for Clips {
@@ -21,8 +22,10 @@ impl Records for Clips {
     }
 
     fn record(&self, index: usize) -> Result<Record> {
-        let label = self.file.label(self.indices[index])?.map(Label::Class);
-        Ok(Record { label, ..Record::new(Input::Pose(Arc::clone(&self.file), self.indices[index])) })
+        let clip = self.indices[index];
+        let label = Label::of_clip(&self.file, clip, self.class_count)
+            .map_err(|error| error.at(self.file.describe(clip)))?;
+        Ok(Record { label, ..Record::new(Input::Pose(Arc::clone(&self.file), clip)) })
     }
 
     fn place(&self, _: usize) -> Option<String> {
@@ -31,35 +34,78 @@ impl Records for Clips {
 }
 
 pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
-    let excluded =
-        options.exclude.as_ref().map(|path| read_text(path, MAX_LIST_BYTES)).transpose()?.unwrap_or_default();
-    let excluded: HashSet<&str> = excluded.lines().map(str::trim).filter(|name| !name.is_empty()).collect();
-    if path.is_dir() {
-        let mut files = Vec::new();
-        for file in files_in(path)? {
-            if PoseFile::is_likely(&file)? {
-                files.push(file);
-            }
+    let classes = options.label_map(path, &[])?;
+    let class_count = options.class_count.or(classes.as_ref().map(LabelMap::class_count));
+    ensure!(
+        class_count.is_none_or(|count| count <= MAX_CLASSES),
+        config,
+        "the class count is past the limit of {MAX_CLASSES}"
+    );
+    let excluded = Excluded::read(options.exclude.as_deref())?;
+    let dataset = match clip_files(path)? {
+        Some(files) => {
+            from_files(files, &excluded, class_count, options).map_err(|error| error.at(path.display()))?
         }
-        if !files.iter().any(|file| is_openpose_frame(file)) {
-            return from_files(files, &excluded, options).map_err(|error| error.at(path.display()));
-        }
-    }
-    let mut file = PoseFile::open_with(path, &options.pose)?;
-    file.root = options.root.clone().unwrap_or(file.root);
-    let mut indices = options
-        .part
-        .as_ref()
-        .map_or_else(|| Ok((0..file.clip_count()).collect()), |part| file.split(part))?;
-    indices.retain(|&index| {
-        let is_excluded =
-            !excluded.is_empty() && file.entry(index).is_ok_and(|entry| excluded.contains(&*entry.name));
-        !is_excluded && file.valid_share(index).is_none_or(|share| share >= options.min_valid_share)
-    });
-    Ok(Dataset::new(Clips { file: Arc::new(file), indices }))
+        None => from_one_file(path, &excluded, class_count, options)?,
+    };
+    Ok(dataset.with_classes(classes))
 }
 
-fn from_files(files: Vec<PathBuf>, excluded: &HashSet<&str>, options: &ListOptions) -> Result<Dataset> {
+/// The files of a folder that has one for each clip. OpenPose's has one for each frame.
+fn clip_files(path: &Path) -> Result<Option<Vec<PathBuf>>> {
+    if !path.is_dir() {
+        return Ok(None);
+    }
+    let mut files = Vec::new();
+    for file in files_in(path)? {
+        if is_openpose_frame(&file) {
+            return Ok(None);
+        }
+        if PoseFile::is_likely(&file)? {
+            files.push(file);
+        }
+    }
+    Ok(Some(files))
+}
+
+fn from_one_file(
+    path: &Path,
+    excluded: &Excluded,
+    class_count: Option<usize>,
+    options: &ListOptions,
+) -> Result<Dataset> {
+    let mut file = PoseFile::open_with(path, &options.pose)?;
+    if let Some(root) = &options.root {
+        file.root.clone_from(root);
+    }
+    let mut indices = match &options.part {
+        Some(part) => file.split(part)?,
+        None => (0..file.clip_count()).collect(),
+    };
+    indices.retain(|&index| file.valid_share(index).is_none_or(|share| share >= options.min_valid_share));
+    if options.exclude.is_some() {
+        let has_names = (0..file.clip_count()).any(|index| !file.name(index).is_empty());
+        ensure!(has_names, config, "{}: `exclude` takes names, and these clips have none", path.display());
+        indices.retain(|&index| !excluded.has(&file.name(index)));
+    }
+
+    let clips = Clips { file: Arc::new(file), indices, class_count };
+    if class_count.is_some() {
+        // A class past the count is the count's fault, and is best known before any work starts.
+        let mut errors = (0..clips.count()).filter_map(|index| clips.record(index).err());
+        if let Some(error) = errors.find(|error| error.is_config()) {
+            return Err(error);
+        }
+    }
+    Ok(Dataset::new(clips))
+}
+
+fn from_files(
+    files: Vec<PathBuf>,
+    excluded: &Excluded,
+    class_count: Option<usize>,
+    options: &ListOptions,
+) -> Result<Dataset> {
     ensure!(!files.is_empty(), config, "the folder holds no pose files");
     if let Some(part) = options.part.as_deref().filter(|part| !NtuName::SPLITS.contains(part)) {
         bail!(config, "there is no split `{part}`; {}", suggest(part, NtuName::SPLITS));
@@ -76,9 +122,64 @@ fn from_files(files: Vec<PathBuf>, excluded: &HashSet<&str>, options: &ListOptio
                 "splits need NTU RGB+D names, such as S001C002P003R001A050, and `{stem}` is not one"
             ),
         };
-        if is_in_part && !excluded.contains(&*stem) {
-            records.push(Record { label: name.map(|name| Label::Class(name.class)), ..Record::from(&file) });
+        if !is_in_part || excluded.has(&file.file_name().unwrap_or_default().to_string_lossy()) {
+            continue;
         }
+        records.push(match (name, class_count) {
+            (Some(name), _) => {
+                check_class(name.class, class_count).map_err(|error| error.at(&stem))?;
+                Record::from(&file).label(name.class)
+            }
+            // The label is in the file, which is not opened before its turn.
+            (None, Some(count)) => Record::from(&file).meta(CLASS_COUNT, count),
+            (None, None) => Record::from(&file),
+        });
+    }
+    if let (None, Some(first)) = (class_count, records.iter().find(|record| record.label.is_none())) {
+        check_needs_no_count(first, options)?;
     }
     Ok(Dataset::new(records))
+}
+
+/// A file with several classes a clip cannot know how many the other files have.
+fn check_needs_no_count(record: &Record, options: &ListOptions) -> Result<()> {
+    let Input::File(origin) = &record.input else { return Ok(()) };
+    let file = if_readable(PoseFile::open_with(origin.clone(), &options.pose))?;
+    ensure!(
+        !file.is_some_and(|file| matches!(file.label_kind(), LabelKind::Several(_))),
+        config,
+        "{origin} has several labels; say how many classes there are, with `class_count` or `classes`"
+    );
+    Ok(())
+}
+
+/// The names of the clips to leave out. A name or a line may have an extension that the other lacks.
+#[derive(Default)]
+struct Excluded(HashSet<String>);
+
+impl Excluded {
+    fn read(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let text = read_text(path, MAX_LIST_BYTES)?;
+        let names = text.lines().map(|line| without_extension(line.trim()));
+        Ok(Self(names.filter(|name| !name.is_empty()).map(str::to_owned).collect()))
+    }
+
+    /// A line with no folder stands for the name in any folder.
+    fn has(&self, name: &str) -> bool {
+        let name = without_extension(name);
+        self.0.contains(name) || name.rsplit_once('/').is_some_and(|(_, last)| self.0.contains(last))
+    }
+}
+
+/// A dot need not start an extension, as in `take.2`.
+fn without_extension(name: &str) -> &str {
+    const EXTENSIONS: [&str; 11] =
+        ["avi", "json", "mkv", "mov", "mp4", "npy", "npz", "pickle", "pkl", "skeleton", "webm"];
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) => {
+            stem
+        }
+        _ => name,
+    }
 }

@@ -53,6 +53,26 @@ fn pickles_of_every_protocol_and_number_type() {
 }
 
 #[test]
+fn pickles_with_unusual_names_containers_and_labels() {
+    for path in ["unusual2.pkl", "unusual5.pkl"].map(fixture) {
+        let file = PoseFile::open(&path).unwrap();
+        assert_eq!(file.read(0).unwrap().keypoints.values(), counting(12));
+        let classes: Vec<_> = (0..6).map(|index| file.classes(index).unwrap()).collect();
+        assert_eq!(classes, [&[1][..], &[1, 3], &[2], &[0, 4], &[], &[0]]);
+        assert_fails(file.label(1), &["sample 1 (7)", "several classes"]);
+
+        for (split, expected) in
+            [("strings", &[0, 4][..]), ("numbers", &[1, 2]), ("set", &[3, 5]), ("1", &[1])]
+        {
+            let dataset = Dataset::from_poses(&path, &part(split)).unwrap();
+            let got: Vec<_> = (0..dataset.len()).map(|index| dataset.record(index).unwrap().label).collect();
+            let label = |&index: &usize| Some(Label::Several { classes: classes[index].clone(), of: 5 });
+            assert_eq!(got, expected.iter().map(label).collect::<Vec<_>>(), "{split}");
+        }
+    }
+}
+
+#[test]
 fn compressed_kinetics_clips() {
     let run = |steps: &str, min_box_score| {
         let options = ListOptions {
@@ -92,6 +112,7 @@ fn pickles_never_call_anything_and_never_trust_a_length() {
             b"\x80\x04\x8e\xff\xff\xff\xff\xff\xff\xff\x7f.",
             &["truncated", "9223372036854775807 bytes are needed"],
         ),
+        (b"\x80\x02cbuiltins\nrange\nK\0J\0\0\0\x7fK\x01\x87R.", &["builds far more than it holds"]),
         (b"\x80\x02}.", &["holds no keypoints"]),
         (b"\x80\x02].", &["holds no clip"]),
     ] {

@@ -1,5 +1,6 @@
 mod ambiguity;
 mod files;
 mod graphs;
+mod labels;
 mod steps;
 mod tracks;
