@@ -6,6 +6,8 @@ mod explain;
 mod image_cache;
 mod open;
 mod output;
+#[cfg(feature = "image")]
+mod skipped;
 mod windows;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -172,8 +174,7 @@ impl Pipeline {
     #[cfg(feature = "image")]
     pub(crate) fn without_steps(&self, names: &[&str]) -> Self {
         let keep = |checked: &Checked| match names.contains(&checked.step.name()) {
-            // The one step whose `apply` does nothing.
-            true => Checked { step: Arc::new(crate::transform::PoseDecode), ..checked.clone() },
+            true => Checked { step: Arc::new(skipped::Skipped), ..checked.clone() },
             false => checked.clone(),
         };
         Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
