@@ -93,7 +93,7 @@ fn pack_one(job: &Job, folder: &OutputFolder, options: &PackOptions) -> Result<b
     let existing = match job.kind {
         _ if target.is_symlink() => None,
         Kind::Photo => Origin::from(&target).head(4096).ok().and_then(|head| PackRecord::find(&head)),
-        _ => Video::pack_record_of(&(&target).into()),
+        _ => Video::pack_record_of(&(&target).into())?,
     };
     if existing.is_some_and(|record| record.stamp == job.stamp) {
         return Ok(false);

@@ -3,13 +3,18 @@
 //! A frame that is decoded after a seek counts only if it has the fingerprint of the frame that a
 //! decode from the start gave. So no rule about a codec or a container has to hold.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
-use super::ffmpeg::{Frame, Landmark, Skip};
+use ffmpeg_next::codec::Id;
+
+use super::bitstream::Inspector;
+use super::ffmpeg::{Frame, Landmark, Skip, is_damage};
+use super::timing::Timeline;
 use super::track::Track;
 use crate::error::{Error, Result, ensure};
-use crate::geometry::Size;
+use crate::geometry::{Orientation, Size};
 
+#[derive(Default)]
 pub(super) struct CarefulIndex {
     frames: Vec<Noted>,
     /// Each key frame's packet, and its frame.
@@ -17,6 +22,8 @@ pub(super) struct CarefulIndex {
     /// Each frame's timestamp. Empty if the packets have none.
     times: Vec<i64>,
     packets: usize,
+    /// How the stream itself says that it is to be shown.
+    pub orientation: Option<Orientation>,
 }
 
 struct Noted {
@@ -24,32 +31,55 @@ struct Noted {
     /// The packet that it came from, and how many had been sent when it came out.
     packet: usize,
     ready_after: usize,
+    size: Size,
+    is_predicted: bool,
     is_damaged: bool,
 }
 
 impl CarefulIndex {
     /// The index and the first frame's size.
     pub fn build(track: &mut Track) -> Result<(Self, Size)> {
-        let mut index = Self { frames: Vec::new(), keys: Vec::new(), times: Vec::new(), packets: 0 };
-        let (mut first_size, mut keys, mut times, mut bad_packets) =
-            (None, Vec::new(), Vec::new(), Vec::new());
+        let mut index = Self::default();
+        let mut inspector = Inspector::new(track.demuxer.codec(), &track.demuxer.extradata)?;
+        let mut keys = Vec::new();
+        let mut times = Vec::new();
+        let mut bad_packets = Vec::new();
+        // Key frames whose leading pictures refer to something that is lost.
+        let mut broken_links = Vec::new();
         let scan = track.scan(|track, packet, landmark| {
             keys.extend(packet.is_key().then_some(landmark));
             times.push([packet.pts(), packet.dts()]);
+            if let Some(inspector) = &mut inspector
+                && let [picture] = &inspector.inspect(&packet, &track.demuxer.extradata)?[..]
+                && picture.follows_loss
+            {
+                let is_key = packet.is_key() && picture.is_entry;
+                if is_key { &mut broken_links } else { &mut bad_packets }.push(landmark.ordinal);
+            }
             let has_hole = track.has_hole(&packet)?;
             // Errors before the first frame only mean that the stream starts between key frames.
-            let fails = track.decoder.send(packet, landmark.ordinal, Skip::Never).is_err()
-                && !index.frames.is_empty();
-            bad_packets.extend((has_hole || fails).then_some(landmark.ordinal));
+            let fails = is_damage(track.decoder.send(packet, landmark.ordinal, Skip::Never))?;
+            if has_hole || (fails && !index.frames.is_empty()) {
+                bad_packets.push(landmark.ordinal);
+            }
             index.packets += 1;
-            index.note_frames(track, &mut first_size)
+            index.note_frames(track)
         })?;
-        if track.decoder.drain().is_err() {
+        if is_damage(track.decoder.drain())? {
             bad_packets.push(index.packets.saturating_sub(1));
         }
-        index.note_frames(track, &mut first_size)?;
-        let size =
-            first_size.ok_or_else(|| Error::bad_sample("the video stream has no frame that decodes"))?;
+        index.note_frames(track)?;
+        index.orientation = inspector.as_ref().and_then(Inspector::orientation);
+
+        // H.264's decoder holds such frames back itself, and knows when intra refresh has made one whole.
+        if track.demuxer.codec() != Id::H264 {
+            if inspector.is_some() {
+                index.drop_false_keys(&mut keys);
+            }
+            index.drop_frames_before_first_key(&keys);
+        }
+        let first = index.frames.first();
+        let size = first.ok_or_else(|| Error::bad_sample("the video stream has no frame that decodes"))?.size;
 
         for (number, frame) in index.frames.iter().enumerate() {
             if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &Landmark| key.ordinal) {
@@ -59,20 +89,73 @@ impl CarefulIndex {
         }
         bad_packets.extend(scan.bad_packets);
         index.spread_damage(bad_packets);
+        index.mark_leading_pictures(&broken_links);
         let of_frames = |kind: usize| index.frames.iter().map(|frame| times[frame.packet][kind]).collect();
         index.times = Option::or_else(of_frames(0), || of_frames(1)).unwrap_or_default();
-        index.times.sort_unstable();
+        index.put_times_in_order();
         Ok((index, size))
     }
 
-    fn note_frames(&mut self, track: &mut Track, first_size: &mut Option<Size>) -> Result<()> {
+    fn note_frames(&mut self, track: &mut Track) -> Result<()> {
         while let Some(frame) = track.decoder.receive() {
-            first_size.get_or_insert(frame.size());
-            let packet = frame.tag().unwrap_or(usize::MAX).min(self.packets - 1);
-            let (fingerprint, is_damaged) = (frame.fingerprint()?, frame.is_damaged());
-            self.frames.push(Noted { fingerprint, packet, ready_after: self.packets, is_damaged });
+            self.frames.push(Noted {
+                fingerprint: frame.fingerprint()?,
+                packet: frame.tag().unwrap_or(usize::MAX).min(self.packets - 1),
+                ready_after: self.packets,
+                size: frame.size(),
+                is_predicted: frame.is_predicted(),
+                is_damaged: frame.is_damaged(),
+            });
         }
         Ok(())
+    }
+
+    fn drop_false_keys(&self, keys: &mut Vec<Landmark>) {
+        let predicted = self.frames.iter().filter(|frame| frame.is_predicted);
+        let predicted: HashSet<usize> = predicted.map(|frame| frame.packet).collect();
+        keys.retain(|key| !predicted.contains(&key.ordinal));
+    }
+
+    /// A recording that starts between key frames lacks the references of its first pictures. Decoders
+    /// draw those on grey, and also any later ones that are shown before the key frame.
+    fn drop_frames_before_first_key(&mut self, keys: &[Landmark]) {
+        let first_intra = self.frames.iter().find(|frame| !frame.is_predicted).map(|frame| frame.packet);
+        let first_key = keys.first().map(|key| key.ordinal);
+        let start = first_intra.into_iter().chain(first_key).min().unwrap_or(usize::MAX);
+        if self.frames.iter().any(|frame| frame.packet < start) {
+            let own = self.frames.iter().position(|frame| frame.packet == start);
+            self.frames.drain(..own.unwrap_or(0));
+            self.frames.retain(|frame| frame.packet >= start);
+        }
+    }
+
+    /// Marks the frames that are coded after one of these key packets and shown before it.
+    fn mark_leading_pictures(&mut self, keys: &[usize]) {
+        let mut next_key = usize::MAX;
+        for frame in self.frames.iter_mut().rev() {
+            if keys.binary_search(&frame.packet).is_ok() {
+                next_key = frame.packet;
+            }
+            frame.is_damaged |= frame.packet > next_key;
+        }
+    }
+
+    /// Timestamps that merely count packets are out of order wherever frames were reordered. So they are
+    /// sorted, but not past a key frame that starts afresh, where another recording may begin.
+    fn put_times_in_order(&mut self) {
+        let mut timeline = Timeline::default();
+        let mut start = 0;
+        let mut latest_packet = 0;
+        for number in 0..self.times.len() {
+            latest_packet = latest_packet.max(self.frames[number].packet);
+            let next = self.frames.get(number + 1);
+            if next.is_none_or(|next| !next.is_predicted && next.packet > latest_packet) {
+                let group = &mut self.times[start..=number];
+                group.sort_unstable();
+                timeline.append(group);
+                start = number + 1;
+            }
+        }
     }
 
     /// Marks every frame with a bad packet between its key frame and itself. Damage also upsets the
@@ -172,12 +255,15 @@ impl CarefulPass {
                     return Ok(Some(frame));
                 }
             }
-            // Errors need no handling here: the fingerprint judges the outcome.
+            // Damage needs no handling here: the fingerprint judges the outcome.
             if *cursor < give_up_at {
-                let Ok(packet) = track.expect_packet() else { return Ok(None) };
-                _ = track.decoder.send(packet, *cursor, Skip::Never);
+                let packet = match track.expect_packet() {
+                    Err(error) if error.is_bad_sample() => return Ok(None),
+                    packet => packet?,
+                };
+                is_damage(track.decoder.send(packet, *cursor, Skip::Never))?;
             } else if *cursor == packets {
-                _ = track.decoder.drain();
+                is_damage(track.decoder.drain())?;
             } else {
                 return Ok(None);
             }

@@ -8,9 +8,11 @@ pub(super) struct Promise {
     pub len: Option<u64>,
     /// Whether it is an MP4 whose sample table is spread over fragments.
     pub fragmented: bool,
+    /// Whether it is an MP4 that ends with its samples, after their table.
+    pub ends_with_samples: bool,
 }
 
-const MATROSKA: [u8; 4] = [0x1A, 0x45, 0xDF, 0xA3];
+pub(super) const MATROSKA: [u8; 4] = [0x1A, 0x45, 0xDF, 0xA3];
 const ASF: [u8; 4] = [0x30, 0x26, 0xB2, 0x75];
 
 impl Promise {
@@ -26,7 +28,7 @@ impl Promise {
             }
             _ => None,
         };
-        Ok(Self { len, fragmented: false })
+        Ok(Self { len, ..Self::default() })
     }
 }
 
@@ -57,6 +59,7 @@ fn mp4(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<Promise> {
         // Cameras append data of their own, which only looks like a box.
         if matches!(&header[4..8], b"mdat" | b"moov" | b"moof") {
             promise.len = Some(at);
+            promise.ends_with_samples = &header[4..8] == b"mdat";
         }
         promise.fragmented |= &header[4..8] == b"moof";
     }

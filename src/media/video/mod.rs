@@ -6,13 +6,14 @@ mod container;
 mod fast;
 #[allow(unsafe_code)]
 mod ffmpeg;
-mod gaps;
 mod info;
+mod losses;
 #[cfg(feature = "image")]
 mod painter;
 mod reader;
 mod timing;
 mod track;
+mod transport;
 #[cfg(feature = "image")]
 pub(super) mod writer;
 
@@ -67,7 +68,7 @@ impl Video {
             let aspect = track.demuxer.pixel_aspect().or(track.decoder.picture_shape().1).unwrap_or(1.0);
             size.width = (size.width as f64 * aspect).round() as usize;
         }
-        let orientation = track.demuxer.orientation();
+        let orientation = reader.orientation();
         let size = orientation.upright(size).checked()?;
         Ok(Self {
             origin: origin.clone(),
@@ -119,8 +120,11 @@ impl Video {
 
     /// What a whole file that pack wrote says of itself.
     #[cfg(feature = "image")]
-    pub(crate) fn pack_record_of(origin: &Origin) -> Option<PackRecord> {
-        PackRecord::find(&ffmpeg::Demuxer::open(origin, false).ok()?.comment())
+    pub(crate) fn pack_record_of(origin: &Origin) -> Result<Option<PackRecord>> {
+        match ffmpeg::Demuxer::open(origin, false) {
+            Err(error) if error.is_bad_sample() => Ok(None),
+            demuxer => Ok(PackRecord::find(&demuxer?.comment())),
+        }
     }
 
     /// These frames, in this order and with any repeats, as u8 `[T, H, W, 3]`.

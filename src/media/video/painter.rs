@@ -2,7 +2,9 @@ use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame;
 
 use super::ColourTags;
+use super::ffmpeg::blank_frame;
 use super::writer::Output;
+use crate::error::Result;
 use crate::geometry::{Filter, Size, View};
 use crate::pixels::{
     ColourMatrix, Encoding, FrameView, Grid, Picture, Placement, Planes, Resampler, StoredFrame, ValueMap,
@@ -55,8 +57,8 @@ impl Painter {
         Self { format, matrix, tags, upright, size: output.size, resampler: Resampler::default() }
     }
 
-    pub fn paint(&mut self, source: &StoredFrame) -> frame::Video {
-        let mut frame = frame::Video::new(self.format, self.size.width as u32, self.size.height as u32);
+    pub fn paint(&mut self, source: &StoredFrame) -> Result<frame::Video> {
+        let mut frame = blank_frame(self.format, self.size)?;
         if self.format == Pixel::RGB24 {
             let row_stride = frame.stride(0);
             self.resize(
@@ -67,7 +69,7 @@ impl Painter {
                 frame.data_mut(0),
                 Placement { offset: 0, channel_stride: 1, row_stride, column_stride: 3 },
             );
-            return frame;
+            return Ok(frame);
         }
         let converted;
         let (source, planes) = match source.picture {
@@ -119,7 +121,7 @@ impl Painter {
                 place,
             );
         }
-        frame
+        Ok(frame)
     }
 
     fn resize(

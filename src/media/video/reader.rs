@@ -2,10 +2,10 @@
 
 use super::careful::{CarefulIndex, CarefulPass};
 use super::fast::{FastIndex, FastPass};
-use super::ffmpeg::Frame;
+use super::ffmpeg::{Frame, is_damage};
 use super::track::Track;
 use crate::error::{Result, ensure};
-use crate::geometry::Size;
+use crate::geometry::{Orientation, Size};
 use crate::media::{Origin, VideoOptions};
 
 pub(super) struct Reader {
@@ -49,7 +49,7 @@ impl Reader {
             matches!(reader.track.demuxer.format(), "mov" | "matroska" | "avi" | "flv" | "ivf");
         if let Some(last) = last_coded.filter(|_| !frames_packets) {
             reader.request(vec![last]);
-            if reader.next().is_err() {
+            if is_damage(reader.next())? {
                 reader.len = last;
             }
         }
@@ -87,6 +87,17 @@ impl Reader {
             Index::Fast(index, _) => index.group_lens(),
             Index::Careful(index, _) => index.group_lens(),
         }
+    }
+
+    /// How frames are to be shown: as the container says, or else as the stream does.
+    pub fn orientation(&self) -> Orientation {
+        let in_stream = match &self.index {
+            Index::Fast(index, _) => index.orientation(),
+            Index::Careful(index, _) => index.orientation,
+        };
+        let in_container =
+            Some(self.track.demuxer.orientation()).filter(|&own| own != Orientation::default());
+        in_container.or(in_stream).unwrap_or_default()
     }
 
     pub fn was_decoded_to_index(&self) -> bool {

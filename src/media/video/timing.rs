@@ -9,6 +9,34 @@ use super::Video;
 use crate::error::{Result, ensure};
 use crate::media::check_indices;
 
+/// Keeps time running forwards where recordings were put end to end and each counts from its own start.
+#[derive(Default)]
+pub(super) struct Timeline {
+    shift: i64,
+    latest: Option<i64>,
+    /// The latest step from one frame to the next.
+    step: i64,
+}
+
+impl Timeline {
+    /// Takes the ascending timestamps of the next group, and moves them to after those of the group before.
+    pub fn append(&mut self, times: &mut [i64]) {
+        for time in times {
+            *time = time.saturating_add(self.shift);
+            match self.latest {
+                Some(latest) if *time < latest => {
+                    let moved = latest.saturating_add(self.step);
+                    self.shift = self.shift.saturating_add(moved.saturating_sub(*time));
+                    *time = moved;
+                }
+                Some(latest) => self.step = time.saturating_sub(latest),
+                None => {}
+            }
+            self.latest = Some(*time);
+        }
+    }
+}
+
 impl Video {
     /// The frames that are on screen at these times, as u8 `[T, H, W, 3]`.
     pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {

@@ -1,7 +1,8 @@
 use ffmpeg_next::Packet;
 
 use super::bitstream::{Zeros, zeros_in};
-use super::ffmpeg::{Decoder, Demuxer, Landmark, Skip};
+use super::ffmpeg::{Decoder, Demuxer, Landmark, Skip, is_damage};
+use super::losses::{self, Seen};
 use crate::error::{Error, Result, bail};
 use crate::limits::{MAX_FRAMES, product_within};
 use crate::media::{Origin, VideoOptions};
@@ -42,7 +43,7 @@ impl Track {
         self.restart_at(first)?;
         let mut packet = self.expect_packet()?;
         packet.set_flags(packet.flags() & ffmpeg_next::packet::Flags::KEY);
-        self.is_primed = self.decoder.send(packet, 0, Skip::Never).is_ok();
+        self.is_primed = !is_damage(self.decoder.send(packet, 0, Skip::Never))?;
         Ok(self.is_primed)
     }
 
@@ -55,38 +56,36 @@ impl Track {
 
     /// Reads every packet from the current one on, and gives each with its landmark.
     pub fn scan(&mut self, mut visit: impl FnMut(&mut Self, Packet, Landmark) -> Result<()>) -> Result<Scan> {
-        // These streams mark packets that have lost data. In any other, the mark means a short read.
-        let is_broadcast = matches!(self.demuxer.format(), "mpegts" | "mpeg");
-        let mut scan = Scan { positions_are_unique: true, bad_packets: Vec::new() };
-        let (mut last_position, mut positions, mut keys) = (None, Vec::new(), Vec::new());
+        let mut positions_are_unique = true;
+        let mut last_position = None;
+        let mut packets = Vec::new();
         for ordinal in 0.. {
             product_within(&[ordinal], MAX_FRAMES, "frames")?;
             let packet = match self.demuxer.next() {
-                Ok(Some(packet)) if is_broadcast || !packet.is_corrupt() => packet,
+                // Outside a broadcast, the mark means a short read.
+                Ok(Some(packet)) if !packet.is_corrupt() || self.demuxer.is_broadcast() => packet,
                 Ok(None) => break,
+                Err(error) if error.is_system() => return Err(error),
                 _ if self.options.allow_truncated => break,
                 Ok(Some(_)) => bail!(bad_sample, "the file is truncated: it ends within packet {ordinal}"),
                 Err(error) => return Err(error.at(format_args!("packet {ordinal}"))),
             };
             let position = Some(packet.position() as i64).filter(|&position| position >= 0);
-            scan.positions_are_unique &= position.is_none() || position > last_position;
-            // A parser ends a picture when the next begins, so the mark can come a packet early.
-            scan.bad_packets.extend([ordinal, ordinal + 1].into_iter().filter(|_| packet.is_corrupt()));
+            positions_are_unique &= position.is_none() || position > last_position;
             last_position = position.or(last_position);
-            positions.push(last_position.unwrap_or(0));
-            keys.push(packet.is_key());
+            packets.push(Seen {
+                position: last_position.unwrap_or(0),
+                size: packet.size(),
+                pts: packet.pts(),
+                dts: packet.dts(),
+                is_key: packet.is_key(),
+                is_corrupt: packet.is_corrupt(),
+            });
             let landmark =
                 Landmark { ordinal, position, size: packet.size(), times: [time_of(&packet), None] };
             visit(self, packet, landmark)?;
         }
-        // The packet before a gap may end in it. The one after it lacks its references, unless it needs none.
-        let is_whole = self.demuxer.promise.len == Some(self.demuxer.file_len);
-        for place in self.demuxer.losses(&positions)? {
-            let after = positions.partition_point(|&position| position < place);
-            scan.bad_packets.extend(after.checked_sub(1).filter(|_| after < keys.len() || is_whole));
-            scan.bad_packets.extend((keys.get(after) == Some(&false)).then_some(after));
-        }
-        Ok(scan)
+        Ok(Scan { positions_are_unique, bad_packets: losses::bad_packets(&self.demuxer, &packets)? })
     }
 
     /// Whether the latest packet has a stretch of zeros in place of its data, as an unfinished

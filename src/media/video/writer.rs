@@ -101,7 +101,7 @@ fn write(source: &mut dyn FrameSource, mut timing: Timing, file: File, output: &
         let (time, next) = (timing.times[index], timing.times[index + 1]);
         started
             .as_mut()
-            .map_or(Ok(()), |(encoder, painter)| encoder.push(&mut painter.paint(frame), time, next - time))
+            .map_or(Ok(()), |(encoder, painter)| encoder.push(&mut painter.paint(frame)?, time, next - time))
     })?;
     started.map_or(Ok(()), |(encoder, _)| encoder.finish())
 }

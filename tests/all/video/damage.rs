@@ -99,6 +99,8 @@ fn a_stream_that_promises_nothing_is_as_long_as_it_decodes() {
         ("a.ts", format!("{H264} -bf 0")),
         ("b.ts", "-c:v mpeg2video".into()),
         ("a.webm", "-c:v libvpx -live 1".into()),
+        ("a.mjpeg", String::new()),
+        ("a.mjpg", "-f mpjpeg".into()),
     ] {
         let whole = std::fs::read(folder.clip(name, &encoding)).unwrap();
         let expected = streamed(&mut Video::open(whole.clone()).unwrap());

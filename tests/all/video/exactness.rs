@@ -10,13 +10,13 @@ use super::{H264, reference, streamed};
 use crate::support::*;
 
 #[derive(PartialEq)]
-enum Index {
+pub(super) enum Index {
     FromHeaders,
     ByDecoding,
     Either,
 }
 
-fn assert_exact(folder: &Folder, path: &Path, index: Index) {
+pub(super) fn assert_exact(folder: &Folder, path: &Path, index: Index) {
     let expected = reference(folder, path);
     let last = expected.len() - 1;
     let from_memory = (Origin::from(std::fs::read(path).unwrap()), 4);
@@ -84,6 +84,8 @@ encodings! {
     mpeg4_b_frames.avi, FromHeaders: "-c:v mpeg4 -bf 2 -g 9";
     mpeg4_in_mp4.mp4, FromHeaders: "-c:v mpeg4 -bf 2 -g 9";
     motion_jpeg.avi, FromHeaders: "-c:v mjpeg -pix_fmt yuv420p -strict -1";
+    raw_motion_jpeg.mjpeg, FromHeaders: "-pix_fmt yuv420p -strict -1";
+    multipart_motion_jpeg.mjpg, FromHeaders: "-c:v mjpeg -pix_fmt yuv420p -strict -1 -f mpjpeg";
     mpeg2_in_program_stream.mpg, ByDecoding: "-c:v mpeg2video -bf 2 -g 9";
     mpeg2_interlaced.ts, ByDecoding: "-c:v mpeg2video -bf 2 -g 9 -flags +ildct+ilme";
     windows_media.wmv, ByDecoding: "-c:v wmv2 -g 9";
@@ -100,6 +102,17 @@ fn packed_b_frames_even_when_cut_before_a_placeholder() {
     for packets in 20..24 {
         folder.ffmpeg(&format!("-i whole.avi -c copy -frames:v {packets} cut.avi"));
         assert_exact(&folder, &folder.path("cut.avi"), Index::FromHeaders);
+    }
+}
+
+#[test]
+fn an_animated_png_has_all_its_frames() {
+    let folder = Folder::new();
+    let mut video = Video::open(folder.clip("clip.png", "-pix_fmt rgb24 -f apng")).unwrap();
+    let expected = folder.ffmpeg("-i clip.png -fps_mode passthrough -f rawvideo -");
+    assert_eq!((video.frame_count(), video.rate()), (48, 24.0));
+    for (frame, expected) in expected.chunks(64 * 96 * 3).enumerate().rev() {
+        assert!(bytes(&video.frames(&[frame]).unwrap()) == expected, "frame {frame}");
     }
 }
 

@@ -1,5 +1,6 @@
 mod colour;
 mod damage;
+mod edits;
 mod exactness;
 #[cfg(target_os = "linux")]
 mod leaks;
@@ -22,7 +23,7 @@ fn streamed(video: &mut Video) -> Vec<Vec<u8>> {
 /// so that the conversion to RGB is the same and frames can be compared byte for byte.
 fn reference(folder: &Folder, path: &Path) -> Vec<Vec<u8>> {
     folder.ffmpeg(&format!(
-        "-i {} -an -fps_mode passthrough -c:v ffv1 -pix_fmt + reference.mkv",
+        "-threads 1 -i {} -an -fps_mode passthrough -c:v ffv1 -pix_fmt + reference.mkv",
         path.display()
     ));
     streamed(&mut Video::open(folder.path("reference.mkv")).unwrap())

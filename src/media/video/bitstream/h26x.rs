@@ -5,170 +5,186 @@ use std::sync::Arc;
 use ffmpeg_next::Packet;
 use ffmpeg_next::codec::Id;
 
-use super::super::ffmpeg::Parser;
-use super::{Coded, start_code_units};
-use crate::geometry::Size;
+use super::super::ffmpeg::{Parser, packet_of};
+use super::frame_num::FrameNumbers;
+use super::nal::{self, Framing, Unit};
+use super::{Coded, Head, ParameterSets, sei};
+use crate::error::Result;
+use crate::geometry::{Orientation, Size};
+
+/// The end of an HEVC sequence and of a bitstream, each after the low bytes of its length.
+const HEVC_ENDS: [[u8; 4]; 2] = [[0, 2, 0x48, 1], [0, 2, 0x4A, 1]];
 
 pub(super) struct Reader {
     id: Id,
-    extradata: Arc<[u8]>,
-    parser: Option<Parser>,
+    framing: Framing,
+    parser: Parser,
+    pub sets: Arc<ParameterSets>,
+    numbers: FrameNumbers,
     /// Picture order counts start again at each IDR picture.
     idr_count: i64,
     is_first: bool,
+    /// Whether an HEVC sequence has ended since the latest picture.
+    has_ended: bool,
     pub has_setup_in_band: bool,
+    /// Whether a reference picture is missing just before the latest packet.
+    pub follows_loss: bool,
     pub first_size: Option<Size>,
-}
-
-enum Unit {
-    Slice {
-        starts_picture: bool,
-        is_idr: bool,
-        is_entry: bool,
-        is_disposable: bool,
-        layer: u8,
-    },
-    /// A sequence or picture parameter set.
-    Setup {
-        is_sequence: bool,
-    },
-    /// The next picture decodes exactly, with nothing before it.
-    RecoveryPoint,
-    /// After this, a decoder may drop pictures.
-    Splice,
-    Other,
+    /// What the packets up to the first key frame say.
+    pub orientation: Option<Orientation>,
+    has_passed_key_frame: bool,
 }
 
 impl Reader {
-    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Self {
-        let (extradata, parser) = (extradata.clone(), Parser::new(id, extradata));
-        Self {
+    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Result<Self> {
+        let sets = ParameterSets::of_header(id, extradata);
+        let mut numbers = FrameNumbers::default();
+        if id == Id::H264 {
+            for unit in sets.units() {
+                numbers.add_parameter_set(unit);
+            }
+        }
+        Ok(Self {
             id,
-            extradata,
-            parser,
+            framing: Framing::of(id, extradata),
+            parser: Parser::new(id, extradata)?,
+            sets,
+            numbers,
             idr_count: 0,
             is_first: true,
+            has_ended: false,
             has_setup_in_band: false,
+            follows_loss: false,
             first_size: None,
-        }
+            orientation: None,
+            has_passed_key_frame: false,
+        })
     }
 
-    pub fn inspect(&mut self, packet: &Packet, extradata: &Arc<[u8]>) -> Option<Vec<Coded>> {
-        if self.extradata != *extradata {
-            (self.extradata, self.parser) = (extradata.clone(), Parser::new(self.id, extradata));
+    /// Takes up the container's header, if it has switched to another.
+    pub fn use_header(&mut self, extradata: &Arc<[u8]>) -> Result<()> {
+        if self.sets.extradata != *extradata {
+            let Self { framing, parser, sets, numbers, .. } = Self::new(self.id, extradata)?;
+            (self.framing, self.parser, self.sets, self.numbers) = (framing, parser, sets, numbers);
+        }
+        Ok(())
+    }
+
+    pub fn restart(&mut self) {
+        self.numbers.restart();
+        self.has_ended = false;
+    }
+
+    pub fn inspect(&mut self, packet: &Packet) -> Option<Coded> {
+        self.follows_loss = false;
+        let units = self.framing.split(packet.data()?);
+        if units.is_cut {
+            return None;
         }
         let mut picture = Coded { is_disposable: true, ..Coded::default() };
-        let (mut starts, mut recovers, mut has_setup) = (0, false, false);
-        for unit in units(self.id, extradata, packet.data()?)? {
-            match classify(self.id, unit)? {
-                Unit::Slice { starts_picture, is_idr, is_entry, is_disposable, layer } => {
-                    starts += usize::from(starts_picture);
-                    self.idr_count += i64::from(is_idr && starts_picture);
-                    picture.is_entry = is_entry || recovers;
-                    picture.is_disposable &= is_disposable;
-                    picture.layer = layer;
+        let mut starts = 0;
+        let mut recovers = false;
+        let mut is_splice = false;
+        for unit in units.all {
+            match nal::classify(self.id, unit)? {
+                Unit::Slice(slice) => {
+                    if slice.starts_picture {
+                        starts += 1;
+                        self.idr_count += i64::from(slice.is_idr);
+                        self.follows_loss |= self.id == Id::H264 && self.numbers.follows_loss(unit);
+                    }
+                    is_splice |= std::mem::take(&mut self.has_ended) && !slice.is_idr;
+                    picture.is_entry = slice.is_entry || recovers;
+                    picture.is_disposable &= slice.is_disposable;
+                    picture.layer = slice.layer;
                 }
-                Unit::Setup { is_sequence } => {
-                    let unit = &unit[..unit.iter().rposition(|&byte| byte != 0)? + 1];
-                    self.has_setup_in_band |= memchr::memmem::find(extradata, unit).is_none();
-                    has_setup |= is_sequence;
+                Unit::ParameterSet => self.add_parameter_set(unit),
+                Unit::Messages(messages) => {
+                    recovers |= self.recovers(messages);
+                    if !self.has_passed_key_frame {
+                        self.orientation = self.orientation.or_else(|| sei::orientation(messages));
+                    }
                 }
-                Unit::RecoveryPoint => recovers = true,
-                Unit::Splice => return None,
+                Unit::End => self.has_ended = true,
+                Unit::BrokenLink => is_splice = true,
                 Unit::Other => {}
             }
         }
-        let headers = self.parser.as_mut()?.parse(packet)?;
-        if starts != 1 || (headers.is_field && self.id == Id::H264) {
+        self.has_passed_key_frame |= picture.is_entry;
+        let headers = self.parser.parse(packet)?;
+        // Which pictures a decoder drops around a splice is its own affair.
+        if starts != 1 || is_splice || (headers.is_field && self.id == Id::H264) {
             return None;
         }
         // FFmpeg decodes 4:4:4 from old x264 correctly only once it has seen the first packet's version note.
         if std::mem::take(&mut self.is_first) && !headers.is_444 {
             self.first_size = Some(headers.size);
         }
-        picture.is_entry &= has_setup || !self.has_setup_in_band;
         picture.is_bidirectional = headers.is_bidirectional;
         picture.order = Some((self.idr_count << 32) + i64::from(headers.order));
-        Some(vec![picture])
+        Some(picture)
     }
-}
 
-/// The NAL units, which follow either lengths (as in MP4) or start codes (as in MPEG-TS).
-fn units<'a>(id: Id, extradata: &[u8], mut data: &'a [u8]) -> Option<Vec<&'a [u8]>> {
-    let width = match *extradata {
-        [] | [0, 0, 0 | 1, ..] => {
-            return Some(start_code_units(data).map(|unit| &data[unit.start + 3..unit.end]).collect());
+    pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
+        let units = self.framing.split(bytes).all;
+        let mut recovers = false;
+        let mut follows_end = false;
+        for (at, unit) in units.iter().enumerate() {
+            let is_whole = at + 1 < units.len();
+            match nal::classify(self.id, unit)? {
+                Unit::Slice(slice) if slice.is_idr => return Some(Head::Entry),
+                Unit::Slice(_) if follows_end => return Some(Head::Irregular),
+                Unit::Slice(slice) if slice.is_entry || recovers => return Some(Head::OpenEntry),
+                Unit::Slice(_) => return Some(Head::NoEntry),
+                Unit::BrokenLink => return Some(Head::Irregular),
+                Unit::ParameterSet if is_whole => self.add_parameter_set(unit),
+                Unit::Messages(messages) => recovers |= self.recovers(messages),
+                Unit::End => follows_end = true,
+                _ => {}
+            }
         }
-        _ => usize::from(extradata.get(if id == Id::H264 { 4 } else { 21 })? & 3) + 1,
-    };
-    let mut units = Vec::new();
-    while data.len() > width {
-        let len = data.split_off(..width)?.iter().fold(0, |len, &byte| len << 8 | usize::from(byte));
-        units.extend(Some(data.split_off(..len)?).filter(|unit| !unit.is_empty()));
+        None
     }
-    Some(units)
-}
 
-/// The units of a packet that hold a picture's data.
-pub(super) fn slices<'a>(
-    id: Id,
-    extradata: &[u8],
-    data: &'a [u8],
-) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-    let all = units(id, extradata, data).into_iter().flatten();
-    all.filter(move |unit| matches!(classify(id, unit), Some(Unit::Slice { .. })))
-}
-
-fn classify(id: Id, unit: &[u8]) -> Option<Unit> {
-    if id == Id::H264 { h264_unit(unit) } else { hevc_unit(unit) }
-}
-
-/// H.264, table 7-1.
-fn h264_unit(unit: &[u8]) -> Option<Unit> {
-    let (header, body) = unit.split_first()?;
-    Some(match header & 31 {
-        kind @ (1 | 2 | 5) => Unit::Slice {
-            starts_picture: body.first()? & 0x80 != 0,
-            is_idr: kind == 5,
-            is_entry: kind == 5,
-            is_disposable: header & 0x60 == 0,
-            layer: 0,
-        },
-        6 if has_instant_recovery(body) => Unit::RecoveryPoint,
-        kind @ (7 | 8) => Unit::Setup { is_sequence: kind == 7 },
-        _ => Unit::Other,
-    })
-}
-
-/// Whether an SEI unit has a recovery point with `recovery_frame_cnt` 0 and `exact_match_flag` set.
-/// Intra refresh has a higher count, so its key frames are no entries.
-fn has_instant_recovery(body: &[u8]) -> bool {
-    let is_escape = |at: usize| body[..=at].ends_with(&[0, 0, 3]);
-    let mut bytes = (0..body.len()).filter(|&at| !is_escape(at)).map(|at| usize::from(body[at]));
-    while let (Some(kind @ ..255), Some(len @ ..255)) = (bytes.next(), bytes.next()) {
-        if kind == 6 {
-            return bytes.next().is_some_and(|first| first & 0xC0 == 0xC0);
+    /// Whether an open key frame carries on from the packet before it, of which both ends are given.
+    pub fn continues(&mut self, key: &[u8], before: &[u8], tail: &[u8]) -> Result<bool> {
+        let first_slice =
+            |head| self.framing.split(head).all.into_iter().find(|unit| nal::is_slice(self.id, unit));
+        let (Some(key), Some(before)) = (first_slice(key), first_slice(before)) else { return Ok(true) };
+        if self.id == Id::H264 {
+            self.numbers.restart();
+            self.numbers.follows_loss(before);
+            return Ok(!self.numbers.follows_loss(key));
         }
-        bytes.by_ref().take(len).for_each(drop);
+        if HEVC_ENDS.iter().any(|end| memchr::memmem::find(tail, end).is_some()) {
+            return Ok(false);
+        }
+        // A slice holds only the low bits of its order. The parser takes the rest from the key frame.
+        let key_order = self.order_of(key)?;
+        Ok(self.order_of(before)? < key_order)
     }
-    false
-}
 
-/// H.265, table 7-1.
-fn hevc_unit(unit: &[u8]) -> Option<Unit> {
-    let ([first, second], body) = unit.split_first_chunk()?;
-    let is_base_layer = first & 1 == 0 && second >> 3 == 0;
-    Some(match first >> 1 & 63 {
-        _ if !is_base_layer => Unit::Other,
-        16..=18 | 36 => Unit::Splice,
-        kind @ (0..=9 | 19..=21) => Unit::Slice {
-            starts_picture: body.first()? & 0x80 != 0,
-            is_idr: matches!(kind, 19 | 20),
-            is_entry: kind >= 19,
-            is_disposable: kind <= 8 && kind % 2 == 0,
-            layer: second & 7,
-        },
-        kind @ (33 | 34) => Unit::Setup { is_sequence: kind == 33 },
-        _ => Unit::Other,
-    })
+    fn order_of(&mut self, slice: &[u8]) -> Result<Option<i32>> {
+        let mut bytes = Vec::new();
+        if self.has_setup_in_band {
+            for unit in self.sets.units() {
+                self.framing.append(unit, &mut bytes);
+            }
+        }
+        self.framing.append(&slice[..slice.len().min(32)], &mut bytes);
+        Ok(self.parser.parse(&packet_of(&bytes)?).map(|headers| headers.order))
+    }
+
+    fn recovers(&self, messages: &[u8]) -> bool {
+        self.id == Id::H264 && sei::has_instant_recovery(messages)
+    }
+
+    fn add_parameter_set(&mut self, unit: &[u8]) {
+        if ParameterSets::add(&mut self.sets, unit) {
+            self.has_setup_in_band = true;
+            if self.id == Id::H264 {
+                self.numbers.add_parameter_set(unit);
+            }
+        }
+    }
 }

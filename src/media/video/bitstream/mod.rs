@@ -3,8 +3,13 @@
 //! Containers lie about key frames, frame counts and order, so the index asks the bitstream.
 //! Anything out of the ordinary is only reported: the file is then indexed by decoding it.
 
+mod av1;
+mod frame_num;
 mod h26x;
 mod mpeg4;
+mod nal;
+mod parameter_sets;
+mod sei;
 mod vpx;
 mod zeros;
 
@@ -13,9 +18,11 @@ use std::sync::Arc;
 
 use ffmpeg_next::Packet;
 use ffmpeg_next::codec::Id;
+pub(super) use parameter_sets::ParameterSets;
 pub(super) use zeros::{Zeros, zeros_in};
 
-use crate::geometry::Size;
+use crate::error::Result;
+use crate::geometry::{Orientation, Size};
 
 /// One coded picture.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +39,20 @@ pub(super) struct Coded {
     pub layer: u8,
     /// Sorts pictures for display, where the codec reorders them.
     pub order: Option<i64>,
+    /// Whether a reference picture is missing just before it.
+    pub follows_loss: bool,
+}
+
+/// What the first bytes of a packet show.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Head {
+    /// Decoding can start here.
+    Entry,
+    /// Likewise, but the stream's count of pictures runs on through it.
+    OpenEntry,
+    NoEntry,
+    /// Only decoding can tell which frames there are around it.
+    Irregular,
 }
 
 /// Reads the packets of one stream, in order from any key frame.
@@ -42,20 +63,19 @@ pub(super) struct Inspector {
 }
 
 enum Codec {
-    H26x(h26x::Reader),
+    H26x(Box<h26x::Reader>),
     Mpeg4(mpeg4::Reader),
     Vp8,
     Vp9,
-    /// A packet is a temporal unit, which shows exactly one frame.
     Av1,
     IntraOnly,
 }
 
 impl Inspector {
     /// An inspector, if the codec is one that it knows.
-    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Option<Self> {
+    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Result<Option<Self>> {
         let codec = match id {
-            Id::H264 | Id::HEVC => Codec::H26x(h26x::Reader::new(id, extradata)),
+            Id::H264 | Id::HEVC => Codec::H26x(h26x::Reader::new(id, extradata)?.into()),
             Id::MPEG4 => Codec::Mpeg4(mpeg4::Reader::new(extradata)),
             Id::VP8 => Codec::Vp8,
             Id::VP9 => Codec::Vp9,
@@ -63,9 +83,9 @@ impl Inspector {
             Id::MJPEG | Id::PRORES | Id::DNXHD | Id::DVVIDEO | Id::HUFFYUV | Id::UTVIDEO | Id::V210 => {
                 Codec::IntraOnly
             }
-            _ => return None,
+            _ => return Ok(None),
         };
-        Some(Self { codec, saw_irregularity: false })
+        Ok(Some(Self { codec, saw_irregularity: false }))
     }
 
     pub fn is_intra_only(&self) -> bool {
@@ -73,18 +93,58 @@ impl Inspector {
     }
 
     /// The pictures in a packet. One that cannot be understood counts as one plain picture.
-    pub fn inspect(&mut self, packet: &Packet, extradata: &Arc<[u8]>) -> Vec<Coded> {
+    pub fn inspect(&mut self, packet: &Packet, extradata: &Arc<[u8]>) -> Result<Vec<Coded>> {
         let data = packet.data().unwrap_or_default();
         let pictures = match &mut self.codec {
-            Codec::H26x(reader) => reader.inspect(packet, extradata),
+            Codec::H26x(reader) => {
+                reader.use_header(extradata)?;
+                match reader.inspect(packet) {
+                    // Its order may count from a picture that is lost.
+                    picture if reader.follows_loss => {
+                        self.saw_irregularity = true;
+                        Some(vec![Coded { follows_loss: true, order: None, ..picture.unwrap_or_default() }])
+                    }
+                    picture => picture.map(|picture| vec![picture]),
+                }
+            }
             Codec::Mpeg4(reader) => reader.inspect(data),
             Codec::Vp8 => vpx::vp8(data).map(|picture| vec![picture]),
             Codec::Vp9 => vpx::vp9(data).map(|picture| vec![picture]),
-            Codec::Av1 => Some(vec![Coded { is_entry: packet.is_key(), ..Coded::default() }]),
+            Codec::Av1 => {
+                Some(vec![Coded { is_entry: av1::head(data) == Some(Head::Entry), ..Coded::default() }])
+            }
             Codec::IntraOnly => Some(vec![Coded { is_entry: true, ..Coded::default() }]),
         };
         self.saw_irregularity |= pictures.is_none();
-        pictures.unwrap_or_else(|| vec![Coded::default()])
+        Ok(pictures.unwrap_or_else(|| vec![Coded::default()]))
+    }
+
+    /// Notes that the next packet does not follow the latest one.
+    pub fn restart(&mut self) {
+        if let Codec::H26x(reader) = &mut self.codec {
+            reader.restart();
+        }
+    }
+
+    /// Reads the first bytes of a packet, and any setup in them. `None` if they do not reach the picture.
+    pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
+        let is_entry = match &mut self.codec {
+            Codec::H26x(reader) => return reader.head(bytes),
+            Codec::Mpeg4(reader) => return reader.head(bytes),
+            Codec::Av1 => return av1::head(bytes),
+            Codec::Vp8 => vpx::vp8(bytes)?.is_entry,
+            Codec::Vp9 => vpx::vp9_header(bytes)?.0,
+            Codec::IntraOnly => true,
+        };
+        Some(if is_entry { Head::Entry } else { Head::NoEntry })
+    }
+
+    /// Whether an open entry carries on from the packet before it, of which both ends are given.
+    pub fn continues(&mut self, entry: &[u8], before: &[u8], tail: &[u8]) -> Result<bool> {
+        match &mut self.codec {
+            Codec::H26x(reader) => reader.continues(entry, before, tail),
+            _ => Ok(true),
+        }
     }
 
     /// Whether a decoder would keep the last picture to itself if the stream ended here.
@@ -95,13 +155,27 @@ impl Inspector {
 
     /// Whether packets carry a setup that differs from the header's.
     pub fn has_setup_in_band(&self) -> bool {
-        matches!(&self.codec, Codec::H26x(reader) if reader.has_setup_in_band)
+        self.h26x().is_some_and(|reader| reader.has_setup_in_band)
+    }
+
+    /// The sets that are in force after the latest packet. See "Note: parameter sets".
+    pub fn parameter_sets(&self) -> Option<Arc<ParameterSets>> {
+        Some(self.h26x()?.sets.clone())
     }
 
     /// The first picture's size, if the decoder needs nothing else from the first packet.
     pub fn first_size(&self) -> Option<Size> {
+        self.h26x()?.first_size
+    }
+
+    /// How the stream itself says that its first picture is to be shown.
+    pub fn orientation(&self) -> Option<Orientation> {
+        self.h26x()?.orientation
+    }
+
+    fn h26x(&self) -> Option<&h26x::Reader> {
         match &self.codec {
-            Codec::H26x(reader) => reader.first_size,
+            Codec::H26x(reader) => Some(reader),
             _ => None,
         }
     }
@@ -126,6 +200,26 @@ impl<'a> Bits<'a> {
 
     fn number(&mut self, bits: u32) -> Option<u32> {
         (0..bits).try_fold(0, |value, _| Some(value << 1 | u32::from(self.flag()?)))
+    }
+
+    /// An unsigned Exp-Golomb code. A signed one has the same length.
+    fn golomb(&mut self) -> Option<u32> {
+        let mut zeros = 0;
+        while !self.flag()? {
+            zeros += 1;
+        }
+        Some(1u32.checked_shl(zeros)? - 1 + self.number(zeros)?)
+    }
+
+    fn golomb_below(&mut self, limit: u32) -> Option<u32> {
+        self.golomb().filter(|&value| value < limit)
+    }
+
+    fn skip_golombs(&mut self, count: u32) -> Option<()> {
+        for _ in 0..count {
+            self.golomb()?;
+        }
+        Some(())
     }
 
     fn skip(&mut self, bits: usize) {

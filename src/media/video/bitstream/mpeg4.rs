@@ -7,7 +7,7 @@
 //! two and the placeholder dropped, which gives the same frames and lets B-pictures be skipped.
 //! A file that is cut before the placeholder never shows its last B-picture.
 
-use super::{Bits, Coded, start_code_units};
+use super::{Bits, Coded, Head, start_code_units};
 
 const PICTURE: u8 = 0xB6;
 const USER_DATA: u8 = 0xB2;
@@ -18,6 +18,10 @@ const BIDIRECTIONAL: u32 = 2;
 #[derive(Default)]
 pub(super) struct Reader {
     time_bits: Option<u32>,
+    /// The latest header of the video object layer.
+    layer: Vec<u8>,
+    /// At a change, a decoder may drop a picture. After one, a seek may leave it with the wrong header.
+    layer_has_changed: bool,
     is_packed: bool,
     pub owes_placeholder: bool,
     pictures: i64,
@@ -39,6 +43,9 @@ impl Reader {
                 setup => self.read_setup(setup),
             }
         }
+        if self.layer_has_changed {
+            return None;
+        }
         match (found.as_slice(), self.owes_placeholder) {
             // The byte that DivX writes while it waits for its first B-picture.
             ([], false) if data.len() == 1 => Some(Vec::new()),
@@ -57,6 +64,20 @@ impl Reader {
             }
             _ => None,
         }
+    }
+
+    pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
+        let start = memchr::memmem::find(bytes, &[0, 0, 1, PICTURE])?;
+        let kind = Bits::new(&bytes[start + 4..]).number(2)?;
+        let setup = &bytes[..start];
+        for unit in start_code_units(setup) {
+            self.read_setup(&setup[unit.start + 3..unit.end]);
+        }
+        Some(match kind {
+            _ if self.layer_has_changed => Head::Irregular,
+            INTRA => Head::Entry,
+            _ => Head::NoEntry,
+        })
     }
 
     /// B-pictures are shown in order, just before the reference picture that was coded before them.
@@ -85,7 +106,11 @@ impl Reader {
 
     fn read_setup(&mut self, unit: &[u8]) {
         match unit {
-            [0x20..=0x2F, layer @ ..] => self.time_bits = time_increment_bits(layer),
+            [0x20..=0x2F, layer @ ..] => {
+                self.layer_has_changed |= !self.layer.is_empty() && self.layer != layer;
+                self.layer = layer.to_vec();
+                self.time_bits = time_increment_bits(layer);
+            }
             [USER_DATA, b'D', b'i', b'v', b'X', version @ ..] => self.is_packed = version.contains(&b'p'),
             _ => {}
         }

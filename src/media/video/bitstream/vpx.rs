@@ -28,7 +28,7 @@ fn superframe_sizes(data: &[u8]) -> Option<impl Iterator<Item = usize>> {
 }
 
 /// Whether a frame is a key frame, and whether it is shown.
-fn vp9_header(frame: &[u8]) -> Option<(bool, bool)> {
+pub(super) fn vp9_header(frame: &[u8]) -> Option<(bool, bool)> {
     let mut bits = Bits::new(frame);
     let (marker, profile) = (bits.number(2)?, bits.number(2)?);
     bits.skip(usize::from(profile == 3));

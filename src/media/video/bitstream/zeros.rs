@@ -3,7 +3,7 @@
 use ffmpeg_next::codec::Id;
 use memchr::memmem;
 
-use super::h26x;
+use super::nal::{self, Framing};
 
 const RUN: [u8; 32] = [0; 32];
 
@@ -19,8 +19,12 @@ pub fn zeros_in(codec: Id, packet: &[u8], extradata: &[u8]) -> Zeros {
     // H.264 and HEVC escape every third zero in a row, so a slice has none but after its end.
     let is_broken =
         |slice: &[u8]| memmem::find(slice, &RUN).is_some_and(|at| slice[at..].iter().any(|&byte| byte != 0));
+    let has_broken_slice = || {
+        let units = Framing::of(codec, extradata).split(packet);
+        units.all.into_iter().any(|unit| nal::is_slice(codec, unit) && is_broken(unit))
+    };
     match codec {
-        Id::H264 | Id::HEVC if h26x::slices(codec, extradata, packet).any(is_broken) => Zeros::Inside,
+        Id::H264 | Id::HEVC if has_broken_slice() => Zeros::Inside,
         Id::H264 | Id::HEVC | Id::MPEG4 | Id::VP8 | Id::VP9 | Id::AV1 if packet.ends_with(&[0]) => {
             Zeros::AtTheEnd
         }

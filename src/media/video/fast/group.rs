@@ -1,18 +1,30 @@
 //! The packets from one key frame to the next, and the frames that they show.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ffmpeg_next::Packet;
 
-use super::super::bitstream::Coded;
-use super::super::ffmpeg::{Landmark, is_discarded};
+use super::super::bitstream::{Coded, ParameterSets};
+use super::super::ffmpeg::{Landmark, is_discarded, packet_of};
+use crate::error::Result;
 
 pub(super) struct Group {
     pub start: Landmark,
+    /// Those in force at its key frame.
+    pub sets: Option<Arc<ParameterSets>>,
     pub packets: usize,
     pub frames: Range<usize>,
     /// Known once the packets have been read.
     pub contents: Option<Contents>,
+}
+
+impl Group {
+    /// Its first packet, for a reader that may hold another group's sets. See "Note: parameter sets".
+    pub fn with_parameter_sets(&self, first: &[u8], extradata: &[u8]) -> Result<Packet> {
+        let bytes = self.sets.as_ref().and_then(|sets| sets.before(first, extradata));
+        packet_of(bytes.as_deref().unwrap_or(first))
+    }
 }
 
 pub(super) struct Contents {
@@ -25,6 +37,15 @@ pub(super) struct Contents {
     pub is_entry: bool,
     /// Whether the container and the bitstream disagree on the order.
     pub order_is_doubtful: bool,
+}
+
+impl Contents {
+    /// Whether the bitstream shows all of these pictures after all of an earlier group's.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        let first = self.pictures.iter().filter_map(|picture| picture.coded.order).min();
+        let last = earlier.pictures.iter().filter_map(|picture| picture.coded.order).max();
+        first.is_none() || first > last
+    }
 }
 
 #[derive(Clone)]
@@ -88,13 +109,13 @@ impl Listing {
             (None, Some(bitstream)) => !reorders && !bitstream.0.is_sorted(),
             (_, None) => reorders,
         };
-        let by_time = by_time.filter(|time| !time.0.is_sorted());
         let has_order = self.pictures.iter().any(|picture| picture.coded.order.is_some());
-        let (shown, keys) =
-            by_time.filter(|_| has_order).or(by_bitstream.filter(|_| reorders)).unwrap_or_else(|| {
-                let keys: Vec<i64> = (0..self.pictures.len() as i64).collect();
-                (shown_in_order_of(&keys).unwrap_or_default(), keys)
-            });
+        let by_time = by_time.filter(|time| has_order && !time.0.is_sorted());
+        // Where the two disagree, the decoder goes by the bitstream.
+        let (shown, keys) = by_bitstream.filter(|_| reorders).or(by_time).unwrap_or_else(|| {
+            let keys: Vec<i64> = (0..self.pictures.len() as i64).collect();
+            (shown_in_order_of(&keys).unwrap_or_default(), keys)
+        });
 
         for (frame, &at) in shown.iter().enumerate() {
             self.pictures[at].frame = Some(frame);

@@ -2,19 +2,16 @@
 
 mod group;
 mod pass;
+mod table;
 
 use group::{Contents, Group, Listing};
 pub(super) use pass::FastPass;
 
 use super::bitstream::Inspector;
-use super::ffmpeg::Landmark;
+use super::timing::Timeline;
 use super::track::Track;
 use crate::error::{Result, ensure};
-use crate::geometry::Size;
-use crate::limits::{MAX_FRAMES, product_within};
-
-/// A packet this small may code no picture, which a sample table cannot tell.
-const SUSPICIOUS_PACKET_BYTES: usize = 8;
+use crate::geometry::{Orientation, Size};
 
 pub(super) struct FastIndex {
     groups: Vec<Group>,
@@ -24,13 +21,7 @@ pub(super) struct FastIndex {
 impl FastIndex {
     /// The index and the first frame's size, or `None` if only decoding can tell the frames.
     pub fn build(track: &mut Track, needs_first_picture: bool) -> Result<Option<(Self, Size)>> {
-        let Some(inspector) = Inspector::new(track.demuxer.codec(), &track.demuxer.extradata) else {
-            return Ok(None);
-        };
-        let mut index = Self { groups: Vec::new(), inspector };
-        if !index.list_from_table(track)? && !index.list_by_scanning(track)? {
-            return Ok(None);
-        }
+        let Some(mut index) = Self::list(track)? else { return Ok(None) };
         let first = index.contents(track, 0)?;
         let starts_cleanly = first.is_entry && first.shown.iter().all(|&at| !first.pictures[at].is_leading);
         let (reorders, starts_packed) = (
@@ -53,50 +44,31 @@ impl FastIndex {
         Ok((decodes && size.area() > 0).then_some((index, size)))
     }
 
-    /// Lists the groups from an MP4's sample table. Each is read only when a frame of it is wanted.
-    fn list_from_table(&mut self, track: &Track) -> Result<bool> {
-        let Some(table) = track.demuxer.table() else { return Ok(false) };
-        let packets = product_within(&[table.len()], MAX_FRAMES, "frames")?;
-        let (mut groups, mut frames, mut end) = (Vec::<Group>::new(), 0, 0);
-        for (ordinal, entry) in table.enumerate() {
-            if entry.size <= SUSPICIOUS_PACKET_BYTES || entry.position < end {
-                return Ok(false);
-            }
-            end = entry.position.saturating_add(entry.size as i64);
-            if entry.is_key || ordinal == 0 {
-                let start = Landmark {
-                    ordinal,
-                    position: Some(entry.position),
-                    size: entry.size,
-                    times: [Some(entry.time), None],
-                };
-                groups.push(Group { start, packets: 0, frames: frames..frames, contents: None });
-            }
-            frames += usize::from(!entry.is_discarded);
-            if let Some(group) = groups.last_mut() {
-                (group.packets, group.frames.end, group.start.times[1]) =
-                    (group.packets + 1, frames, Some(entry.time));
-            }
+    fn list(track: &mut Track) -> Result<Option<Self>> {
+        let new_inspector = || Inspector::new(track.demuxer.codec(), &track.demuxer.extradata);
+        let Some(mut inspector) = new_inspector()? else { return Ok(None) };
+        if let Some(groups) = table::list_groups(&track.demuxer, &mut inspector)? {
+            return Ok(Some(Self { groups, inspector }));
         }
-        // A table without a list of key frames calls every packet one.
-        let marks_key_frames = groups.len() < packets || self.inspector.is_intra_only();
-        if marks_key_frames && end as u64 <= track.demuxer.file_len {
-            self.groups = groups;
-        }
-        Ok(!self.groups.is_empty())
+        // The survey of a table leaves an inspector with the parameter sets of a later packet.
+        let Some(inspector) = new_inspector()? else { return Ok(None) };
+        let mut index = Self { groups: Vec::new(), inspector };
+        Ok(index.list_by_scanning(track)?.then_some(index))
     }
 
     fn list_by_scanning(&mut self, track: &mut Track) -> Result<bool> {
-        let mut listings: Vec<(Landmark, Listing)> = Vec::new();
-        let scan = track.scan(|track, packet, landmark| {
-            let pictures = self.inspector.inspect(&packet, &track.demuxer.extradata);
+        let mut listings: Vec<(Group, Listing)> = Vec::new();
+        let scan = track.scan(|track, packet, start| {
+            let pictures = self.inspector.inspect(&packet, &track.demuxer.extradata)?;
             if listings.is_empty()
                 || (packet.is_key() && pictures.first().is_some_and(|first| first.is_entry))
             {
-                listings.push((landmark, Listing::default()));
+                let sets = self.inspector.parameter_sets();
+                let group = Group { start, sets, packets: 0, frames: 0..0, contents: None };
+                listings.push((group, Listing::default()));
             }
-            if let Some((start, listing)) = listings.last_mut() {
-                start.times[1] = landmark.times[0];
+            if let Some((group, listing)) = listings.last_mut() {
+                group.start.times[1] = start.times[0];
                 listing.add(&packet, pictures);
             }
             Ok(())
@@ -104,13 +76,25 @@ impl FastIndex {
         if let Some((_, listing)) = listings.last_mut().filter(|_| self.inspector.withholds_last_picture()) {
             listing.drop_last_picture();
         }
-        for (mut start, listing) in listings {
-            start.position = start.position.filter(|_| scan.positions_are_unique);
-            let (packets, first_frame, contents) = (listing.packets, self.len(), listing.finish());
-            let frames = first_frame..first_frame + contents.shown.len();
-            self.groups.push(Group { start, packets, frames, contents: Some(contents) });
+        let mut timeline = Timeline::default();
+        for (mut group, listing) in listings {
+            group.start.position = group.start.position.filter(|_| scan.positions_are_unique);
+            group.packets = listing.packets;
+            let mut contents = listing.finish();
+            if let Some(Group { contents: Some(earlier), .. }) = self.groups.last() {
+                contents.order_is_doubtful |= !contents.follows(earlier);
+            }
+            timeline.append(&mut contents.times);
+            group.frames = self.len()..self.len() + contents.shown.len();
+            group.contents = Some(contents);
+            self.groups.push(group);
         }
         Ok(!self.groups.is_empty() && scan.bad_packets.is_empty())
+    }
+
+    /// How the stream itself says that it is to be shown.
+    pub fn orientation(&self) -> Option<Orientation> {
+        self.inspector.orientation()
     }
 
     pub fn len(&self) -> usize {
@@ -144,10 +128,18 @@ impl FastIndex {
             Some(contents) => contents,
             None => {
                 track.demuxer.go_to(&group.start)?;
+                self.inspector.restart();
                 let mut listing = Listing::default();
-                for _ in 0..group.packets {
+                for ordinal in 0..group.packets {
                     let packet = track.expect_packet()?;
-                    listing.add(&packet, self.inspector.inspect(&packet, &track.demuxer.extradata));
+                    let extradata = &track.demuxer.extradata;
+                    let pictures = if ordinal == 0 && self.inspector.has_setup_in_band() {
+                        let data = packet.data().unwrap_or_default();
+                        self.inspector.inspect(&group.with_parameter_sets(data, extradata)?, extradata)?
+                    } else {
+                        self.inspector.inspect(&packet, extradata)?
+                    };
+                    listing.add(&packet, pictures);
                 }
                 listing.finish()
             }

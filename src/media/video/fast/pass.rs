@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, VecDeque};
 use ffmpeg_next::Packet;
 use ffmpeg_next::packet::Flags;
 
-use super::super::ffmpeg::{Frame, Skip};
+use super::super::ffmpeg::{Frame, Skip, is_damage, packet_of};
 use super::super::track::Track;
 use super::FastIndex;
 use super::group::Listed;
@@ -70,7 +70,7 @@ impl FastPass {
                 self.run = None;
             } else if let Err(error) = run.advance(index, track, &self.wanted) {
                 // If not even the key frame decodes, it may be no key frame. Try the one before.
-                let is_false_entry = run.last_shown.is_none() && run.entry > 0;
+                let is_false_entry = error.is_bad_sample() && run.last_shown.is_none() && run.entry > 0;
                 if !is_false_entry {
                     return Err(error.at(format_args!("frame {target}")));
                 }
@@ -143,29 +143,38 @@ impl Run {
             return self.accept(frame, wanted);
         }
         match self.queue.pop_front() {
-            Some((picture, skip)) => self.send(track, &picture, skip),
+            Some((picture, skip)) => self.send(index, track, &picture, skip),
             None if self.goes_on => self.enter(self.group + 1, index, track, wanted),
             None if self.is_drained => bail!(bad_sample, "the stream is damaged: a picture gave no frame"),
             None => {
                 self.is_drained = true;
-                track.decoder.drain().map_err(damaged)
+                track.decoder.drain()
             }
         }
     }
 
-    fn send(&mut self, track: &mut Track, picture: &Listed, skip: Skip) -> Result<()> {
+    fn send(&mut self, index: &FastIndex, track: &mut Track, picture: &Listed, skip: Skip) -> Result<()> {
         while self.packets_read <= picture.packet {
             self.packet = Some(track.expect_packet()?);
             self.packets_read += 1;
         }
-        let packet = match &picture.coded.bytes {
+        let changed = || Error::bad_sample("the file has changed since it was opened");
+        let mut packet = match &picture.coded.bytes {
             Some(bytes) => {
-                self.packet.as_ref().and_then(|packet| packet.data()?.get(bytes.clone())).map(Packet::copy)
+                let part = self.packet.as_ref().and_then(|packet| packet.data()?.get(bytes.clone()));
+                packet_of(part.ok_or_else(changed)?)?
             }
-            None => self.packet.take(),
+            None => self.packet.take().ok_or_else(changed)?,
         };
-        let mut packet =
-            packet.ok_or_else(|| Error::bad_sample("the file has changed since it was opened"))?;
+        if self.next_tag == 0 && index.inspector.has_setup_in_band() {
+            let data = packet.data().unwrap_or_default();
+            packet = index.groups[self.group].with_parameter_sets(data, &track.demuxer.extradata)?;
+        }
+        ensure!(
+            !picture.coded.follows_loss,
+            bad_sample,
+            "the stream is damaged: a reference picture is lost"
+        );
         // Frames that an edit list hides must come back too, to show that they are sound.
         packet.set_flags(packet.flags() & Flags::KEY);
         track.decoder.refresh_setup(&mut packet, &track.demuxer.extradata)?;
@@ -187,10 +196,8 @@ impl Run {
         if std::mem::take(&mut track.is_primed) {
             return Ok(());
         }
-        track
-            .decoder
-            .send(packet, tag, skip)
-            .or_else(|error| if may_fail { Ok(()) } else { Err(damaged(error)) })
+        let sent = track.decoder.send(packet, tag, skip);
+        if may_fail { is_damage(sent).map(drop) } else { sent }
     }
 
     fn accept(&mut self, frame: Frame, wanted: &VecDeque<usize>) -> Result<()> {
@@ -217,8 +224,4 @@ impl Run {
         ensure!(self.held.len() <= 256, bad_sample, "the stream is damaged: a picture gave no frame");
         Ok(())
     }
-}
-
-fn damaged(error: ffmpeg_next::Error) -> Error {
-    Error::bad_sample(format_args!("the stream is damaged: {error}"))
 }

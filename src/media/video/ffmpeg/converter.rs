@@ -5,6 +5,7 @@ use ffmpeg_next::ffi::{self, AVPixelFormat};
 use ffmpeg_next::frame::Video;
 
 use super::Frame;
+use super::faults::{minding_memory, out_of_memory};
 use crate::error::{Error, Result, ensure};
 use crate::pixels::{Encoding, Picture};
 
@@ -53,32 +54,33 @@ impl Converter {
         // SAFETY: the scaler is made for exactly these two frames. `av_frame_get_buffer` pads the
         // rows, which swscale needs because it writes past their ends.
         unsafe {
-            self.scaler = ffi::sws_getCachedContext(
-                self.scaler,
-                width,
-                height,
-                from,
-                width,
-                height,
-                to,
-                flags,
-                null_mut(),
-                null_mut(),
-                null(),
-            );
-            ensure!(
-                !self.scaler.is_null(),
-                bad_sample,
-                "FFmpeg cannot convert {} pixels",
-                super::text(format.name)
-            );
+            let made = minding_memory(|| {
+                let (old, none) = (self.scaler, null_mut());
+                self.scaler = ffi::sws_getCachedContext(
+                    old,
+                    width,
+                    height,
+                    from,
+                    width,
+                    height,
+                    to,
+                    flags,
+                    none,
+                    none,
+                    null(),
+                );
+                if self.scaler.is_null() { Err(ffmpeg_next::Error::InvalidData) } else { Ok(()) }
+            })?;
+            ensure!(made.is_ok(), bad_sample, "FFmpeg cannot convert {} pixels", super::text(format.name));
             let target = self.repacked.0.as_mut_ptr();
             if ((*target).format, (*target).width, (*target).height) != (to as c_int, width, height)
                 || (*target).data[0].is_null()
             {
                 ffi::av_frame_unref(target);
                 ((*target).format, (*target).width, (*target).height) = (to as c_int, width, height);
-                ensure!(ffi::av_frame_get_buffer(target, 64) >= 0, system, "out of memory");
+                if ffi::av_frame_get_buffer(target, 64) < 0 {
+                    return Err(out_of_memory());
+                }
             }
             let (planes, strides) = (source.data.as_ptr().cast(), source.linesize.as_ptr());
             let rows = ffi::sws_scale(

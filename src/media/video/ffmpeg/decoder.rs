@@ -6,8 +6,9 @@ use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::packet::Mut;
 use ffmpeg_next::{self as ffmpeg, Discard, Packet, decoder, ffi};
 
+use super::faults::{minding_memory, out_of_memory};
 use super::{Demuxer, Frame};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::geometry::Size;
 use crate::limits::MAX_PIXELS;
 
@@ -37,7 +38,9 @@ impl Decoder {
         unsafe {
             let raw = context.as_mut_ptr();
             let copied = !raw.is_null() && ffi::avcodec_parameters_to_context(raw, demuxer.parameters()) >= 0;
-            ensure!(copied, system, "out of memory");
+            if !copied {
+                return Err(out_of_memory());
+            }
             (*raw).thread_count = threads.clamp(1, 64) as c_int;
             (*raw).max_pixels = MAX_PIXELS as i64;
             // Cropping on the left is otherwise rounded to an aligned address.
@@ -47,22 +50,30 @@ impl Decoder {
                 Id::H264 => (*raw).strict_std_compliance = ffi::FF_COMPLIANCE_STRICT,
                 // These hide damage without marking the frame, unless told to fail.
                 Id::HEVC | Id::MJPEG => (*raw).err_recognition |= ffi::AV_EF_EXPLODE,
+                // Its threads keep stale quantisers when the stream's header changes, as it may at a join.
+                Id::MPEG4 => (*raw).thread_count = 1,
                 _ => {}
             }
         }
-        let opened = context.decoder().open_as(codec).map_err(|error| {
-            Error::bad_sample(format_args!("cannot start the {} decoder: {error}", id.name()))
+        let opened = minding_memory(|| context.decoder().open_as(codec))?.map_err(|error| {
+            let message = format!("cannot start the {} decoder: {error}", id.name());
+            match error {
+                // A thread could not be created.
+                ffmpeg::Error::Other { errno: errno @ (libc::EAGAIN | libc::ENOMEM) } => {
+                    Error::system(message).caused_by(std::io::Error::from_raw_os_error(errno))
+                }
+                _ => Error::bad_sample(message),
+            }
         })?;
         Ok(Self { opened, extradata: Some(demuxer.extradata.clone()), frames: VecDeque::new() })
     }
 
     /// Decodes a packet. Its frame comes out of `receive` with the same `tag`, perhaps much later.
-    pub fn send(&mut self, mut packet: Packet, tag: usize, skip: Skip) -> Result<(), ffmpeg::Error> {
+    pub fn send(&mut self, mut packet: Packet, tag: usize, skip: Skip) -> Result<()> {
         packet.set_pts(Some(tag as i64));
         packet.set_dts(None);
         self.opened.skip_frame(if skip == Skip::Never { Discard::Default } else { Discard::NonReference });
-        let sent = self.opened.send_packet(&packet);
-        sent.and(self.collect())
+        self.feed(|decoder| decoder.send_packet(&packet))
     }
 
     /// Attaches `extradata` to the packet if the decoder holds another setup, as it may after a seek.
@@ -74,7 +85,9 @@ impl Decoder {
         // SAFETY: the packet is ours, and the new side data has room for all of the bytes.
         unsafe {
             let side = ffi::av_packet_new_side_data(packet.as_mut_ptr(), kind, extradata.len());
-            ensure!(!side.is_null(), system, "out of memory");
+            if side.is_null() {
+                return Err(out_of_memory());
+            }
             side.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
         }
         Ok(())
@@ -93,9 +106,16 @@ impl Decoder {
     }
 
     /// Releases the frames that are waiting for later ones. Only `reset` may follow.
-    pub fn drain(&mut self) -> Result<(), ffmpeg::Error> {
-        let sent = self.opened.send_eof();
-        sent.and(self.collect())
+    pub fn drain(&mut self) -> Result<()> {
+        self.feed(decoder::Opened::send_eof)
+    }
+
+    fn feed(&mut self, send: impl FnOnce(&mut decoder::Opened) -> Result<(), ffmpeg::Error>) -> Result<()> {
+        let outcome = minding_memory(|| {
+            let sent = send(&mut self.opened);
+            sent.and(self.collect())
+        })?;
+        outcome.map_err(|error| Error::bad_sample(format_args!("the stream is damaged: {error}")))
     }
 
     fn collect(&mut self) -> Result<(), ffmpeg::Error> {
@@ -103,6 +123,10 @@ impl Decoder {
         let mut errors = Vec::new();
         while errors.len() < 100 {
             let mut frame = ffmpeg::frame::Video::empty();
+            // SAFETY: the pointer is only compared.
+            if unsafe { frame.as_ptr() }.is_null() {
+                return Err(ffmpeg::Error::Other { errno: libc::ENOMEM });
+            }
             match self.opened.receive_frame(&mut frame) {
                 Ok(()) => self.frames.push_back(Frame(frame)),
                 Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => break,

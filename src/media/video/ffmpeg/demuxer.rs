@@ -1,17 +1,17 @@
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::io::Seek;
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::Arc;
 
-use ffmpeg_next::format::context::{Input, StreamIo};
+use ffmpeg_next::format::context::Input;
 use ffmpeg_next::packet::side_data::Type as SideData;
 use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi};
 
 use super::super::container::Promise;
-use super::super::gaps::gaps_in_transport_stream;
+use super::faults::{ReadFault, minding_memory, status};
 use super::log;
-use super::opening::{main_stream, open_input, short_name, stored_size};
-use crate::error::{Error, Result, bail, ensure};
+use super::opening::{find_stream_info, main_stream, open_input, short_name, stored_size};
+use crate::error::{Result, bail, ensure};
 use crate::geometry::{Orientation, Size};
 use crate::media::origin::{Origin, unreadable};
 
@@ -19,13 +19,13 @@ use crate::media::origin::{Origin, unreadable};
 pub struct Demuxer {
     input: Input,
     origin: Origin,
+    fault: ReadFault,
     stream: usize,
     pub file_len: u64,
     pub promise: Promise,
     /// The number of the packet that `next` gives, unless a seek has failed.
     ordinal: Option<usize>,
     peeked: Option<Packet>,
-    /// The places in the file at which the demuxer has logged an error.
     complaints: Vec<i64>,
     /// The codec's out-of-band setup, as of the latest packet.
     pub extradata: Arc<[u8]>,
@@ -43,6 +43,7 @@ pub struct Landmark {
 }
 
 /// A packet as the container's index lists it.
+#[derive(Clone, Copy)]
 pub struct TableEntry {
     pub position: i64,
     pub size: usize,
@@ -52,48 +53,63 @@ pub struct TableEntry {
     pub is_discarded: bool,
 }
 
+impl TableEntry {
+    pub fn end(&self) -> i64 {
+        self.position.saturating_add(self.size as i64)
+    }
+}
+
 impl Demuxer {
     pub fn open(origin: &Origin, allow_truncated: bool) -> Result<Self> {
         log::silence();
         let (mut file, file_len) = origin.open()?;
-        let promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
-        if let Some(promised) = promise.len.filter(|&promised| promised > file_len && !allow_truncated) {
-            bail!(
-                bad_sample,
-                "the file is truncated: its header promises {promised} bytes and it has {file_len}"
-            );
-        }
+        let mut promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
         file.rewind().map_err(unreadable)?;
-        let mut input = open_input(StreamIo::from_read_seek(file).map_err(Error::system)?)?;
+        let fault = ReadFault::default();
+        let opened = open_input(fault.watch(file)?);
+        fault.check()?;
+        let mut input = match opened {
+            Err(error) if error.is_system() => return Err(error),
+            opened => {
+                if let Ok(input) = &opened {
+                    settle_promise(&mut promise, input, file_len);
+                }
+                if let Some(promised) = promise.len.filter(|&len| len > file_len && !allow_truncated) {
+                    bail!(
+                        bad_sample,
+                        "the file is truncated: its header promises {promised} bytes and it has {file_len}"
+                    );
+                }
+                opened?
+            }
+        };
 
         // Probing decodes frames, so it is only for formats whose header does not describe the streams.
         let described = matches!(short_name(&input), "mov" | "matroska" | "avi");
         let mut complaints = Vec::new();
         if !described || main_stream(&input).is_ok_and(|stream| stored_size(&stream).area() == 0) {
-            // SAFETY: the context is open. If this fails, the streams that it found are judged below.
-            unsafe {
-                let context = input.as_mut_ptr();
-                log::watching(context, &mut complaints, || {
-                    ffi::avformat_find_stream_info(context, null_mut())
-                })
-            };
+            find_stream_info(&mut input, &mut complaints)?;
+            fault.check()?;
         }
         let stream = main_stream(&input)?.index();
-        Ok(Self { complaints, ..Self::of_stream(input, stream, origin, file_len, promise) })
+        Ok(Self { complaints, promise, ..Self::of_stream(input, stream, origin, file_len, fault) })
     }
 
     /// The packets of the file's main sound track, if it has one.
     #[cfg(feature = "image")]
     pub fn open_sound(origin: &Origin) -> Result<Option<Self>> {
         let (file, file_len) = origin.open()?;
-        let mut input = open_input(StreamIo::from_read_seek(file).map_err(Error::system)?)?;
-        // SAFETY: the context is open.
-        unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) };
+        let fault = ReadFault::default();
+        let opened = open_input(fault.watch(file)?);
+        fault.check()?;
+        let mut input = opened?;
+        find_stream_info(&mut input, &mut Vec::new())?;
+        fault.check()?;
         let stream = input.streams().best(ffmpeg::media::Type::Audio).map(|stream| stream.index());
-        Ok(stream.map(|stream| Self::of_stream(input, stream, origin, file_len, Promise::default())))
+        Ok(stream.map(|stream| Self::of_stream(input, stream, origin, file_len, fault)))
     }
 
-    fn of_stream(mut input: Input, stream: usize, origin: &Origin, file_len: u64, promise: Promise) -> Self {
+    fn of_stream(mut input: Input, stream: usize, origin: &Origin, file_len: u64, fault: ReadFault) -> Self {
         for other in (0..input.nb_streams() as usize).filter(|&other| other != stream) {
             // SAFETY: `other` is one of the context's streams, and `discard` is the caller's to set.
             unsafe { (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL };
@@ -104,7 +120,8 @@ impl Demuxer {
             origin,
             stream,
             file_len,
-            promise,
+            fault,
+            promise: Promise::default(),
             ordinal: Some(0),
             peeked: None,
             complaints: Vec::new(),
@@ -119,12 +136,35 @@ impl Demuxer {
 
     /// The file's comment tag, which need not be UTF-8.
     pub fn comment(&self) -> Vec<u8> {
+        self.tag(c"comment")
+    }
+
+    /// One of the file's tags. It is empty if there is none.
+    pub fn tag(&self, name: &CStr) -> Vec<u8> {
         // SAFETY: the dictionary may be null, and an entry's value is a C string.
         unsafe {
-            let entry =
-                ffi::av_dict_get((*self.input.as_ptr()).metadata, c"comment".as_ptr(), null(), 0).as_ref();
-            entry.map_or_else(Vec::new, |entry| std::ffi::CStr::from_ptr(entry.value).to_bytes().to_vec())
+            let entry = ffi::av_dict_get((*self.input.as_ptr()).metadata, name.as_ptr(), null(), 0).as_ref();
+            entry.map_or_else(Vec::new, |entry| CStr::from_ptr(entry.value).to_bytes().to_vec())
         }
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The places in the file at which the demuxer has logged an error.
+    pub fn complaints(&self) -> &[i64] {
+        &self.complaints
+    }
+
+    /// The container's own number for the stream.
+    pub fn stream_id(&self) -> u16 {
+        self.stream().id() as u16
+    }
+
+    /// Whether the format is made to survive lost data, and marks the packets that have lost some.
+    pub fn is_broadcast(&self) -> bool {
+        matches!(self.format(), "mpegts" | "mpeg")
     }
 
     fn stream(&self) -> Stream<'_> {
@@ -174,10 +214,7 @@ impl Demuxer {
         else {
             return Orientation::default();
         };
-        // A stored (x, y) is shown at (a·x + c·y, b·x + d·y).
-        let transposed = b.unsigned_abs() > a.unsigned_abs();
-        let (across, down) = if transposed { (c, b) } else { (a, d) };
-        Orientation { transposed, mirror_rows: down < 0, mirror_columns: across < 0 }
+        orientation_of([a, b, c, d])
     }
 
     /// Every packet, without reading any, if the file has a complete table of them.
@@ -185,39 +222,9 @@ impl Demuxer {
         (self.format() == "mov" && !self.promise.fragmented).then(|| self.entries())
     }
 
-    /// The places at which packets were lost, once all have been read and lay at `positions`.
-    pub fn losses(&self, positions: &[i64]) -> Result<Vec<i64>> {
-        Ok(match self.format() {
-            // This demuxer counts packets in four bits, so it misses one gap in sixteen.
-            "mpegts" => gaps_in_transport_stream(self.origin.open()?.0).map_err(unreadable)?,
-            "matroska" | "flv" => self.complaints.clone(),
-            // This demuxer skips damage without a word. Its index names each chunk by its header.
-            "avi" => {
-                let listed = self.entries().map(|entry| entry.position.saturating_add(8));
-                let (read, lost): (Vec<_>, _) = listed.partition(|at| positions.binary_search(at).is_ok());
-                let index_is_sound = read.len() == positions.len();
-                if index_is_sound { lost } else { Vec::new() }
-            }
-            _ => Vec::new(),
-        })
-    }
-
-    fn entries(&self) -> impl ExactSizeIterator<Item = TableEntry> {
-        // SAFETY: the stream is valid, and the calls below only read it.
-        let stream = unsafe { self.stream().as_ptr() }.cast_mut();
-        // SAFETY: as above.
-        let len = unsafe { ffi::avformat_index_get_entries_count(stream) };
-        (0..len).map(move |index| {
-            // SAFETY: the index is in range, and the iterator borrows `self`, so the table cannot change.
-            let entry = unsafe { &*ffi::avformat_index_get_entry(stream, index) };
-            TableEntry {
-                position: entry.pos,
-                size: entry.size() as usize,
-                time: entry.timestamp,
-                is_key: entry.flags() & ffi::AVINDEX_KEYFRAME != 0,
-                is_discarded: entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0,
-            }
-        })
+    /// The packets that the container's index lists, which need not be all of them.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = TableEntry> {
+        entries_of(self.stream())
     }
 
     /// The next packet, or `None` at the end of the file.
@@ -242,7 +249,15 @@ impl Demuxer {
         loop {
             let (mut packet, input) = (Packet::empty(), &mut self.input);
             // SAFETY: the context is open.
-            match unsafe { log::watching(input.as_mut_ptr(), &mut self.complaints, || packet.read(input)) } {
+            let outcome = minding_memory(|| unsafe {
+                log::watching(input.as_mut_ptr(), &mut self.complaints, || packet.read(input))
+            })?;
+            self.fault.check()?;
+            match outcome {
+                // A camera's stream stops after a boundary, or wherever the recording did.
+                _ if (outcome.is_err() || packet.is_corrupt()) && self.is_at_end_of_multipart() => {
+                    return Ok(None);
+                }
                 // A decoder would take an empty packet for the end of the stream.
                 Ok(()) if packet.stream() != self.stream || packet.size() == 0 => {}
                 Ok(()) => {
@@ -259,11 +274,20 @@ impl Demuxer {
         }
     }
 
+    fn is_at_end_of_multipart(&self) -> bool {
+        // SAFETY: the context is open, and has its I/O context.
+        self.format() == "mpjpeg" && unsafe { (*(*self.input.as_ptr()).pb).eof_reached } != 0
+    }
+
     /// Makes the landmark's packet the next one.
     ///
     /// Where a seek lands differs by format and is often wrong, so it only counts once the packet
     /// itself turns up. Counting packets from the start always works.
     pub fn go_to(&mut self, landmark: &Landmark) -> Result<()> {
+        // FFmpeg does not recover from a failed read, but the storage may have.
+        if self.fault.check().is_err() {
+            self.rewind()?;
+        }
         if self.ordinal == Some(landmark.ordinal) {
             return Ok(());
         }
@@ -272,7 +296,7 @@ impl Demuxer {
             let by_time =
                 landmark.times.iter().rev().flatten().map(|&time| (time, ffi::AVSEEK_FLAG_BACKWARD));
             for (target, flags) in by_time.chain([(position, ffi::AVSEEK_FLAG_BYTE)]) {
-                if self.seek_and_find(target, flags, position, landmark.size) {
+                if self.seek_and_find(target, flags, position, landmark.size)? {
                     self.ordinal = Some(landmark.ordinal);
                     return Ok(());
                 }
@@ -287,16 +311,27 @@ impl Demuxer {
         Ok(())
     }
 
-    fn seek_and_find(&mut self, target: i64, flags: c_int, position: i64, size: usize) -> bool {
+    fn seek_and_find(&mut self, target: i64, flags: c_int, position: i64, size: usize) -> Result<bool> {
         (self.ordinal, self.peeked) = (None, None);
         // SAFETY: the context is open and the stream is one of its own.
-        if unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), self.stream as c_int, target, flags) } < 0 {
-            return false;
+        let sought = minding_memory(|| unsafe {
+            status(ffi::av_seek_frame(self.input.as_mut_ptr(), self.stream as c_int, target, flags))
+        })?;
+        self.fault.check()?;
+        if sought.is_err() {
+            return Ok(false);
         }
-        let mut packets = std::iter::from_fn(|| self.read().ok().flatten());
-        let found = packets.find(|packet| packet.position() as i64 >= position);
-        self.peeked = found.filter(|packet| (packet.position() as i64, packet.size()) == (position, size));
-        self.peeked.is_some()
+        loop {
+            match self.read() {
+                Ok(Some(packet)) if (packet.position() as i64) < position => {}
+                Ok(Some(packet)) if packet.position() as i64 == position && packet.size() == size => {
+                    self.peeked = Some(packet);
+                    return Ok(true);
+                }
+                Err(error) if error.is_system() => return Err(error),
+                _ => return Ok(false),
+            }
+        }
     }
 
     /// Returns to the first packet, with none of the state that reading has built up.
@@ -306,12 +341,47 @@ impl Demuxer {
     }
 }
 
+fn entries_of(stream: Stream<'_>) -> impl ExactSizeIterator<Item = TableEntry> {
+    // SAFETY: the stream is valid, and the calls below only read it.
+    let len = unsafe { ffi::avformat_index_get_entries_count(stream.as_ptr()) };
+    (0..len).map(move |index| {
+        // SAFETY: the index is in range, and the stream borrows its context, so the table cannot change.
+        let entry = unsafe { &*ffi::avformat_index_get_entry(stream.as_ptr().cast_mut(), index) };
+        TableEntry {
+            position: entry.pos,
+            size: entry.size() as usize,
+            time: entry.timestamp,
+            is_key: entry.flags() & ffi::AVINDEX_KEYFRAME != 0,
+            is_discarded: entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0,
+        }
+    })
+}
+
+/// Some writers give an MP4's last box a size that is a little too large. Only its samples have to be there.
+fn settle_promise(promise: &mut Promise, input: &Input, file_len: u64) {
+    if promise.ends_with_samples && promise.len > Some(file_len) {
+        let last_byte = input.streams().flat_map(entries_of).map(|entry| entry.end()).max();
+        // In a fragmented file, FFmpeg may not yet have read the table of the last fragment.
+        let slack = if promise.fragmented { 0 } else { file_len };
+        if last_byte.is_some_and(|end| (file_len - slack..=file_len).contains(&(end as u64))) {
+            promise.len = Some(file_len);
+        }
+    }
+}
+
+/// The nearest quarter turn, where a stored (x, y) is shown at (a·x + c·y, b·x + d·y).
+pub fn orientation_of([a, b, c, d]: [i32; 4]) -> Orientation {
+    let transposed = b.unsigned_abs() > a.unsigned_abs();
+    let (across, down) = if transposed { (c, b) } else { (a, d) };
+    Orientation { transposed, mirror_rows: down < 0, mirror_columns: across < 0 }
+}
+
 /// Whether an edit list hides the packet's frame.
 pub fn is_discarded(packet: &Packet) -> bool {
     // SAFETY: the packet is valid. `Packet::flags` leaves this flag out.
     unsafe { (*ffmpeg::packet::Ref::as_ptr(packet)).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
 }
 
-pub(super) fn positive(ratio: Rational) -> Option<f64> {
+pub fn positive(ratio: Rational) -> Option<f64> {
     (ratio.numerator() > 0 && ratio.denominator() > 0).then(|| ratio.into())
 }

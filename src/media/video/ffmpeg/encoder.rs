@@ -9,6 +9,7 @@ use ffmpeg_next::format::{self, Pixel};
 use ffmpeg_next::{self as ffmpeg, Dictionary, Packet, Rational, Rescale, encoder, ffi, frame};
 
 use super::Demuxer;
+use super::faults::{minding_memory, out_of_memory};
 use crate::error::{Error, Result, ensure};
 use crate::geometry::Size;
 
@@ -49,6 +50,19 @@ fn failed(error: ffmpeg::Error) -> Error {
     }
 }
 
+/// A frame to paint and then push.
+pub fn blank_frame(format: Pixel, size: Size) -> Result<frame::Video> {
+    let mut frame = frame::Video::empty();
+    // SAFETY: the frame is ours, and is used only if it was allocated.
+    unsafe {
+        if frame.as_ptr().is_null() {
+            return Err(out_of_memory());
+        }
+        frame.alloc(format, size.width as u32, size.height as u32);
+        if frame.is_empty() { Err(out_of_memory()) } else { Ok(frame) }
+    }
+}
+
 impl Encoder {
     pub fn new(file: File, settings: &EncoderSettings, sound: Option<Sound>) -> Result<Self> {
         super::log::silence();
@@ -67,9 +81,8 @@ impl Encoder {
         video.set_frame_rate(Some(Rational::from(settings.rate)));
         video.set_flags(codec::Flags::GLOBAL_HEADER);
         settings.pixel_aspect.into_iter().for_each(|aspect| video.set_aspect_ratio(Rational::from(aspect)));
-        let encoder = video
-            .open_as_with(x264, Dictionary::from_iter(settings.options.iter().copied()))
-            .map_err(failed)?;
+        let options = Dictionary::from_iter(settings.options.iter().copied());
+        let encoder = minding_memory(|| video.open_as_with(x264, options))?.map_err(failed)?;
 
         let mut output =
             format::output_to_stream(StreamIo::from_write_seek(file).map_err(failed)?, None, Some("mp4"))
@@ -93,16 +106,15 @@ impl Encoder {
                     sound.demuxer.codec().name()
                 );
                 let stream = ffi::avformat_new_stream(output.as_mut_ptr(), std::ptr::null());
-                ensure!(
-                    !stream.is_null() && ffi::avcodec_parameters_copy((*stream).codecpar, source) >= 0,
-                    system,
-                    "out of memory"
-                );
+                if stream.is_null() || ffi::avcodec_parameters_copy((*stream).codecpar, source) < 0 {
+                    return Err(out_of_memory());
+                }
                 // Each container has its own tags for codecs.
                 (*(*stream).codecpar).codec_tag = 0;
             }
         }
-        output.set_metadata(Dictionary::from_iter([("comment", settings.comment)]));
+        output.set_metadata(Dictionary::from_iter([
+            ("comment", settings.comment)]));
         output.write_header_with(Dictionary::from_iter([("strict", "experimental")])).map_err(failed)?;
         Ok(Self {
             encoder,
@@ -118,12 +130,12 @@ impl Encoder {
     pub fn push(&mut self, frame: &mut frame::Video, time: i64, duration: i64) -> Result<()> {
         frame.set_pts(Some(time));
         self.durations.insert(time, duration);
-        self.encoder.send_frame(frame).map_err(failed)?;
+        minding_memory(|| self.encoder.send_frame(frame))?.map_err(failed)?;
         self.write_packets()
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.encoder.send_eof().map_err(failed)?;
+        minding_memory(|| self.encoder.send_eof())?.map_err(failed)?;
         self.write_packets()?;
         self.copy_sound(i64::MAX)?;
         self.output.write_trailer().map_err(failed)
@@ -132,7 +144,7 @@ impl Encoder {
     fn write_packets(&mut self) -> Result<()> {
         loop {
             let mut packet = Packet::empty();
-            match self.encoder.receive_packet(&mut packet) {
+            match minding_memory(|| self.encoder.receive_packet(&mut packet))? {
                 Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => return Ok(()),
                 received => received.map_err(failed)?,
             }

@@ -23,6 +23,12 @@ fn has(format: &ffi::AVPixFmtDescriptor, flags: c_int) -> bool {
     format.flags & flags as u64 != 0
 }
 
+/// Whether it is one of the `yuvj` formats.
+pub(super) fn is_full_range_by_name(format: &ffi::AVPixFmtDescriptor) -> bool {
+    // SAFETY: a descriptor's name is a C string.
+    unsafe { std::ffi::CStr::from_ptr(format.name) }.to_bytes().starts_with(b"yuvj")
+}
+
 impl Frame {
     pub(super) fn raw(&self) -> &ffi::AVFrame {
         // SAFETY: the frame is allocated, and `&self` keeps it still.
@@ -43,6 +49,12 @@ impl Frame {
 
     pub fn size(&self) -> Size {
         Size::new(self.0.height() as usize, self.0.width() as usize)
+    }
+
+    /// Whether it was coded as a change to other pictures.
+    pub fn is_predicted(&self) -> bool {
+        use ffi::AVPictureType::*;
+        matches!(self.raw().pict_type, AV_PICTURE_TYPE_P | AV_PICTURE_TYPE_B | AV_PICTURE_TYPE_S)
     }
 
     /// Whether the decoder had to make up any of it.
@@ -105,8 +117,7 @@ impl Frame {
         // swscale takes grey and RGB as full range, whatever the tag says.
         matches!(self.encoding(format), Encoding::Gbr | Encoding::Grey)
             || self.raw().color_range == ffi::AVColorRange::AVCOL_RANGE_JPEG
-            // SAFETY: a descriptor's name is a C string.
-            || unsafe { std::ffi::CStr::from_ptr(format.name) }.to_bytes().starts_with(b"yuvj")
+            || is_full_range_by_name(format)
     }
 
     fn tone_map(&self) -> Option<ToneMap> {

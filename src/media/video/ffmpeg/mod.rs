@@ -5,6 +5,7 @@ mod decoder;
 mod demuxer;
 #[cfg(feature = "image")]
 mod encoder;
+mod faults;
 mod frame;
 mod log;
 mod opening;
@@ -14,11 +15,20 @@ use std::ffi::{CStr, c_char};
 
 pub(super) use converter::Converter;
 pub(super) use decoder::{Decoder, Skip};
-pub(super) use demuxer::{Demuxer, Landmark, is_discarded};
+pub(super) use demuxer::{Demuxer, Landmark, TableEntry, is_discarded, orientation_of};
 #[cfg(feature = "image")]
-pub(super) use encoder::{Encoder, EncoderSettings, Sound};
+pub(super) use encoder::{Encoder, EncoderSettings, Sound, blank_frame};
+pub(super) use faults::is_damage;
 pub(super) use frame::Frame;
 pub(super) use parser::Parser;
+
+/// A packet with a copy of these bytes.
+pub(super) fn packet_of(bytes: &[u8]) -> crate::Result<ffmpeg_next::Packet> {
+    let mut packet = ffmpeg_next::Packet::new(bytes.len());
+    let room = packet.data_mut().filter(|room| room.len() == bytes.len());
+    room.ok_or_else(faults::out_of_memory)?.copy_from_slice(bytes);
+    Ok(packet)
+}
 
 /// # Safety
 /// `name` is null or a C string.

@@ -5,8 +5,9 @@ use std::ptr::{null, null_mut};
 
 use ffmpeg_next::format::context::{Input, StreamIo};
 use ffmpeg_next::format::stream::Disposition;
-use ffmpeg_next::{self as ffmpeg, Stream, ffi, media};
+use ffmpeg_next::{Stream, ffi, media};
 
+use super::faults::{minding_memory, out_of_memory, status};
 use crate::error::{Error, Result, bail, ensure};
 use crate::geometry::Size;
 
@@ -28,8 +29,10 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
     unsafe {
         // FFmpeg never sees the file's name, so only the content decides the format.
         let mut format = null();
-        let score = ffi::av_probe_input_buffer2(io.as_mut_ptr(), &mut format, c"".as_ptr(), null_mut(), 0, 0);
-        ensure!(score >= 0, bad_sample, "this is not a video in any format that FFmpeg knows");
+        let probed = minding_memory(|| {
+            status(ffi::av_probe_input_buffer2(io.as_mut_ptr(), &mut format, c"".as_ptr(), null_mut(), 0, 0))
+        })?;
+        ensure!(probed.is_ok(), bad_sample, "this is not a video in any format that FFmpeg knows");
         let name = super::text((*format).name);
         ensure!(
             !PLAYLISTS.contains(&&*name),
@@ -38,24 +41,41 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
         );
 
         let mut context = ffi::avformat_alloc_context();
-        ensure!(!context.is_null(), system, "out of memory");
+        if context.is_null() {
+            return Err(out_of_memory());
+        }
         (*context).pb = io.as_mut_ptr();
         (*context).flags |= ffi::AVFMT_FLAG_CUSTOM_IO;
         (*context).io_open = Some(refuse);
         (*context).protocol_whitelist = ffi::av_strdup(c"none".as_ptr());
-        match ffi::avformat_open_input(&mut context, c"".as_ptr(), format, null_mut()) {
-            0.. => Ok(Input::wrap_with_custom_io(context, io)),
+        let opened = minding_memory(|| {
+            status(ffi::avformat_open_input(&mut context, c"".as_ptr(), format, null_mut()))?;
+            Ok(Input::wrap_with_custom_io(context, io))
+        })?;
+        match opened {
+            Ok(input) => Ok(input),
             _ if name.starts_with("mov") => {
                 bail!(
                     bad_sample,
                     "the MP4 index (its moov box) is missing or damaged, as in an unfinished download"
                 )
             }
-            code => {
-                bail!(bad_sample, "the {name} header is damaged or cut short: {}", ffmpeg::Error::from(code))
-            }
+            Err(error) => bail!(bad_sample, "the {name} header is damaged or cut short: {error}"),
         }
     }
+}
+
+/// Reads and decodes the first packets, to learn what the header leaves out.
+pub(super) fn find_stream_info(input: &mut Input, complaints: &mut Vec<i64>) -> Result<()> {
+    // SAFETY: the context is open.
+    let found = minding_memory(|| unsafe {
+        let context = input.as_mut_ptr();
+        super::log::watching(context, complaints, || {
+            status(ffi::avformat_find_stream_info(context, null_mut()))
+        })
+    });
+    // If it fails, the streams that it did find are judged as they are.
+    found.map(drop)
 }
 
 pub(super) fn short_name(input: &Input) -> &'static str {

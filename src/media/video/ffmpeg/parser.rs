@@ -4,6 +4,8 @@ use std::ptr::{NonNull, null_mut};
 use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::{Packet, ffi};
 
+use super::faults::out_of_memory;
+use crate::error::Result;
 use crate::geometry::Size;
 
 /// FFmpeg's H.264 or HEVC parser, which reads a packet's headers without decoding it.
@@ -25,7 +27,11 @@ pub struct Headers {
 }
 
 impl Parser {
-    pub fn new(codec: Id, extradata: &[u8]) -> Option<Self> {
+    pub fn new(codec: Id, extradata: &[u8]) -> Result<Self> {
+        Self::allocate(codec, extradata).ok_or_else(out_of_memory)
+    }
+
+    fn allocate(codec: Id, extradata: &[u8]) -> Option<Self> {
         let id: ffi::AVCodecID = codec.into();
         let mut context = Context::new();
         // SAFETY: every allocation is checked. The context frees the padded copy of the extradata.
