@@ -2,6 +2,8 @@ mod colour;
 mod damage;
 mod edits;
 mod exactness;
+#[cfg(all(target_os = "linux", feature = "cli"))]
+mod faults;
 #[cfg(target_os = "linux")]
 mod leaks;
 mod timing;
