@@ -44,6 +44,50 @@ fn pixel_formats_at_even_and_odd_sizes() {
     }
 }
 
+/// A JPEG of flat blocks in rising colours. FFmpeg's own encoder writes only three of the five samplings.
+fn flat_jpeg([height, width]: [u8; 2], factors: u8) -> Vec<u8> {
+    let segment = |marker: u8, body: &[u8]| [&[0xFF, marker, 0, body.len() as u8 + 2], body].concat();
+    // One code each, a single 0: a difference of six bits, and the end of a block.
+    let one_code = |class: u8, symbol: u8| segment(0xC4, &[&[class, 1][..], &[0; 15], &[symbol]].concat());
+    let (across, down) = (usize::from(factors >> 4), usize::from(factors & 15));
+    let units = usize::from(width).div_ceil(8 * across) * usize::from(height).div_ceil(8 * down);
+    // Each block is then one byte. Differences of 32 climb, and of -32 fall back.
+    let blocks =
+        (0..units).flat_map(|unit| vec![if unit % 6 < 3 { 32 << 1 } else { 31 << 1 }; across * down + 2]);
+    [
+        vec![0xFF, 0xD8],
+        segment(0xDB, &[&[0][..], &[2; 64]].concat()),
+        one_code(0x00, 6),
+        one_code(0x10, 0),
+        segment(0xC0, &[8, 0, height, 0, width, 3, 1, factors, 0, 2, 0x11, 0, 3, 0x11, 0]),
+        segment(0xDA, &[3, 1, 0, 2, 0, 3, 0, 0, 63, 0]),
+        blocks.collect(),
+        vec![0xFF, 0xD9],
+    ]
+    .concat()
+}
+
+#[test]
+fn full_range_formats_at_odd_sizes() {
+    let folder = Folder::new();
+    for size in [[36, 68], [35, 68], [36, 67], [35, 67]] {
+        // Each with the luma's sampling factors.
+        for (sampling, factors) in [("420", 0x22), ("422", 0x21), ("444", 0x11), ("440", 0x12), ("411", 0x41)]
+        {
+            folder.write("clip.mjpeg", flat_jpeg(size, factors));
+            folder.ffmpeg("-i clip.mjpeg -c copy clip.avi");
+            let colour = Video::open(folder.path("clip.avi")).unwrap().info().unwrap().colour;
+            assert!(colour.full_range && colour.pixel_format.contains(sampling), "{colour:?}");
+            let (mean, worst) = errors_of_first_frame(&folder, "clip.avi", "");
+            // At an odd width, these flags make swscale stretch the chroma, which it otherwise repeats.
+            assert!(
+                mean < 1.0 && (worst <= 3.0 || size[1] % 2 == 1),
+                "yuvj{sampling}p {size:?}: {mean} {worst}"
+            );
+        }
+    }
+}
+
 #[test]
 fn hdr_is_tone_mapped_as_ffmpeg_does_it() {
     let folder = Folder::new();
@@ -86,6 +130,26 @@ fn all_eight_display_matrices() {
             run(&steps, &video.frames(&[0, 1]).unwrap(), 1).input(),
             1e-5,
         );
+    }
+}
+
+#[test]
+fn orientation_in_an_sei_message() {
+    let folder = Folder::new();
+    let upright = folder.clip("upright.h264", &format!("-frames:v 3 {H264} -bf 0"));
+    let stream = std::fs::read(upright).unwrap();
+    let first_slice = stream.windows(4).position(|start| start == [0, 0, 1, 0x65]).unwrap();
+    for (flips, quarter_turns) in (0..4u32).flat_map(|flips| (0..4).map(move |turns| (flips, turns))) {
+        // The flips, the angle, a repetition period of 1, and the bits that end the payload.
+        let [_, payload @ ..] = (flips << 21 | quarter_turns << 19 | 0b01001).to_be_bytes();
+        let message = [&[0, 0, 1, 6, 47, 3], &payload[..], &[0x80]].concat();
+        folder.write("turned.h264", [&stream[..first_slice], &message, &stream[first_slice..]].concat());
+        folder.ffmpeg("-i turned.h264 -c copy turned.mp4");
+        for name in ["turned.h264", "turned.mp4"] {
+            let size = if quarter_turns % 2 == 0 { (64, 96) } else { (96, 64) };
+            assert_eq!(Video::open(folder.path(name)).unwrap().size(), size.into());
+            assert!(errors_of_first_frame(&folder, name, "").1 <= 1.0, "{name}: {flips} {quarter_turns}");
+        }
     }
 }
 

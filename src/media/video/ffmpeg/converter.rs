@@ -6,6 +6,7 @@ use ffmpeg_next::frame::Video;
 
 use super::Frame;
 use super::faults::{minding_memory, out_of_memory};
+use super::frame::is_full_range_by_name;
 use crate::error::{Error, Result, ensure};
 use crate::pixels::{Encoding, Picture};
 
@@ -43,7 +44,7 @@ impl Converter {
             (Encoding::Gbr, true) => AV_PIX_FMT_GBRP16LE,
             (Encoding::Grey, true) => AV_PIX_FMT_GRAY16LE,
             // swscale changes the range unless both formats have the same one in their names.
-            (_, false) if from == AV_PIX_FMT_YUVJ411P => AV_PIX_FMT_YUVJ444P,
+            (_, false) if is_full_range_by_name(format) => AV_PIX_FMT_YUVJ444P,
             (_, false) => AV_PIX_FMT_YUV444P,
             (_, true) => AV_PIX_FMT_YUV444P16LE,
         };
