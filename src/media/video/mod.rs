@@ -10,6 +10,7 @@ mod info;
 mod losses;
 #[cfg(feature = "image")]
 mod painter;
+mod rate;
 mod reader;
 mod timing;
 mod track;
@@ -46,6 +47,7 @@ pub struct Video {
     converter: Converter,
     orientation: Orientation,
     size: Size,
+    rate: Option<f64>,
 }
 
 impl Video {
@@ -62,7 +64,8 @@ impl Video {
 
     /// Opens a video for a caller that adds the file's name to errors itself.
     pub(crate) fn open_unnamed(origin: &Origin, options: VideoOptions) -> Result<Self> {
-        let reader = Reader::open(origin, options)?;
+        let mut reader = Reader::open(origin, options)?;
+        let rate = rate::find_rate(&mut reader)?;
         let (track, mut size) = (&reader.track, reader.size);
         if options.square_pixels {
             let aspect = track.demuxer.pixel_aspect().or(track.decoder.picture_shape().1).unwrap_or(1.0);
@@ -76,6 +79,7 @@ impl Video {
             converter: Converter::new(options.tone_map),
             orientation,
             size,
+            rate,
         })
     }
 
@@ -91,7 +95,7 @@ impl Video {
 
     /// Average frames a second, or 25 if the file gives no hint.
     pub fn rate(&self) -> f64 {
-        self.reader.track.demuxer.claimed_rate().unwrap_or(25.0)
+        self.rate.or(self.reader.track.demuxer.claimed_rate()).unwrap_or(25.0)
     }
 
     /// The facts that `clipwick probe` prints. This decodes the first frame.
@@ -209,7 +213,7 @@ impl FrameSource for Video {
     }
 
     fn rate(&self) -> Option<f64> {
-        self.reader.track.demuxer.claimed_rate()
+        self.rate
     }
 
     fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<std::time::Duration>>> {

@@ -6,6 +6,7 @@ use ffmpeg_next::{Rational, Rescale, ffi};
 
 use super::ffmpeg::{Demuxer, Encoder, EncoderSettings, Sound};
 use super::painter::Painter;
+use super::rate::SourceRate;
 use super::{ColourTags, Video};
 use crate::error::Result;
 use crate::geometry::Size;
@@ -79,6 +80,8 @@ pub(crate) fn write_evenly(
 }
 
 fn write(source: &mut dyn FrameSource, mut timing: Timing, file: File, output: &Output) -> Result<()> {
+    let seconds = timing.times[source.frame_count() - 1] as f64 * f64::from(timing.unit);
+    let description = SourceRate::to_json(source.rate(), source.frame_count(), seconds);
     let (upright, mut file, mut started) = (source.size(), Some(file), None::<(Encoder, Painter)>);
     source.visit(&Vec::from_iter(0..source.frame_count()), Need::whole(upright), &mut |index, frame| {
         if let Some(file) = file.take() {
@@ -95,6 +98,7 @@ fn write(source: &mut dyn FrameSource, mut timing: Timing, file: File, output: &
                 pixel_aspect,
                 options,
                 comment: output.comment,
+                description: &description,
             };
             started = Some((Encoder::new(file, &settings, timing.sound.take())?, painter));
         }

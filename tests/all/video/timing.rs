@@ -60,3 +60,50 @@ fn target_fps_uses_the_files_own_rate() {
     let output = steps.run(folder.path("clip.mp4"), 0).unwrap();
     assert_eq!(output.frame_indices(), [0, 5, 10, 15, 116, 121, 126, 131, 232, 237, 242, 247]);
 }
+
+#[test]
+fn timestamps_give_the_rate_where_the_header_does_not() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i testsrc2=s=32x32:r=15:d=4 -c:v libvpx -live 1 browser.webm");
+    // A browser writes no DefaultDuration. A Void element of the same length takes its place.
+    let mut file = std::fs::read(folder.path("browser.webm")).unwrap();
+    let at = file.windows(4).position(|start| start == [0x23, 0xE3, 0x83, 0x84]).unwrap();
+    file[at..at + 2].copy_from_slice(&[0xEC, 0x86]);
+    assert!((Video::open(file).unwrap().rate() - 15.0).abs() < 0.01);
+
+    // This header counts an empty chunk after each frame.
+    folder.clip("clip.mp4", &format!("{H264} -bf 0"));
+    folder.ffmpeg("-i clip.mp4 -c copy clip.avi");
+    assert_eq!(Video::open(folder.path("clip.avi")).unwrap().rate(), 24.0);
+}
+
+#[cfg(all(feature = "image", feature = "cli"))]
+#[test]
+fn a_packed_file_keeps_the_rate_of_its_source() {
+    let folder = Folder::new();
+    let uneven = "-vf select=lt(mod(n\\,10)\\,3)+gt(n\\,30) -fps_mode vfr";
+    let sources = [
+        folder.clip("skips.avi", "-vf select=n-1 -fps_mode vfr -c:v mpeg4"),
+        folder.clip("uneven.webm", &format!("{uneven} -c:v libvpx")),
+        folder.clip("variable.mov", &format!("{uneven} {H264}")),
+        folder.clip("ntsc.mkv", &format!("-r 30000/1001 {H264}")),
+        folder.clip("single.mkv", &format!("-frames:v 1 {H264}")),
+    ];
+    let names = sources.each_ref().map(|path| format!("{} 0\n", path.file_name().unwrap().display()));
+    folder.write("list.txt", names.concat());
+    let mut pack = std::process::Command::new(env!("CARGO_BIN_EXE_clipwick"));
+    pack.current_dir(folder.path("")).args(["pack", "--list", "list.txt", "-o", "packed"]);
+    assert!(pack.output().unwrap().status.success());
+
+    let copies = std::fs::read_to_string(folder.path("packed/list.txt")).unwrap();
+    let copies = Vec::from_iter(copies.split_whitespace().filter(|word| word.ends_with(".mp4")));
+    assert_eq!(copies.len(), sources.len());
+    let rate_of = |name: &str| Video::open(folder.path(name)).unwrap().rate();
+    for (source, copy) in sources.iter().zip(&copies) {
+        assert_eq!(rate_of(&format!("packed/{copy}")), Video::open(source).unwrap().rate(), "{copy}");
+    }
+
+    // The tag is copied to a file that it no longer describes.
+    folder.ffmpeg(&format!("-itsscale 2 -i packed/{} -c copy slow.mp4", copies[0]));
+    assert!(rate_of("slow.mp4") < 13.0);
+}

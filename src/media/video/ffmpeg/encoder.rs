@@ -22,6 +22,7 @@ pub struct EncoderSettings<'a> {
     /// Options of FFmpeg's libx264 encoder, by name.
     pub options: Vec<(&'a str, &'a str)>,
     pub comment: &'a str,
+    pub description: &'a str,
 }
 
 /// A sound track to copy, and its time at the first frame, in microseconds.
@@ -114,7 +115,9 @@ impl Encoder {
             }
         }
         output.set_metadata(Dictionary::from_iter([
-            ("comment", settings.comment)]));
+            ("comment", settings.comment),
+            ("description", settings.description),
+        ]));
         output.write_header_with(Dictionary::from_iter([("strict", "experimental")])).map_err(failed)?;
         Ok(Self {
             encoder,

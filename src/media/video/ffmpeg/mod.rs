@@ -15,7 +15,7 @@ use std::ffi::{CStr, c_char};
 
 pub(super) use converter::Converter;
 pub(super) use decoder::{Decoder, Skip};
-pub(super) use demuxer::{Demuxer, Landmark, TableEntry, is_discarded, orientation_of};
+pub(super) use demuxer::{Demuxer, Landmark, TableEntry, is_discarded, orientation_of, positive};
 #[cfg(feature = "image")]
 pub(super) use encoder::{Encoder, EncoderSettings, Sound, blank_frame};
 pub(super) use faults::is_damage;
