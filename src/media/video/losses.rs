@@ -3,11 +3,11 @@
 //! Demuxers complain in the same way of lost data and of whole recordings that were put end to end,
 //! so each complaint is checked against the bytes of the file.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::container::MATROSKA;
 use super::ffmpeg::Demuxer;
+use super::positioned::PositionedFile;
 use super::transport;
 use crate::error::Result;
 use crate::media::origin::unreadable;
@@ -110,11 +110,9 @@ fn needs_nothing_lost(packets: &[Seen], first: usize) -> bool {
     (packet.is_key && !has_leading_picture) || keeps_time
 }
 
+/// As much of a stretch as the file has.
 fn read(demuxer: &Demuxer, stretch: Range<i64>) -> Result<Vec<u8>> {
-    let (mut file, _) = demuxer.origin().open()?;
-    let len = u64::try_from(stretch.end - stretch.start).unwrap_or(0).min(MAX_STRETCH_BYTES);
-    let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(stretch.start as u64)).map_err(unreadable)?;
-    file.take(len).read_to_end(&mut bytes).map_err(unreadable)?;
-    Ok(bytes)
+    let start = stretch.start.max(0) as u64;
+    let end = (stretch.end.max(0) as u64).min(demuxer.file_len).min(start + MAX_STRETCH_BYTES);
+    PositionedFile::open(demuxer.origin())?.read(start..end)
 }

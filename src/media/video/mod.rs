@@ -10,6 +10,7 @@ mod info;
 mod losses;
 #[cfg(feature = "image")]
 mod painter;
+mod positioned;
 mod rate;
 mod reader;
 mod timing;

@@ -76,6 +76,23 @@ fn a_long_file_with_false_key_frames() {
 }
 
 #[test]
+fn a_long_file_joined_at_an_open_key_frame() {
+    for codec in [&format!("{H264} {OPEN_GOP}:bframes=4"), &format!("{HEVC}:b-adapt=0:bframes=4")] {
+        let folder = Folder::new();
+        let whole = reference(&folder, &folder.clip("part.mp4", codec));
+        folder.ffmpeg("-stream_loop 109 -i part.mp4 -c copy head.mp4");
+        folder.ffmpeg("-ss 0.6 -i part.mp4 -c copy -avoid_negative_ts make_zero tail.mp4");
+        concatenate(&folder, &["head.mp4", "tail.mp4"], "long.mp4");
+
+        let mut video = Video::open(folder.path("long.mp4")).unwrap();
+        let outcomes = Vec::from_iter((109 * 48..video.frame_count()).map(|frame| video.frames(&[frame])));
+        let read = Vec::from_iter(outcomes.iter().flatten().map(bytes));
+        assert!(read == [&whole[..], &whole[12..]].concat(), "{codec}");
+        assert_fails(outcomes.into_iter().find(Result::is_err).unwrap(), &["long.mp4", "lost pictures"]);
+    }
+}
+
+#[test]
 fn a_seek_takes_the_parameter_sets_of_its_own_part() {
     let folder = Folder::new();
     folder.clip("a.mp4", &format!("{H264} {OPEN_GOP}"));

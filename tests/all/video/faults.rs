@@ -24,15 +24,22 @@ const FAILING_READS: &str = r#"
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t read(int file, void *buffer, size_t len) {
+static int fails(int file) {
     static int reads;
     char link[32], path[4096] = {0};
     sprintf(link, "/proc/self/fd/%d", file);
-    if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/clip.") && reads++ >= atoi(getenv("FAIL_FROM"))) {
-        errno = EIO;
-        return -1;
-    }
-    return syscall(SYS_read, file, buffer, len);
+    if (readlink(link, path, sizeof path - 1) < 0 || !strstr(path, "/clip.")) return 0;
+    if (reads++ < atoi(getenv("FAIL_FROM"))) return 0;
+    errno = EIO;
+    return 1;
+}
+
+ssize_t read(int file, void *buffer, size_t len) {
+    return fails(file) ? -1 : syscall(SYS_read, file, buffer, len);
+}
+
+ssize_t pread64(int file, void *buffer, size_t len, off64_t at) {
+    return fails(file) ? -1 : syscall(SYS_pread64, file, buffer, len, at);
 }
 "#;
 

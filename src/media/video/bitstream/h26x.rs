@@ -12,11 +12,13 @@ use super::{Coded, Head, ParameterSets, sei};
 use crate::error::Result;
 use crate::geometry::{Orientation, Size};
 
-/// The end of an HEVC sequence and of a bitstream, each after the low bytes of its length.
-const HEVC_ENDS: [[u8; 4]; 2] = [[0, 2, 0x48, 1], [0, 2, 0x4A, 1]];
+/// Whether the last bytes of an MP4's packet hold the end of an HEVC sequence or bitstream.
+pub fn ends_sequence(tail: &[u8]) -> bool {
+    tail.windows(4).any(|unit| matches!(unit, [0, 2, 0x48 | 0x4A, 1]))
+}
 
 pub(super) struct Reader {
-    id: Id,
+    pub id: Id,
     framing: Framing,
     parser: Parser,
     pub sets: Arc<ParameterSets>,
@@ -146,8 +148,8 @@ impl Reader {
         None
     }
 
-    /// Whether an open key frame carries on from the packet before it, of which both ends are given.
-    pub fn continues(&mut self, key: &[u8], before: &[u8], tail: &[u8]) -> Result<bool> {
+    /// Whether an open key frame carries on from the packet before it, by the first bytes of each.
+    pub fn continues(&mut self, key: &[u8], before: &[u8]) -> Result<bool> {
         let first_slice =
             |head| self.framing.split(head).all.into_iter().find(|unit| nal::is_slice(self.id, unit));
         let (Some(key), Some(before)) = (first_slice(key), first_slice(before)) else { return Ok(true) };
@@ -155,9 +157,6 @@ impl Reader {
             self.numbers.restart();
             self.numbers.follows_loss(before);
             return Ok(!self.numbers.follows_loss(key));
-        }
-        if HEVC_ENDS.iter().any(|end| memchr::memmem::find(tail, end).is_some()) {
-            return Ok(false);
         }
         // A slice holds only the low bits of its order. The parser takes the rest from the key frame.
         let key_order = self.order_of(key)?;

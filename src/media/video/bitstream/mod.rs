@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use ffmpeg_next::Packet;
 use ffmpeg_next::codec::Id;
+pub(super) use h26x::ends_sequence;
 pub(super) use parameter_sets::ParameterSets;
 pub(super) use zeros::{Zeros, zeros_in};
 
@@ -92,6 +93,11 @@ impl Inspector {
         matches!(self.codec, Codec::IntraOnly)
     }
 
+    /// Whether the end of a sequence makes a decoder drop pictures around the next open entry.
+    pub fn has_sequence_ends(&self) -> bool {
+        self.h26x().is_some_and(|reader| reader.id == Id::HEVC)
+    }
+
     /// The pictures in a packet. One that cannot be understood counts as one plain picture.
     pub fn inspect(&mut self, packet: &Packet, extradata: &Arc<[u8]>) -> Result<Vec<Coded>> {
         let data = packet.data().unwrap_or_default();
@@ -139,10 +145,10 @@ impl Inspector {
         Some(if is_entry { Head::Entry } else { Head::NoEntry })
     }
 
-    /// Whether an open entry carries on from the packet before it, of which both ends are given.
-    pub fn continues(&mut self, entry: &[u8], before: &[u8], tail: &[u8]) -> Result<bool> {
+    /// Whether an open entry carries on from the packet before it, by the first bytes of each.
+    pub fn continues(&mut self, entry: &[u8], before: &[u8]) -> Result<bool> {
         match &mut self.codec {
-            Codec::H26x(reader) => reader.continues(entry, before, tail),
+            Codec::H26x(reader) => reader.continues(entry, before),
             _ => Ok(true),
         }
     }

@@ -15,11 +15,17 @@ pub(super) struct Group {
     pub sets: Option<Arc<ParameterSets>>,
     pub packets: usize,
     pub frames: Range<usize>,
+    /// Whether it is known to carry on from the group before, which its leading pictures need.
+    pub is_linked: bool,
     /// Known once the packets have been read.
     pub contents: Option<Contents>,
 }
 
 impl Group {
+    pub fn new(start: Landmark, sets: Option<Arc<ParameterSets>>) -> Self {
+        Self { start, sets, packets: 0, frames: 0..0, is_linked: true, contents: None }
+    }
+
     /// Its first packet, for a reader that may hold another group's sets. See "Note: parameter sets".
     pub fn with_parameter_sets(&self, first: &[u8], extradata: &[u8]) -> Result<Packet> {
         let bytes = self.sets.as_ref().and_then(|sets| sets.before(first, extradata));

@@ -63,9 +63,7 @@ impl FastIndex {
             if listings.is_empty()
                 || (packet.is_key() && pictures.first().is_some_and(|first| first.is_entry))
             {
-                let sets = self.inspector.parameter_sets();
-                let group = Group { start, sets, packets: 0, frames: 0..0, contents: None };
-                listings.push((group, Listing::default()));
+                listings.push((Group::new(start, self.inspector.parameter_sets()), Listing::default()));
             }
             if let Some((group, listing)) = listings.last_mut() {
                 group.start.times[1] = start.times[0];
@@ -122,28 +120,52 @@ impl FastIndex {
         self.groups.partition_point(|group| group.frames.end <= frame)
     }
 
+    /// Reads a group's packets. The inspector takes them to follow those that it saw last.
+    fn read_group(&mut self, track: &mut Track, group: usize) -> Result<Contents> {
+        let group = &self.groups[group];
+        track.demuxer.go_to(&group.start)?;
+        let mut listing = Listing::default();
+        for ordinal in 0..group.packets {
+            let packet = track.expect_packet()?;
+            let extradata = &track.demuxer.extradata;
+            let pictures = if ordinal == 0 && self.inspector.has_setup_in_band() {
+                let data = packet.data().unwrap_or_default();
+                self.inspector.inspect(&group.with_parameter_sets(data, extradata)?, extradata)?
+            } else {
+                self.inspector.inspect(&packet, extradata)?
+            };
+            listing.add(&packet, pictures);
+        }
+        Ok(listing.finish())
+    }
+
+    /// See "Note: what a table is trusted for".
+    fn check_link(&mut self, track: &mut Track, group: usize) -> Result<()> {
+        if group > 0 && !self.groups[group].is_linked {
+            self.inspector.restart();
+            let earlier = self.read_group(track, group - 1)?;
+            let own = self.read_group(track, group)?;
+            let follows_loss = own.pictures.first().is_some_and(|key| key.coded.follows_loss);
+            ensure!(
+                own.follows(&earlier) && !follows_loss,
+                bad_sample,
+                "the stream is damaged: the frames from {} to the next key frame refer to lost pictures",
+                self.groups[group].frames.start
+            );
+            self.groups[group].is_linked = true;
+        }
+        Ok(())
+    }
+
     fn contents(&mut self, track: &mut Track, group: usize) -> Result<&mut Contents> {
-        let group = &mut self.groups[group];
-        let contents = match group.contents.take() {
+        let contents = match self.groups[group].contents.take() {
             Some(contents) => contents,
             None => {
-                track.demuxer.go_to(&group.start)?;
                 self.inspector.restart();
-                let mut listing = Listing::default();
-                for ordinal in 0..group.packets {
-                    let packet = track.expect_packet()?;
-                    let extradata = &track.demuxer.extradata;
-                    let pictures = if ordinal == 0 && self.inspector.has_setup_in_band() {
-                        let data = packet.data().unwrap_or_default();
-                        self.inspector.inspect(&group.with_parameter_sets(data, extradata)?, extradata)?
-                    } else {
-                        self.inspector.inspect(&packet, extradata)?
-                    };
-                    listing.add(&packet, pictures);
-                }
-                listing.finish()
+                self.read_group(track, group)?
             }
         };
+        let group = &mut self.groups[group];
         let (found, frames) = (contents.shown.len(), &group.frames);
         ensure!(
             found == frames.len(),
@@ -160,7 +182,11 @@ impl FastIndex {
         let own = self.group_of(frame);
         let within = frame - self.groups[own].frames.start;
         let contents = self.contents(track, own)?;
-        let latest = own.saturating_sub(contents.pictures[contents.shown[within]].is_leading.into());
+        let is_leading = contents.pictures[contents.shown[within]].is_leading;
+        if is_leading {
+            self.check_link(track, own)?;
+        }
+        let latest = own.saturating_sub(is_leading.into());
         for group in (1..=latest).rev() {
             if self.contents(track, group)?.is_entry {
                 return Ok(group);

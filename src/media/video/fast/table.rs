@@ -6,20 +6,27 @@
 //! frames, so the first bytes of each one are read: they tell whether it is a key frame at all, which
 //! parameter sets it brings, and whether a decoder will drop pictures around it. That is one small
 //! read for each group. The rest of a group is read only when one of its frames is wanted.
+//!
+//! A short file is also checked for open key frames that do not carry on from the group before. In a
+//! long one that would treble the reads, so it waits until a frame that depends on it is wanted.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 
-use super::super::bitstream::{Head, Inspector};
+use super::super::bitstream::{Head, Inspector, ends_sequence};
 use super::super::ffmpeg::{Demuxer, Landmark, TableEntry};
+use super::super::positioned::PositionedFile;
 use super::group::Group;
 use crate::error::Result;
 use crate::limits::{MAX_FRAMES, product_within};
-use crate::media::origin::{ReadSeek, unreadable};
 
 /// A packet this small may code no picture, which a table cannot tell.
 const SUSPICIOUS_PACKET_BYTES: usize = 8;
 /// Enough for the headers of most key frames.
 const HEAD_BYTES: usize = 256;
+/// Enough for the units that end a sequence.
+const TAIL_BYTES: usize = 16;
+/// Reading this much more costs less than a second read.
+const NEAR_BYTES: u64 = 4096;
 /// A file of this many packets takes about as long to read through as a clip takes to decode.
 const FEW_PACKETS: usize = 5000;
 
@@ -31,7 +38,8 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
     if !inspector.is_intra_only() && demuxer.table().into_iter().flatten().all(|entry| entry.is_key) {
         return Ok(None);
     }
-    let mut survey = Survey { file: demuxer.origin().open()?.0, inspector };
+    let is_short = packets <= FEW_PACKETS;
+    let mut survey = Survey { file: PositionedFile::open(demuxer.origin())?, inspector, is_short };
     let mut groups = Vec::<Group>::new();
     let mut frames = 0;
     let mut previous: Option<TableEntry> = None;
@@ -48,7 +56,11 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
                     let times = [Some(entry.time), None];
                     let start = Landmark { ordinal, position, size: entry.size, times };
                     let sets = survey.inspector.parameter_sets();
-                    groups.push(Group { start, sets, packets: 0, frames: frames..frames, contents: None });
+                    groups.push(Group {
+                        frames: frames..frames,
+                        is_linked: is_short,
+                        ..Group::new(start, sets)
+                    });
                 }
                 Head::NoEntry => has_false_key = true,
                 Head::Irregular => return Ok(None),
@@ -62,13 +74,14 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
         previous = Some(entry);
     }
     // A table that lists false key frames may also leave out the one at a join.
-    let needs_reading = has_false_key && (packets <= FEW_PACKETS || inspector.has_setup_in_band());
+    let needs_reading = has_false_key && (is_short || inspector.has_setup_in_band());
     Ok(Some(groups).filter(|groups| !groups.is_empty() && !needs_reading))
 }
 
 struct Survey<'a> {
-    file: Box<dyn ReadSeek>,
+    file: PositionedFile,
     inspector: &'a mut Inspector,
+    is_short: bool,
 }
 
 impl Survey<'_> {
@@ -77,25 +90,42 @@ impl Survey<'_> {
         if self.inspector.is_intra_only() {
             return Ok(Head::Entry);
         }
-        let mut bytes = self.read(key, 0, HEAD_BYTES)?;
+        let tail = previous.filter(|_| self.inspector.has_sequence_ends()).map(tail_of);
+        let key_start = key.position as u64;
+        let near_tail = tail.clone().filter(|tail| key_start - tail.start <= NEAR_BYTES);
+        let start = near_tail.as_ref().map_or(key_start, |tail| tail.start);
+        let mut bytes = self.file.read(start..head_of(key, HEAD_BYTES).end)?;
+        let mut key_bytes = bytes.split_off((key_start - start) as usize);
         let head = loop {
-            match self.inspector.head(&bytes) {
+            match self.inspector.head(&key_bytes) {
                 Some(head) => break head,
-                None if bytes.len() == key.size => break Head::NoEntry,
-                None => bytes = self.read(key, 0, 16 * bytes.len())?,
+                None if key_bytes.len() == key.size => break Head::NoEntry,
+                None => key_bytes = self.file.read(head_of(key, 16 * key_bytes.len()))?,
             }
         };
         let (Head::OpenEntry, Some(previous)) = (head, previous) else { return Ok(head) };
-        let before = self.read(previous, 0, HEAD_BYTES)?;
-        let tail = self.read(previous, previous.size.saturating_sub(16), 16)?;
-        Ok(if self.inspector.continues(&bytes, &before, &tail)? { head } else { Head::Irregular })
+        if let Some(tail) = tail {
+            if near_tail.is_none() {
+                bytes = self.file.read(tail.clone())?;
+            }
+            if ends_sequence(&bytes[..(tail.end - tail.start) as usize]) {
+                return Ok(Head::Irregular);
+            }
+        }
+        if self.is_short {
+            let before = self.file.read(head_of(previous, HEAD_BYTES))?;
+            if !self.inspector.continues(&key_bytes, &before)? {
+                return Ok(Head::Irregular);
+            }
+        }
+        Ok(head)
     }
+}
 
-    /// Up to `len` of a packet's bytes, from `offset` on.
-    fn read(&mut self, packet: TableEntry, offset: usize, len: usize) -> Result<Vec<u8>> {
-        let mut bytes = crate::device::zeroed(len.min(packet.size - offset))?;
-        self.file.seek(SeekFrom::Start(packet.position as u64 + offset as u64)).map_err(unreadable)?;
-        self.file.read_exact(&mut bytes).map_err(unreadable)?;
-        Ok(bytes)
-    }
+fn head_of(packet: TableEntry, len: usize) -> Range<u64> {
+    packet.position as u64..packet.position as u64 + len.min(packet.size) as u64
+}
+
+fn tail_of(packet: TableEntry) -> Range<u64> {
+    packet.end() as u64 - TAIL_BYTES.min(packet.size) as u64..packet.end() as u64
 }
