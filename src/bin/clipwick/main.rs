@@ -13,6 +13,8 @@ mod pack;
 mod preview;
 mod probe;
 mod run;
+#[cfg(unix)]
+mod signals;
 mod steps;
 mod terminal;
 
@@ -48,10 +50,8 @@ enum Command {
 
 fn main() -> ExitCode {
     // Without a handler the command still stops, but may leave a temporary file.
-    _ = ctrlc::set_handler(|| {
-        clipwick::remove_unfinished_files();
-        std::process::exit(130);
-    });
+    #[cfg(unix)]
+    let _ = signals::clean_up_when_stopped();
     let outcome = match Command::parse() {
         Command::Probe(command) => command.run(),
         #[cfg(feature = "video")]
