@@ -81,6 +81,12 @@ impl Error {
         self.0.message = format!("{place}: {}", self.0.message);
         self
     }
+
+    /// Like [`at`](Self::at), for a line of a file, from 1.
+    #[must_use]
+    pub fn at_line(self, file: &std::path::Path, line: usize) -> Self {
+        self.at(format_args!("{} line {line}", file.display()))
+    }
 }
 
 impl Display for Error {

@@ -9,6 +9,7 @@ mod image_options;
 mod looking;
 pub(crate) mod open;
 mod origin;
+mod output;
 #[cfg(feature = "video")]
 #[cfg_attr(not(feature = "image"), allow(dead_code))]
 mod pack_record;
@@ -31,7 +32,8 @@ pub(crate) use image::encode_png;
 pub use image_options::ImageOptions;
 pub(crate) use looking::if_readable;
 pub use origin::Origin;
-pub(crate) use origin::unreadable;
+pub(crate) use origin::{if_present, unreadable};
+pub use output::check_output;
 pub(crate) use pickle::Pickle;
 pub use pose::{Coordinates, Pose, PoseFile, PoseOptions};
 pub(crate) use pose::{Detections, LabelKind, NtuName, Units, is_openpose_frame};
@@ -42,8 +44,8 @@ pub use video::{ColourTags, Video, VideoInfo};
 pub use video_options::VideoOptions;
 #[cfg(all(feature = "video", feature = "image"))]
 pub(crate) use {
-    atomic::{TEMPORARY_PREFIX, Unfinished},
+    atomic::{Unfinished, temporary_file},
     image::{FrameFolder, encode_jpeg},
-    pack_record::PackRecord,
+    pack_record::{PackRecord, PackSource},
     video::writer::{Output as VideoOutput, write_evenly},
 };

@@ -61,6 +61,14 @@ impl Origin {
     }
 }
 
+/// What is at the path, if anything that could be read. The machine's faults are not taken for absence.
+pub(crate) fn if_present(path: &Path) -> Result<Option<std::fs::Metadata>> {
+    match path.metadata().map_err(unreadable) {
+        Err(error) if error.is_system() => Err(error.at(path.display())),
+        found => Ok(found.ok()),
+    }
+}
+
 /// Blames the file only for what is its own fault. Anything else, such as an I/O error or too many open
 /// files, would strike a good file too.
 pub(crate) fn unreadable(error: io::Error) -> Error {

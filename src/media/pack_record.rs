@@ -15,11 +15,23 @@ pub(crate) struct PackRecord {
     pub original_size: Size,
     /// A hash of the source's length and time, and of the settings.
     pub stamp: String,
+    /// Absent from files of the first release, which passes over it in later ones.
+    #[serde(default)]
+    pub source: Option<PackSource>,
+}
+
+/// Which file a copy was made from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PackSource {
+    /// A hash of its path, with links resolved.
+    pub path: String,
+    /// A hash of its length and first bytes.
+    pub content: String,
 }
 
 impl PackRecord {
-    pub fn new(original_size: Size, stamp: &str) -> Self {
-        Self { version: VERSION, original_size, stamp: stamp.to_owned() }
+    pub fn new(original_size: Size, stamp: &str, source: Option<PackSource>) -> Self {
+        Self { version: VERSION, original_size, stamp: stamp.to_owned(), source }
     }
 
     /// The first record within these bytes.
