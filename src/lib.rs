@@ -35,7 +35,9 @@ pub mod transform;
 /// The version of candle that clipwick's tensors belong to.
 pub use candle_core as candle;
 pub use config::{Config, ConfigOptions, Dialect, GraphcoreImageNet, Registry, Split};
-pub use dataset::{AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Records, write_list};
+pub use dataset::{
+    AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Numbering, Records, check_writable, write_list,
+};
 pub use device::{Recycler, open_device};
 pub use error::{Error, Result};
 pub use geometry::{Filter, PadMode, Rect, Size};
@@ -48,8 +50,8 @@ pub use media::Image;
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo};
 pub use media::{
-    Coordinates, ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, remove_unfinished_files,
-    save_tensors, write_atomically,
+    Coordinates, ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, check_output,
+    remove_unfinished_files, save_tensors, write_atomically,
 };
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};

@@ -1,16 +1,15 @@
 //! A config's `data:` and `loader:` sections, each with an entry for any split.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::node::Node;
 use super::{Config, Split};
-use crate::dataset::{Dataset, ListOptions};
+use crate::dataset::{Dataset, LabelMap, ListOptions, ListSource, shared_by};
 use crate::error::{Error, Result};
 use crate::loader::{Collate, Loader, LoaderBuilder, Mixing};
-use crate::media::PoseOptions;
+use crate::media::if_present;
 
 /// How one split is batched.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -36,10 +35,8 @@ pub(super) struct Batching {
     collate: BTreeMap<String, Collate>,
 }
 
-/// One annotation file, how to read it, and how often it is repeated.
-fn source(node: &Node) -> Result<(PathBuf, ListOptions, usize)> {
-    let list = node.parse_key("list")?.ok_or_else(|| node.error("missing key `list`"))?;
-    Ok((list, node.without(&["list", "repeat"]).parse("the data")?, node.parse_key("repeat")?.unwrap_or(1)))
+fn repeats(source: &Node) -> Result<usize> {
+    Ok(source.parse_key("repeat")?.unwrap_or(1))
 }
 
 impl Config {
@@ -64,40 +61,64 @@ impl Config {
                 );
             }
         }
-        Split::ALL.into_iter().try_for_each(|split| {
+        for split in Split::ALL {
             self.batching(split)?;
-            self.section("data", split)
-                .map_or(Ok(&[][..]), |node| node.items("data sets"))?
-                .iter()
-                .try_for_each(|node| source(node).map(drop))
-        })
+            self.sources(split)?;
+        }
+        Ok(())
     }
 
-    /// Opens the data set of a split. Its paths are relative to the working folder.
+    /// Opens the data set of a split. Its paths are relative to the working folder. Classes that are given by
+    /// name are numbered as in the training split.
     pub fn dataset(&self, split: Split) -> Result<Dataset> {
-        let missing = || {
-            Error::config(format_args!("there is no `{}` under `data:`", split.name()))
-                .at(&self.root.place.file)
+        let Some(section) = self.section("data", split) else {
+            let cause = format!("there is no `{}` under `data:`", split.name());
+            return Err(Error::config(cause).at(&self.root.place.file));
         };
-        let pose: PoseOptions = self.root.parse_key("pose")?.unwrap_or_default();
-        let open = |node: &Node| {
-            let (list, mut options, repeat) = source(node)?;
-            options.pose = if node.get("pose").is_some() { options.pose } else { pose.clone() };
-            if !list.exists() {
+        let mut shared_classes = None;
+        let mut parts = Vec::new();
+        for node in section.items("data sets")? {
+            let ListSource { list, options } = self.source(node)?;
+            if if_present(&list)?.is_none() {
                 return Err(node.error(format_args!("there is no {list:?}; point the config at the data, as with `--set data_root=…` or `--set ann_file_train=…`")));
             }
-            Dataset::from_list_with(list, &options)
-                .and_then(|dataset| dataset.repeat(repeat))
-                .map_err(|error| error.at(&node.place))
-        };
-        Dataset::concatenate(
-            self.section("data", split)
-                .ok_or_else(missing)?
-                .items("data sets")?
-                .iter()
-                .map(open)
-                .collect::<Result<_>>()?,
-        )
+            let at_node = |error: Error| error.at(&node.place);
+            let mut dataset = Dataset::from_list_with(list, &options).map_err(at_node)?;
+            if dataset.classes().is_some_and(LabelMap::is_inferred) {
+                let shared = match shared_classes.take() {
+                    Some(shared) => shared,
+                    None => self.shared_classes().map_err(at_node)?,
+                };
+                dataset = dataset.renumbered(shared.clone())?;
+                shared_classes = Some(shared);
+            }
+            parts.push(dataset.repeat(repeats(node)?).map_err(at_node)?);
+        }
+        Dataset::concatenate(parts)
+    }
+
+    fn shared_classes(&self) -> Result<LabelMap> {
+        let mut others = self.sources(Split::Val)?;
+        others.extend(self.sources(Split::Test)?);
+        shared_by(&self.sources(Split::Train)?, &others)
+    }
+
+    fn sources(&self, split: Split) -> Result<Vec<ListSource>> {
+        match self.section("data", split) {
+            Some(section) => section.items("data sets")?.iter().map(|node| self.source(node)).collect(),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// One annotation file, and how to read it.
+    fn source(&self, node: &Node) -> Result<ListSource> {
+        let list = node.parse_key("list")?.ok_or_else(|| node.error("missing key `list`"))?;
+        let mut options: ListOptions = node.without(&["list", "repeat"]).parse("the data")?;
+        if node.get("pose").is_none() {
+            options.pose = self.root.parse_key("pose")?.unwrap_or_default();
+        }
+        repeats(node)?;
+        Ok(ListSource { list, options })
     }
 
     /// A split's loader, with its data set, pipeline and settings. Add a seed or a device, and build it.

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
 use indexmap::IndexMap;
 
-use super::table::{rows, whole_number};
+use super::files::Root;
+use super::rows::TITLE_LINES;
+use super::sheet::{Sheet, SheetRow, number, whole_number};
 use super::{AvaOptions, Dataset, ListOptions, Records};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES, MAX_POSE_FILE_BYTES};
-use crate::media::{Origin, Pickle, read_text};
+use crate::media::{Origin, Pickle, if_present, read_text};
 use crate::sample::{Boxes, Label, Record};
 
 const COLUMNS: [&str; 7] = ["a video", "whole seconds", "x1", "y1", "x2", "y2", "a class's number"];
@@ -19,10 +20,14 @@ type Key = (String, u32);
 
 struct Ava {
     name: PathBuf,
-    root: PathBuf,
-    /// Each moment's first line, and its boxes.
-    moments: IndexMap<Key, (u32, Boxes)>,
+    root: Root,
+    moments: IndexMap<Key, Moment>,
     options: AvaOptions,
+}
+
+struct Moment {
+    first_line: usize,
+    boxes: Boxes,
 }
 
 fn key_of(video: &str, timestamp: &str) -> Option<Key> {
@@ -30,7 +35,7 @@ fn key_of(video: &str, timestamp: &str) -> Option<Key> {
 }
 
 fn decimal(cell: &str) -> Option<f32> {
-    cell.replacen(',', ".", 1).parse().ok().filter(|number: &f32| number.is_finite())
+    number(cell).map(|number| number as f32).filter(|number| number.is_finite())
 }
 
 struct BoxRow {
@@ -41,16 +46,17 @@ struct BoxRow {
 
 impl BoxRow {
     /// Nothing for a moment with nobody in it.
-    fn parse(row: &StringRecord) -> Result<Option<Self>> {
-        fn cell<T>(row: &StringRecord, column: usize, parse: fn(&str) -> Option<T>) -> Result<T> {
-            let (text, name) = (row.get(column).unwrap_or_default(), COLUMNS[column]);
+    fn parse(row: &SheetRow) -> Result<Option<Self>> {
+        fn cell<T>(row: &SheetRow, column: usize, parse: fn(&str) -> Option<T>) -> Result<T> {
+            let text = row.cell(column);
+            let name = COLUMNS[column];
             parse(text).ok_or_else(|| {
                 Error::config(format_args!("expected {name} in column {}, but found `{text}`", column + 1))
             })
         }
         let key =
             (cell(row, 0, |name| (!name.is_empty()).then(|| name.to_owned()))?, cell(row, 1, whole_number)?);
-        if row.iter().skip(2).all(str::is_empty) {
+        if (2..row.cells.len()).all(|column| row.cell(column).is_empty()) {
             return Ok(None);
         }
         let [left, top, right, bottom] = [2, 3, 4, 5].map(|column| cell(row, column, decimal));
@@ -58,46 +64,43 @@ impl BoxRow {
     }
 }
 
-pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dataset> {
-    let (ava, mut moments) = (&options.ava, IndexMap::<Key, (u32, Boxes)>::new());
+pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<Dataset> {
+    let ava = &options.ava;
     let of = if ava.custom_classes.is_empty() {
         options.class_count.unwrap_or(81)
     } else {
         ava.custom_classes.len() + 1
     };
     ensure!(of <= MAX_CLASSES, config, "{of} classes is past the limit of {MAX_CLASSES}");
-    let excluded =
-        options.exclude.as_ref().map(|path| read_text(path, MAX_LIST_BYTES)).transpose()?.unwrap_or_default();
-    let excluded: HashSet<Key> = excluded
-        .lines()
-        .filter_map(|line| line.split_once([',', ';', '\t']))
-        .filter_map(|(video, time)| key_of(video, time))
-        .collect();
+    let excluded = match &options.exclude {
+        Some(file) => read_excluded(file)?,
+        None => HashSet::new(),
+    };
+    let sheet = Sheet {
+        path: path.to_owned(),
+        separator: separator_of(&text),
+        text,
+        skipped_lines: 0,
+        names: Vec::new(),
+    };
 
-    // Commas come last, since they may be decimal commas.
-    let splits =
-        |separator: &u8| text.lines().take(20).any(|line| line.split(char::from(*separator)).count() > 6);
-    let separator = [b';', b'\t', b'|'].into_iter().find(splits).unwrap_or(b',');
-    let is_title = |row: &StringRecord| row.iter().skip(1).filter_map(decimal).count() < 2;
-    for row in rows(text, 0, separator).skip_while(|row| row.as_ref().is_ok_and(|(_, row)| is_title(row))) {
-        let (line, row) = row?;
-        let at_line = |error: Error| error.at(format_args!("{} line {line}", path.display()));
+    let mut moments = IndexMap::<Key, Moment>::new();
+    // Where each moment's rows start in the text.
+    let mut row_starts: Vec<Vec<usize>> = Vec::new();
+    let is_title =
+        |row: &SheetRow| (1..row.cells.len()).filter_map(|column| decimal(row.cell(column))).count() < 2;
+    for row in sheet.rows().skip_while(|row| row.as_ref().is_ok_and(is_title)) {
+        let row = row?;
+        let at_line = |error: Error| error.at_line(path, row.line);
         let Some(BoxRow { key, corners, class }) = BoxRow::parse(&row).map_err(at_line)? else { continue };
-        let renumbered =
-            ava.custom_classes.iter().position(|&custom| custom == class).map(|at| at as u32 + 1);
-        let Some(class) = renumbered
-            .or(ava.custom_classes.is_empty().then_some(class))
-            .filter(|_| !excluded.contains(&key))
-        else {
-            continue;
-        };
-        ensure!(
-            (class as usize) < of,
-            config,
-            "{} line {line}: class {class} is out of range: there are {of}",
-            path.display()
-        );
-        let boxes = &mut moments.entry(key).or_insert_with(|| (line, Boxes::default())).1;
+        let Some(class) = renumbered(class, ava).filter(|_| !excluded.contains(&key)) else { continue };
+        super::check_classes(&[class], Some(of)).map_err(at_line)?;
+
+        let entry = moments.entry(key);
+        row_starts.resize_with(row_starts.len().max(entry.index() + 1), Vec::new);
+        row_starts[entry.index()].push(row.start);
+        let boxes =
+            &mut entry.or_insert_with(|| Moment { first_line: row.line, boxes: Boxes::default() }).boxes;
         match boxes.truth.iter().position(|own| *own == corners).map(|at| &mut boxes.labels[at]) {
             Some(Label::Several { classes, .. }) => classes.push(class),
             _ => {
@@ -114,13 +117,40 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
     );
     if let Some(file) = &ava.proposals {
         let mut proposals =
-            read_proposals(file, ava).map_err(|error| Error::config(error).at(file.display()))?;
-        moments.iter_mut().for_each(|(key, (_, boxes))| {
-            boxes.proposals = Some(proposals.remove(key).unwrap_or(vec![[0.0, 0.0, 1.0, 1.0]]))
-        });
+            read_proposals(file, ava).map_err(|error| error.into_config().at(file.display()))?;
+        for (key, moment) in &mut moments {
+            moment.boxes.proposals = Some(proposals.remove(key).unwrap_or(vec![[0.0, 0.0, 1.0, 1.0]]));
+        }
     }
     let records = Ava { name: path.to_owned(), root: options.root_for(path)?, moments, options: ava.clone() };
-    Ok(Dataset::new(records).with_classes(options.label_map(path, &[])?))
+    let rows_of =
+        move |index: usize| row_starts[index].iter().map(|&start| sheet.source_row(start)).collect();
+    Ok(Dataset::new(records).with_classes(options.label_map(path, &[])?).with_source_rows(rows_of))
+}
+
+/// Commas come last, since they may be decimal commas.
+fn separator_of(text: &str) -> u8 {
+    let splits = |separator: &u8| {
+        text.lines().take(TITLE_LINES).any(|line| line.split(char::from(*separator)).count() > 6)
+    };
+    [b';', b'\t', b'|'].into_iter().find(splits).unwrap_or(b',')
+}
+
+/// The class's place among the custom ones, from 1, or nothing if it is none of them.
+fn renumbered(class: u32, options: &AvaOptions) -> Option<u32> {
+    if options.custom_classes.is_empty() {
+        return Some(class);
+    }
+    options.custom_classes.iter().position(|&custom| custom == class).map(|at| at as u32 + 1)
+}
+
+fn read_excluded(path: &Path) -> Result<HashSet<Key>> {
+    let text = read_text(path, MAX_LIST_BYTES)?;
+    let key = |line: &str| {
+        let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+        key_of(cells.next()?, cells.next()?)
+    };
+    Ok(text.lines().filter_map(key).collect())
 }
 
 fn read_proposals(path: &Path, options: &AvaOptions) -> Result<HashMap<Key, Vec<[f32; 4]>>> {
@@ -155,16 +185,16 @@ struct Footage {
 
 impl Ava {
     fn find_footage(&self, video: &str) -> Result<Footage> {
-        for ending in ["", ".mp4", ".mkv", ".webm"] {
-            let path = self.root.join(format!("{video}{ending}"));
-            match path.metadata().map_err(crate::media::unreadable) {
-                Ok(metadata) => return Ok(Footage { is_folder: metadata.is_dir(), path }),
-                Err(error) if error.is_system() => return Err(error.at(path.display())),
-                Err(_) => {}
+        let usual = self.root.resolve(video)?;
+        let others =
+            ["mp4", "mkv", "webm"].map(|extension| self.root.folder.join(format!("{video}.{extension}")));
+        for path in [usual.clone()].into_iter().chain(others) {
+            if let Some(found) = if_present(&path)? {
+                return Ok(Footage { is_folder: found.is_dir(), path });
             }
         }
         // Opening it will say that it is missing.
-        Ok(Footage { path: self.root.join(video), is_folder: true })
+        Ok(Footage { path: usual, is_folder: true })
     }
 }
 
@@ -174,7 +204,7 @@ impl Records for Ava {
     }
 
     fn record(&self, index: usize) -> Result<Record> {
-        let Some(((video, timestamp), (_, boxes))) = self.moments.get_index(index) else {
+        let Some(((video, timestamp), Moment { boxes, .. })) = self.moments.get_index(index) else {
             bail!(config, "there is no record {index}")
         };
         let AvaOptions { fps, timestamp_start, timestamp_end, start_index, times_in_ids, .. } = self.options;
@@ -198,6 +228,6 @@ impl Records for Ava {
     }
 
     fn place(&self, index: usize) -> Option<String> {
-        Some(format!("{} line {}", self.name.display(), self.moments[index].0))
+        Some(format!("{} line {}", self.name.display(), self.moments[index].first_line))
     }
 }

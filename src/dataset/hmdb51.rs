@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::label_map::Numbering;
 use super::listed::{Entry, Listed};
 use super::rows::{Row, is_blank};
 use super::{Dataset, LabelMap, ListOptions, files_in};
@@ -31,9 +32,13 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
         path.parent().filter(|parent| parent != &"").unwrap_or(Path::new("."))
     };
     let all = files_in(folder)?;
-    let classes = options
-        .label_map(path, &[])?
-        .map_or_else(|| LabelMap::sorted(all.iter().filter_map(|file| Some(split_name(file)?.0))), Ok)?;
+    let classes = match options.label_map(path, &[])? {
+        Some(classes) => classes,
+        None => {
+            let names = all.iter().filter_map(|file| Some(split_name(file)?.0));
+            LabelMap::sorted(names, Numbering::by_names_in(folder))?
+        }
+    };
     let in_fold = all.iter().filter(|file| {
         split_name(file).is_some_and(|name| name.1 == if fold.is_empty() { "1" } else { fold })
     });
@@ -70,6 +75,6 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     }
     let other_places =
         |usual: &str| usual.split_once('/').map(|(_, name)| name.to_owned()).into_iter().collect();
-    Ok(Dataset::new(Listed { files, other_places, ..Listed::new(path, entries, options.root_for(path)?) })
-        .with_classes(Some(classes)))
+    let listed = Listed { files, other_places, ..Listed::new(path, entries, options.root_for(path)?) };
+    listed.into_dataset(Some(classes), options)
 }

@@ -1,113 +1,139 @@
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+//! The names of classes, and where their numbers come from.
 
-use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, bail, ensure, suggest};
-use crate::limits::{MAX_CLASSES, MAX_CONFIG_BYTES};
-use crate::media::read_text;
+use crate::error::{Error, Result, ensure, suggest};
+use crate::limits::MAX_CLASSES;
 
 /// The names of a data set's classes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct LabelMap {
     names: BTreeMap<u32, String>,
     classes: HashMap<String, u32>,
+    /// Classes by their names' plain spelling. `None` where two names have the same.
+    by_plain_spelling: HashMap<String, Option<u32>>,
+    numbering: Numbering,
+}
+
+/// Where the numbers of a [`LabelMap`] come from. It prints as a phrase that says so.
+#[derive(Clone, Debug, Default)]
+pub struct Numbering {
+    /// The file that states numbers, if one does.
+    pub(super) stated_in: Option<PathBuf>,
+    /// The lists whose names were sorted to get the rest, the training split first.
+    pub(super) sorted_from: Vec<PathBuf>,
+}
+
+impl Numbering {
+    pub(super) fn stated_in(file: &Path) -> Self {
+        Self { stated_in: Some(file.to_owned()), sorted_from: Vec::new() }
+    }
+
+    pub(super) fn by_names_in(list: &Path) -> Self {
+        Self { stated_in: None, sorted_from: vec![list.to_owned()] }
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.stated_in.iter().chain(&self.sorted_from)
+    }
+}
+
+impl fmt::Display for Numbering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut files = self.files().map(|file| file.display().to_string());
+        match files.next() {
+            None => f.write_str("as the program gave them")?,
+            Some(first) if self.stated_in.is_some() => write!(f, "as stated in {first}")?,
+            Some(first) => write!(f, "in the order of their names in {first}")?,
+        }
+        let others: Vec<String> = files.collect();
+        if !others.is_empty() {
+            write!(f, ", with those that only {} has", others.join(" or "))?;
+        }
+        Ok(())
+    }
+}
+
+impl PartialEq for LabelMap {
+    fn eq(&self, other: &Self) -> bool {
+        self.names == other.names
+    }
+}
+
+/// A name without what changes when it becomes a folder's: `petting_animal_not_cat` and
+/// `Petting animal (not cat)` are one class.
+pub(super) fn plain_spelling(name: &str) -> String {
+    name.replace(['(', ')', '\''], "").replace('_', " ").to_lowercase()
 }
 
 impl LabelMap {
     /// Classes numbered from 0, in this order.
     pub fn new(names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
         let mut map = Self::default();
-        (0..).zip(names).try_for_each(|(class, name)| map.insert(class, name.into()))?;
-        Ok(map)
-    }
-
-    pub(super) fn sorted<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        Self::new(names.into_iter().collect::<std::collections::BTreeSet<_>>())
-    }
-
-    /// Reads any of these:
-    ///
-    /// - a name on each line, where the class is the line's number, from 0;
-    /// - `1 Name` lines that count from 1, as in UCF101's `classInd.txt`, where the class is one less;
-    /// - `12: name` lines or a `.pbtxt`, as in AVA, where the class is the number;
-    /// - JSON: a list of names, a map from name to number, or a map from number to name.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let text = read_text(path, 16 * MAX_CONFIG_BYTES)?;
-        let mut map = Self::default();
-        if text.trim_start().starts_with(['{', '[']) {
-            return map.read_json(&text).map(|()| map).map_err(|error| error.at(path.display()));
-        }
-        let lines: Vec<&str> = text.trim_end().lines().map(str::trim).collect();
-        let numbered = |line: &'_ str, separator| {
-            line.split_once(separator)
-                .and_then(|(number, name)| Some((number.parse::<u32>().ok()?, name.trim().to_owned())))
-        };
-        let written = || lines.iter().filter(|line| !line.is_empty());
-        let is_pbtxt = written().next().is_some_and(|line| line.ends_with('{'));
-        let has_colons = written().all(|line| numbered(line, &[':'][..]).is_some());
-        let counts_from_one = written()
-            .zip(1..)
-            .all(|(line, count)| numbered(line, &[' ', '\t']).is_some_and(|entry| entry.0 == count));
-        let mut pending_name = String::new();
-        for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_empty()) {
-            let entry = match line.split_once(':').map(|(key, value)| (key, value.trim())) {
-                Some(("name", name)) if is_pbtxt => {
-                    name.trim_matches('"').clone_into(&mut pending_name);
-                    None
-                }
-                Some(("id" | "label_id", class)) if is_pbtxt => {
-                    class.parse().ok().map(|class| (class, pending_name.clone()))
-                }
-                _ if is_pbtxt => None,
-                _ if has_colons => numbered(line, &[':']),
-                _ if counts_from_one => numbered(line, &[' ', '\t']).map(|(number, name)| (number - 1, name)),
-                _ => Some((at as u32, (*line).to_owned())),
-            };
-            if let Some((class, name)) = entry {
-                map.insert(class, name)
-                    .map_err(|error| error.at(format_args!("{} line {}", path.display(), at + 1)))?;
-            }
+        for (class, name) in (0..).zip(names) {
+            map.insert(class, name.into())?;
         }
         Ok(map)
     }
 
-    fn read_json(&mut self, text: &str) -> Result<()> {
-        let number = |value: &Value| {
-            value.as_u64().and_then(|class| class.try_into().ok()).or_else(|| value.as_str()?.parse().ok())
-        };
-        let entries: Vec<(Value, Value)> = match serde_json::from_str(text).map_err(Error::config)? {
-            Value::Object(map) => map.into_iter().map(|(key, value)| (key.into(), value)).collect(),
-            list => list
-                .as_array()
-                .into_iter()
-                .flatten()
-                .cloned()
-                .enumerate()
-                .map(|(class, name)| (class.into(), name))
-                .collect(),
-        };
-        entries.iter().try_for_each(|(key, value)| {
-            // ImageNet's index gives [folder, name], and only the folder is unique.
-            match (number(key), value.get(0).unwrap_or(value).as_str(), number(value), key.as_str()) {
-                (Some(class), Some(name), ..) | (_, _, Some(class), Some(name)) => {
-                    self.insert(class, name.to_owned())
-                }
-                _ => bail!(config, "expected a class's name and its number, but found {key}: {value}"),
-            }
-        })
+    pub(super) fn empty(numbering: Numbering) -> Self {
+        Self { numbering, ..Self::default() }
     }
 
-    fn insert(&mut self, class: u32, name: String) -> Result<()> {
+    pub(super) fn sorted<'a>(names: impl IntoIterator<Item = &'a str>, numbering: Numbering) -> Result<Self> {
+        Ok(Self { numbering, ..Self::new(names.into_iter().collect::<BTreeSet<_>>())? })
+    }
+
+    /// This map, and after its classes those that only `others` have, in order of their names.
+    pub(super) fn extended(&self, others: &[Self]) -> Result<Self> {
+        let mut map = self.clone();
+        let mut missing = BTreeSet::new();
+        for other in others {
+            let own: Vec<&str> = other.names().filter(|name| self.find(name).is_none()).collect();
+            let is_new = |file: &&PathBuf| !map.numbering.files().any(|known| known == *file);
+            let source = other.numbering.files().next().filter(is_new).filter(|_| !own.is_empty());
+            map.numbering.sorted_from.extend(source.cloned());
+            missing.extend(own);
+        }
+        for name in missing {
+            map.insert(map.class_count() as u32, name.to_owned())?;
+        }
+        Ok(map)
+    }
+
+    /// Whether they have a class in common.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.names().any(|name| other.find(name).is_some())
+    }
+
+    /// Whether `other` gives each of this map's classes the same number.
+    pub(super) fn is_within(&self, other: &Self) -> bool {
+        self.names.iter().all(|(&class, name)| other.find(name) == Some(class))
+    }
+
+    pub(super) fn insert(&mut self, class: u32, name: String) -> Result<()> {
         ensure!((class as usize) < MAX_CLASSES, config, "class {class} is past the limit of {MAX_CLASSES}");
-        ensure!(
-            self.classes.insert(name.clone(), class).is_none(),
-            config,
-            "the class `{name}` is listed twice"
-        );
-        ensure!(self.names.insert(class, name).is_none(), config, "the class number {class} is listed twice");
+        ensure!(!self.classes.contains_key(&name), config, "the class `{name}` is listed twice");
+        ensure!(!self.names.contains_key(&class), config, "the class number {class} is listed twice");
+        self.by_plain_spelling
+            .entry(plain_spelling(&name))
+            .and_modify(|own| *own = None)
+            .or_insert(Some(class));
+        self.classes.insert(name.clone(), class);
+        self.names.insert(class, name);
         Ok(())
+    }
+
+    /// Where the numbers come from.
+    pub fn numbering(&self) -> &Numbering {
+        &self.numbering
+    }
+
+    /// Whether the numbers only follow from the order of the names.
+    pub(crate) fn is_inferred(&self) -> bool {
+        self.numbering.stated_in.is_none() && !self.numbering.sorted_from.is_empty()
     }
 
     /// One more than the highest class.
@@ -120,18 +146,26 @@ impl LabelMap {
         self.names.get(&class).map(String::as_str)
     }
 
+    /// The names, in order of their numbers.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.values().map(String::as_str)
+    }
+
+    pub(super) fn by_number(&self) -> &BTreeMap<u32, String> {
+        &self.names
+    }
+
     pub(super) fn find(&self, name: &str) -> Option<u32> {
-        // Downloads of Kinetics have underscores in their folders' names.
-        self.classes.get(name).or_else(|| self.classes.get(&name.replace('_', " "))).copied()
+        match self.classes.get(name) {
+            Some(&class) => Some(class),
+            None => *self.by_plain_spelling.get(&plain_spelling(name))?,
+        }
     }
 
     /// The class of this name.
     pub fn class(&self, name: &str) -> Result<u32> {
-        self.find(name).ok_or_else(|| {
-            Error::config(format_args!(
-                "unknown class `{name}`; {}",
-                suggest(name, self.names.values().map(String::as_str))
-            ))
-        })
+        let unknown =
+            || Error::config(format_args!("unknown class `{name}`; {}", suggest(name, self.names())));
+        self.find(name).ok_or_else(unknown)
     }
 }

@@ -4,76 +4,74 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use super::rows::{Row, is_blank, names_a_file, title_lines};
-use super::{Dataset, LabelMap, ListFormat, ListOptions, Records, resolve};
+use super::files::Root;
+use super::rows::Row;
+use super::sheet::whole;
+use super::title::record_lines;
+use super::{Dataset, LabelMap, ListFormat, ListOptions, Records, check_classes};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::MAX_CLASSES;
+use crate::media::if_present;
 use crate::sample::{Boxes, Label, Record};
 
 /// A list's text. Lines are parsed again on demand, so that millions of them stay small.
 struct List {
     name: PathBuf,
-    root: PathBuf,
+    root: Root,
     text: String,
-    /// Each record's line number and first byte.
-    lines: Vec<(u32, u32)>,
+    lines: Vec<Line>,
     format: ListFormat,
     delimiter: Option<Regex>,
     classes: Option<LabelMap>,
     /// Set if labels are multi-hot.
     class_count: Option<usize>,
-    default_extension: Option<String>,
+}
+
+struct Line {
+    number: u32,
+    /// Its first byte in the text.
+    start: u32,
+}
+
+/// The numbers of a line.
+struct Numbers<'a> {
+    /// Those that are not labels: counts of frames, or a box.
+    facts: &'a [f64],
+    classes: Vec<u32>,
+    /// True also of a line that is marked as unlabelled with -1.
+    has_label: bool,
 }
 
 pub(super) fn read(path: &Path, text: String, format: ListFormat, options: &ListOptions) -> Result<Dataset> {
-    let is_comment = |line: &str| line.starts_with('#') && !names_a_file(line);
-    let lines = (1..)
-        .zip(text.lines())
-        .skip(title_lines(&text))
-        .filter(|(_, line)| !is_blank(line) && !is_comment(line));
-    let lines =
-        lines.map(|(number, line)| (number, (line.as_ptr().addr() - text.as_ptr().addr()) as u32)).collect();
-    let delimiter = options.delimiter.as_deref().map(Regex::new).transpose();
-    let mut list = List {
-        name: path.to_owned(),
-        root: options.root_for(path)?,
-        text,
-        lines,
-        format,
-        delimiter: delimiter.map_err(|error| {
-            Error::config(format_args!("the delimiter is not a regular expression: {error}"))
-        })?,
-        classes: options
-            .label_map(path, if format == ListFormat::Ucf101 { &["classInd.txt"] } else { &[] })?,
-        class_count: None,
-        default_extension: options
-            .default_extension
-            .clone()
-            .or((format == ListFormat::Audio).then(|| "npy".to_owned())),
+    let mut root = options.root_for(path)?;
+    if format == ListFormat::Audio {
+        root.default_extension.get_or_insert_with(|| "npy".to_owned());
+    }
+    let locate = |(number, line): (u32, &str)| Line {
+        number,
+        start: (line.as_ptr().addr() - text.as_ptr().addr()) as u32,
     };
+    let lines = record_lines(&text, &root)?.into_iter().map(locate).collect();
+    let delimiter = options.delimiter.as_deref().map(Regex::new).transpose();
+    let delimiter = delimiter
+        .map_err(|error| Error::config(format_args!("the delimiter is not a regular expression: {error}")))?;
+    let classes =
+        options.label_map(path, if format == ListFormat::Ucf101 { &["classInd.txt"] } else { &[] })?;
+    let mut list =
+        List { name: path.to_owned(), root, text, lines, format, delimiter, classes, class_count: None };
+
     let known_count = options.class_count.or(list.classes.as_ref().map(LabelMap::class_count));
-    let (mut is_labelled, mut has_several, mut highest) = (None, format == ListFormat::Labels, 0);
-    for index in 0..list.lines.len() {
-        let checked = list.row(index).and_then(|row| {
-            let classes = list.split_numbers(&row)?.1;
-            (has_several, highest) =
-                (has_several || classes.len() > 1, classes.iter().copied().fold(highest, u32::max));
-            if let Some(count) = known_count.filter(|&count| !classes.is_empty() && highest as usize >= count)
-            {
-                bail!(config, "class {highest} is out of range: there are {count}, numbered from 0");
-            }
-            match (*is_labelled.get_or_insert(!row.numbers.is_empty()), row.numbers.is_empty()) {
-                _ if format == ListFormat::Labels => Ok(()),
-                (true, true) => {
-                    bail!(config, "`{}` does not end in a label, as the lines before it do", row.path)
-                }
-                (false, false) => {
-                    bail!(config, "this line has a label, but line {} has none", list.lines[0].0)
-                }
-                _ => Ok(()),
-            }
-        });
-        checked.map_err(|error| error.at(list.place(index).unwrap_or_default()))?;
+    let mut has_several = options.multi_label || format == ListFormat::Labels;
+    let mut highest = 0;
+    let mut first_has_label = None;
+    for (index, line) in list.lines.iter().enumerate() {
+        let at_line = |error: Error| error.at_line(path, line.number as usize);
+        let row = list.row(index).map_err(at_line)?;
+        let numbers = list.numbers(&row).map_err(at_line)?;
+        check_classes(&numbers.classes, known_count).map_err(at_line)?;
+        list.check_label(&row, &numbers, &mut first_has_label).map_err(at_line)?;
+        has_several |= numbers.classes.len() > 1;
+        highest = numbers.classes.iter().copied().fold(highest, u32::max);
     }
     list.class_count = has_several.then(|| known_count.unwrap_or(highest as usize + 1));
     ensure!(
@@ -86,18 +84,22 @@ pub(super) fn read(path: &Path, text: String, format: ListFormat, options: &List
     Ok(Dataset::new(list).with_classes(classes))
 }
 
-fn whole(number: f64, what: &str) -> Result<u32> {
-    ensure!(f64::from(number as u32) == number, config, "the {what} {number} is not a whole number from 0");
-    Ok(number as u32)
+fn whole_or_error(number: f64, what: &str) -> Result<u32> {
+    whole(number)
+        .ok_or_else(|| Error::config(format_args!("the {what} {number} is not a whole number from 0")))
 }
 
 impl List {
     fn row(&self, index: usize) -> Result<Row<'_>> {
-        let line = self.text[self.lines[index].1 as usize..].lines().next().unwrap_or_default();
-        let row = self.delimiter.as_ref().map_or_else(
-            || Ok(Row::parse(line)),
-            |delimiter| Row::parse_delimited(line, delimiter, self.classes.as_ref()),
-        )?;
+        let line = self.text[self.lines[index].start as usize..].lines().next().unwrap_or_default();
+        let mut row = match &self.delimiter {
+            Some(delimiter) => Row::parse_delimited(line, delimiter, self.classes.as_ref())?,
+            None => Row::parse(line),
+        };
+        // A spreadsheet that holds whole lines in its first column saves them as quoted cells.
+        if row.numbers.is_empty() && line.trim_start().starts_with('"') && !self.root.has(&row.path)? {
+            row = Row::parse(&row.path).into_owned();
+        }
         match &self.classes {
             Some(classes) if row.numbers.is_empty() && self.format != ListFormat::Ucf101 => {
                 row.with_named_label(classes)
@@ -106,8 +108,35 @@ impl List {
         }
     }
 
-    /// The numbers that are not labels, and the classes.
-    fn split_numbers<'a>(&self, row: &'a Row) -> Result<(&'a [f64], Vec<u32>)> {
+    /// A line that lacks a number would give its others the wrong meanings, so all have a label or none does.
+    fn check_label(&self, row: &Row, numbers: &Numbers, first_has_label: &mut Option<bool>) -> Result<()> {
+        use ListFormat::*;
+        let counts_frames = matches!(self.format, Frames | FramesOffset | FramesRange);
+        if first_has_label.is_none() && counts_frames && !numbers.has_label {
+            let is_file = if_present(&self.root.resolve(&row.path)?)?.is_some_and(|found| found.is_file());
+            ensure!(
+                !is_file,
+                config,
+                "`{}` is a file and not a folder of frames, so its number may be a label; read the list in the format `label`",
+                row.path
+            );
+        }
+        match (*first_has_label.get_or_insert(numbers.has_label), numbers.has_label) {
+            _ if self.format == Labels => Ok(()),
+            (true, false) if counts_frames => {
+                bail!(config, "`{}` has fewer numbers than the lines before it", row.path)
+            }
+            (true, false) => {
+                bail!(config, "`{}` does not end in a label, as the lines before it do", row.path)
+            }
+            (false, true) => {
+                bail!(config, "this line has a label, but line {} has none", self.lines[0].number)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn numbers<'a>(&self, row: &'a Row) -> Result<Numbers<'a>> {
         use ListFormat::*;
         let (facts, labels) = match (self.format, row.numbers.as_slice()) {
             (Label | Ucf101, labels @ ([] | [_])) | (Labels, labels) | (Boxes, labels @ ([] | [_])) => {
@@ -140,10 +169,15 @@ impl List {
                 "a box is x1 y1 x2 y2 in shares of the picture, from 0 to 1, but this is {facts:?}"
             );
         } else {
-            facts.iter().try_for_each(|&count| whole(count, "number of frames").map(drop))?;
+            for &count in facts {
+                whole_or_error(count, "number of frames")?;
+            }
+        }
+        if let (FramesRange, &[first, last]) = (self.format, facts) {
+            ensure!(1.0 <= first && first <= last, config, "frames {first} to {last} are no range from 1");
         }
         let classes = match (self.format, labels, &self.classes) {
-            (Ucf101, [label], _) => vec![whole(label - 1.0, "label, less 1,")?],
+            (Ucf101, [label], _) => vec![whole_or_error(label - 1.0, "label, less 1,")?],
             (Ucf101, _, Some(classes)) => {
                 vec![classes.class(row.path.split(['/', '\\']).next().unwrap_or_default())?]
             }
@@ -152,9 +186,9 @@ impl List {
                 "UCF101's test lists have no labels; put classInd.txt beside the list, or name it with `--classes`"
             ),
             (_, [-1.0], _) => Vec::new(),
-            _ => labels.iter().map(|&label| whole(label, "label")).collect::<Result<_>>()?,
+            _ => labels.iter().map(|&label| whole_or_error(label, "label")).collect::<Result<_>>()?,
         };
-        Ok((facts, classes))
+        Ok(Numbers { facts, classes, has_label: !labels.is_empty() })
     }
 }
 
@@ -165,11 +199,12 @@ impl Records for List {
 
     fn record(&self, index: usize) -> Result<Record> {
         let row = self.row(index)?;
-        let (facts, classes) = self.split_numbers(&row)?;
-        let mut record = Record::from(resolve(&self.root, &row.path, self.default_extension.as_deref()));
-        record.label = self
-            .class_count
-            .map_or(classes.first().copied().map(Label::Class), |of| Some(Label::Several { classes, of }));
+        let Numbers { facts, classes, .. } = self.numbers(&row)?;
+        let mut record = Record::from(self.root.resolve(&row.path)?);
+        record.label = match self.class_count {
+            Some(of) => Some(Label::Several { classes, of }),
+            None => classes.first().copied().map(Label::Class),
+        };
         Ok(match (self.format, facts) {
             (ListFormat::Boxes, corners) => {
                 let truth = corners
@@ -190,6 +225,6 @@ impl Records for List {
     }
 
     fn place(&self, index: usize) -> Option<String> {
-        Some(format!("{} line {}", self.name.display(), self.lines[index].0))
+        Some(format!("{} line {}", self.name.display(), self.lines[index].number))
     }
 }

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use super::{Records, resolve};
+use super::files::{Root, exists};
+use super::{Dataset, LabelMap, ListOptions, Records};
 use crate::error::Result;
 use crate::sample::{Label, Record};
 
@@ -8,8 +9,7 @@ use crate::sample::{Label, Record};
 pub(super) struct Listed {
     pub files: Vec<PathBuf>,
     pub entries: Vec<Entry>,
-    pub root: PathBuf,
-    pub default_extension: Option<String>,
+    pub root: Root,
     /// Where else downloads of the data set keep a file, given its usual path.
     pub other_places: fn(&str) -> Vec<String>,
 }
@@ -23,14 +23,36 @@ pub(super) struct Entry {
 }
 
 impl Listed {
-    pub fn new(file: &Path, entries: Vec<Entry>, root: PathBuf) -> Self {
-        Self {
-            files: vec![file.to_owned()],
-            entries,
-            root,
-            default_extension: None,
-            other_places: |_| Vec::new(),
+    pub fn new(file: &Path, entries: Vec<Entry>, root: Root) -> Self {
+        Self { files: vec![file.to_owned()], entries, root, other_places: |_| Vec::new() }
+    }
+
+    /// The data set, once every class is known to be in range.
+    pub fn into_dataset(self, classes: Option<LabelMap>, options: &ListOptions) -> Result<Dataset> {
+        let count = options.class_count.or(classes.as_ref().map(LabelMap::class_count));
+        for (index, entry) in self.entries.iter().enumerate() {
+            super::check_classes(entry.class.as_slice(), count)
+                .map_err(|error| error.at(self.place(index).unwrap_or_default()))?;
         }
+        let files = self.files.clone();
+        let mut dataset = Dataset::new(self).with_classes(classes);
+        dataset.provenance_mut().files = files;
+        Ok(dataset)
+    }
+
+    fn find(&self, written: &str) -> Result<PathBuf> {
+        let usual = self.root.resolve(written)?;
+        let others = (self.other_places)(written);
+        if others.is_empty() || exists(&usual)? {
+            return Ok(usual);
+        }
+        for other in others {
+            let path = self.root.resolve(&other)?;
+            if exists(&path)? {
+                return Ok(path);
+            }
+        }
+        Ok(usual)
     }
 }
 
@@ -40,12 +62,8 @@ impl Records for Listed {
     }
 
     fn record(&self, index: usize) -> Result<Record> {
-        let (entry, locate) =
-            (&self.entries[index], |path: &str| resolve(&self.root, path, self.default_extension.as_deref()));
-        let (usual, others) = (locate(&entry.path), (self.other_places)(&entry.path));
-        let found = (!others.is_empty() && !usual.exists())
-            .then(|| others.iter().map(|path| locate(path)).find(|path| path.exists()));
-        Ok(Record { label: entry.class.map(Label::Class), ..found.flatten().unwrap_or(usual).into() })
+        let entry = &self.entries[index];
+        Ok(Record { label: entry.class.map(Label::Class), ..self.find(&entry.path)?.into() })
     }
 
     fn place(&self, index: usize) -> Option<String> {

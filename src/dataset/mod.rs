@@ -3,27 +3,39 @@
 mod ava;
 mod class_folders;
 mod combined;
+mod exclude;
+mod files;
 mod hmdb51;
+mod label_file;
 mod label_map;
 mod list;
 mod listed;
+mod numbering;
 mod options;
 mod poses;
+mod reading;
 mod rows;
+mod sheet;
 mod something_something;
+mod splits;
 mod table;
-mod writing;
+mod title;
+pub(crate) mod written;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use label_map::LabelMap;
+#[cfg(all(feature = "video", feature = "image"))]
+pub(crate) use files::FileKind;
+use files::files_in;
+pub use label_map::{LabelMap, Numbering};
+pub(crate) use numbering::{ListSource, shared_by};
 pub use options::{AvaOptions, ListFormat, ListOptions};
-pub use writing::write_list;
+use sheet::SourceRow;
+pub use written::{check_writable, write_list};
 
 use crate::error::{Error, Result, bail, ensure};
-use crate::limits::MAX_LIST_BYTES;
-use crate::media::{Origin, PoseFile, read_text};
+use crate::media::{check_output, if_present};
 use crate::sample::Record;
 
 /// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`].
@@ -55,12 +67,45 @@ impl Records for Vec<Record> {
 pub struct Dataset {
     records: Arc<dyn Records>,
     classes: Option<Arc<LabelMap>>,
+    provenance: Arc<Provenance>,
+    /// For a table, each record's rows with all of their columns.
+    source_rows: Option<Arc<SourceRows>>,
+}
+
+type SourceRows = dyn Fn(usize) -> Vec<SourceRow> + Send + Sync;
+
+/// What a data set was read from, and how.
+#[derive(Clone, Default)]
+struct Provenance {
+    /// The list that was named, and then the other annotation files.
+    files: Vec<PathBuf>,
+    /// With the format and a table's columns as they were found.
+    options: ListOptions,
+    passed_over: usize,
+}
+
+impl Provenance {
+    fn of_all(parts: &[Dataset]) -> Self {
+        let mut all = Self::default();
+        if let Some(first) = parts.first() {
+            all.options = first.provenance.options.clone();
+        }
+        for part in parts.iter().map(|part| &part.provenance) {
+            all.files.extend_from_slice(&part.files);
+            all.passed_over += part.passed_over;
+            if part.options.format != all.options.format {
+                all.options.format = None;
+            }
+            all.options.root = all.options.root.or(part.options.root.clone());
+        }
+        all
+    }
 }
 
 impl Dataset {
     /// A data set from a `Vec<Record>`, or from a source of your own.
     pub fn new(records: impl Records) -> Self {
-        Self { records: Arc::new(records), classes: None }
+        Self { records: Arc::new(records), classes: None, provenance: Arc::default(), source_rows: None }
     }
 
     fn with_classes(self, classes: Option<LabelMap>) -> Self {
@@ -72,43 +117,38 @@ impl Dataset {
         self.classes.as_deref()
     }
 
-    /// Reads a list with a path and at most one label, from 0, on each line. Paths are relative to
-    /// the list's folder. Every other [`ListFormat`] that cannot be mistaken is read too.
-    pub fn from_list(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_list_with(path, &ListOptions::default())
+    fn provenance_mut(&mut self) -> &mut Provenance {
+        Arc::make_mut(&mut self.provenance)
     }
 
-    /// Like [`from_list`](Self::from_list), with options.
-    pub fn from_list_with(path: impl AsRef<Path>, options: &ListOptions) -> Result<Self> {
-        let path = path.as_ref();
-        let format = options.format.map_or_else(|| recognise(path), |format| Ok(Some(format)))?;
-        let text = || read_text(path, MAX_LIST_BYTES);
-        let has_parts =
-            matches!(format, None | Some(ListFormat::Poses | ListFormat::Hmdb51 | ListFormat::Table));
-        let no_parts = || Error::config("this kind of list has no parts to choose from").at(path.display());
-        match format {
-            _ if options.part.is_some() && !has_parts => Err(no_parts()),
-            Some(ListFormat::Poses) => poses::read(path, options),
-            Some(ListFormat::ClassFolders) => class_folders::read(path, options),
-            Some(ListFormat::Hmdb51) => hmdb51::read(path, options),
-            Some(ListFormat::SomethingSomething) => something_something::read(path, &text()?, options),
-            Some(ListFormat::Ava) => ava::read(path, &text()?, options),
-            Some(ListFormat::Table) => table::read(path, &text()?, options),
-            Some(format) => list::read(path, text()?, format, options),
-            None => match text()? {
-                text if options.delimiter.is_none() && table::Header::find(&text).is_some() => {
-                    table::read(path, &text, options)
-                }
-                _ if options.part.is_some() => Err(no_parts()),
-                text => list::read(path, text, ListFormat::Label, options),
-            },
+    fn with_source_rows(self, rows: impl Fn(usize) -> Vec<SourceRow> + Send + Sync + 'static) -> Self {
+        Self { source_rows: Some(Arc::new(rows)), ..self }
+    }
+
+    fn source_rows(&self, index: usize) -> Vec<SourceRow> {
+        self.source_rows.as_ref().map_or_else(Vec::new, |rows| rows(index))
+    }
+
+    /// The lists, label maps and other annotation files that it was read from, the list first.
+    pub fn annotation_files(&self) -> impl Iterator<Item = &Path> {
+        let label_maps = self.classes.iter().flat_map(|classes| classes.numbering().files());
+        self.provenance.files.iter().chain(label_maps).map(PathBuf::as_path)
+    }
+
+    /// Refuses an output that would replace one of its annotation files or samples.
+    pub fn check_output(&self, output: &Path) -> Result<()> {
+        check_output(output, self.annotation_files())?;
+        if if_present(output)?.is_none() {
+            return Ok(());
         }
+        // A record that cannot be made has no file to lose.
+        let records = (0..self.len()).filter_map(|index| self.unlocated_record(index).ok());
+        check_output(output, records.filter_map(|record| record.input.path().map(Path::to_owned)))
     }
 
-    /// Opens a [`PoseFile`](crate::PoseFile) of any kind, or a folder with one for each clip. NTU RGB+D's
-    /// file names give labels, and the parts `xsub_train`, `xview_val` and so on.
-    pub fn from_poses(path: impl AsRef<Path>, options: &ListOptions) -> Result<Self> {
-        poses::read(path.as_ref(), options)
+    /// How many files in class folders were taken for thumbnails, subtitles and the like.
+    pub fn passed_over(&self) -> usize {
+        self.provenance.passed_over
     }
 
     /// How many records there are.
@@ -147,7 +187,10 @@ impl Dataset {
     }
 
     pub(crate) fn locate(&self, index: usize, error: Error) -> Error {
-        self.place(index).into_iter().fold(error, Error::at)
+        match self.place(index) {
+            Some(place) => error.at(place),
+            None => error,
+        }
     }
 }
 
@@ -157,62 +200,12 @@ impl std::fmt::Debug for Dataset {
     }
 }
 
-/// What a folder holds, sorted by name, without hidden files.
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let files = folder
-        .read_dir()
-        .and_then(|files| files.map(|file| Ok(file?.path())).collect::<std::io::Result<Vec<_>>>());
-    let mut files = files.map_err(|error| {
-        Error::config(format_args!("cannot read the folder: {error}")).at(folder.display())
-    })?;
-    files.retain(|file| !file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
-    files.sort();
-    Ok(files)
-}
-
-/// The format of anything but a text list or table. A number's meaning is never guessed.
-fn recognise(path: &Path) -> Result<Option<ListFormat>> {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_hmdb51 = |path: &Path| hmdb51::split_name(path).is_some();
-    if is_hmdb51(path) || (path.is_dir() && files_in(path)?.iter().any(|file| is_hmdb51(file))) {
-        bail!(
-            config,
-            "{}: this is named like an HMDB51 split, whose numbers are parts and not labels; pass `--list-format hmdb51`, or `--list-format label`",
-            path.display()
-        );
-    }
-    if name.trim_end_matches(|c: char| c.is_ascii_digit()).len() < name.len()
-        && (name.contains("trainlist0") || name.contains("testlist0"))
+/// Refuses a class beyond the number of classes, where that is known.
+fn check_classes(classes: &[u32], count: Option<usize>) -> Result<()> {
+    if let (Some(&class), Some(count)) = (classes.iter().max(), count)
+        && class as usize >= count
     {
-        bail!(
-            config,
-            "{}: this is named like a UCF101 split, whose labels count from 1; pass `--list-format ucf101`, or `--list-format label`",
-            path.display()
-        );
+        bail!(config, "class {class} is out of range: there are {count}, numbered from 0");
     }
-    let has_folders = || files_in(path).is_ok_and(|files| files.iter().any(|file| file.is_dir()));
-    Ok(match PoseFile::is_likely(path)? {
-        _ if path.is_dir() && has_folders() => Some(ListFormat::ClassFolders),
-        true if Origin::from(path)
-            .head(1024)
-            .is_ok_and(|head| something_something::is_likely(&String::from_utf8_lossy(&head))) =>
-        {
-            Some(ListFormat::SomethingSomething)
-        }
-        true => Some(ListFormat::Poses),
-        false => path.is_dir().then_some(ListFormat::ClassFolders),
-    })
-}
-
-/// Where a path that a list gives leads.
-fn resolve(root: &Path, written: &str, default_extension: Option<&str>) -> PathBuf {
-    let mut path = root.join(written);
-    // A list from Windows.
-    if written.contains('\\') && !path.exists() {
-        path = root.join(written.replace('\\', "/"));
-    }
-    if let Some(extension) = default_extension.filter(|_| path.extension().is_none() && !path.is_dir()) {
-        path.as_mut_os_string().push(format!(".{extension}"));
-    }
-    path
+    Ok(())
 }

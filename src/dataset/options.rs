@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use super::LabelMap;
-use crate::error::{Result, ensure};
+use super::files::{Root, exists, is_folder};
+use crate::error::{Result, bail, ensure};
 use crate::media::PoseOptions;
 
 /// The form of an annotation file.
@@ -54,11 +55,19 @@ pub struct ListOptions {
     pub classes: Option<PathBuf>,
     /// How many classes there are. Lists with several labels a line give multi-hot rows this long.
     pub class_count: Option<usize>,
+    /// Give multi-hot rows even if no line of the list has several labels.
+    pub multi_label: bool,
+    /// The column of a table that names the files. If unset, it is found by its name.
+    pub path_column: Option<String>,
+    /// The column of a table that holds the labels, or `none`. If unset, it is found by its name.
+    pub label_column: Option<String>,
+    /// Read whole files although the table has columns that look like times.
+    pub whole_videos: bool,
     /// A regular expression for what separates a list's columns, if not spaces, tabs, commas or semicolons.
     pub delimiter: Option<String>,
     /// The extension, without its dot, for paths that have none.
     pub default_extension: Option<String>,
-    /// A file that names samples to leave out: NTU RGB+D's missing skeletons, or AVA's excluded timestamps.
+    /// A file that names samples to leave out, one on each line. For AVA it names timestamps.
     pub exclude: Option<PathBuf>,
     /// How pose files are read.
     pub pose: PoseOptions,
@@ -69,7 +78,7 @@ pub struct ListOptions {
 }
 
 /// How AVA's CSV is read.
-#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AvaOptions {
     /// A pickle from `video,timestamp` to a detector's boxes.
@@ -108,22 +117,72 @@ impl Default for AvaOptions {
     }
 }
 
+impl ListFormat {
+    /// Whether it has a path and numbers on each line.
+    fn is_lines(self) -> bool {
+        use ListFormat::*;
+        matches!(self, Label | Labels | Frames | FramesOffset | FramesRange | Audio | Boxes | Ucf101)
+    }
+}
+
 impl ListOptions {
-    pub(super) fn root_for(&self, list: &Path) -> Result<PathBuf> {
-        let root = self.root.clone().unwrap_or_else(|| list.parent().unwrap_or(Path::new("")).to_owned());
-        let exists = root.as_os_str().is_empty() || root.is_dir();
+    /// Refuses an option that the format would ignore.
+    pub(super) fn check_for(&self, format: ListFormat) -> Result<()> {
+        use ListFormat::*;
+        let refuse = |option: &str, is_set: bool, applies: bool| {
+            if is_set && !applies {
+                bail!(
+                    config,
+                    "the option `{option}` does not apply to the format {}",
+                    serde_json::json!(format)
+                );
+            }
+            Ok(())
+        };
         ensure!(
-            exists,
+            self.part.is_none() || matches!(format, Poses | Hmdb51 | Table),
+            config,
+            "this kind of list has no parts to choose from"
+        );
+        refuse("root", self.root.is_some(), format != ClassFolders)?;
+        refuse("delimiter", self.delimiter.is_some(), format.is_lines())?;
+        refuse("multi_label", self.multi_label, format.is_lines())?;
+        refuse(
+            "default_extension",
+            self.default_extension.is_some(),
+            !matches!(format, ClassFolders | Poses),
+        )?;
+        refuse("path_column", self.path_column.is_some(), format == Table)?;
+        refuse("label_column", self.label_column.is_some(), format == Table)?;
+        refuse("whole_videos", self.whole_videos, format == Table)?;
+        refuse("min_valid_share", self.min_valid_share > 0.0, format == Poses)?;
+        refuse("proposals", self.ava.proposals.is_some(), format == Ava)?;
+        refuse("ava", self.ava != AvaOptions::default(), format == Ava)
+    }
+
+    pub(super) fn root_for(&self, list: &Path) -> Result<Root> {
+        let folder = self.root.clone().unwrap_or_else(|| list.parent().unwrap_or(Path::new("")).to_owned());
+        ensure!(
+            folder.as_os_str().is_empty() || is_folder(&folder)?,
             config,
             "the data root `{}` is not a folder; point `--root`, or the config's data root, at the data",
-            root.display()
+            folder.display()
         );
-        Ok(root)
+        let default_extension =
+            self.default_extension.as_deref().map(|own| own.trim_start_matches('.').to_owned());
+        Ok(Root { folder, default_extension })
     }
 
     /// The label map that was named, or else the first of these files that lies beside the list.
     pub(super) fn label_map(&self, list: &Path, usual_names: &[&str]) -> Result<Option<LabelMap>> {
-        let beside = || usual_names.iter().map(|name| list.with_file_name(name)).find(|path| path.is_file());
-        self.classes.clone().or_else(beside).map(LabelMap::load).transpose()
+        if let Some(named) = &self.classes {
+            return LabelMap::load(named).map(Some);
+        }
+        for usual in usual_names.iter().map(|name| list.with_file_name(name)) {
+            if exists(&usual)? {
+                return LabelMap::load(usual).map(Some);
+            }
+        }
+        Ok(None)
     }
 }

@@ -24,6 +24,9 @@ pub(super) const PATH_COLUMNS: [&str; 13] = [
     "name",
 ];
 
+/// How many lines at the top of a file may be a title and a header.
+pub(super) const TITLE_LINES: usize = 20;
+
 const SEPARATORS: [char; 3] = ['\t', ',', ';'];
 
 /// One line. Numbers are taken from the right, so a path may hold spaces and separators.
@@ -33,7 +36,7 @@ pub(super) struct Row<'a> {
     pub numbers: Vec<f64>,
 }
 
-fn is_filler(c: char) -> bool {
+pub(super) fn is_filler(c: char) -> bool {
     c.is_whitespace() || SEPARATORS.contains(&c)
 }
 
@@ -48,7 +51,25 @@ fn number(text: &str) -> Option<f64> {
 
 impl<'a> Row<'a> {
     pub fn parse(line: &'a str) -> Self {
-        let (mut path, mut numbers) = (line.trim_matches(is_filler), Vec::new());
+        let line = line.trim_matches(is_filler);
+        Self::parse_quoted(line).unwrap_or_else(|| Self::parse_plain(line))
+    }
+
+    /// A line that is a quoted path and numbers. Nothing within the quotes is a label.
+    fn parse_quoted(line: &'a str) -> Option<Self> {
+        let rest = line.strip_prefix('"')?;
+        // A doubled quote stands for one, and does not close the path.
+        let end = rest.replace("\"\"", "  ").find('"')?;
+        let numbers = rest[end + 1..].split(is_filler).filter(|word| !word.is_empty()).map(number);
+        Some(Self {
+            path: rest[..end].replace("\"\"", "\"").into(),
+            numbers: numbers.collect::<Option<_>>()?,
+        })
+    }
+
+    fn parse_plain(line: &'a str) -> Self {
+        let mut path = line;
+        let mut numbers = Vec::new();
         // Once a tab, comma or semicolon has separated a number, a space is part of the path.
         let mut spaces_separate = true;
         while let Some((before, last)) = path.rsplit_once(is_filler)
@@ -62,8 +83,11 @@ impl<'a> Row<'a> {
             path = rest;
         }
         numbers.reverse();
-        let quoted = path.strip_prefix('"').and_then(|path| path.strip_suffix('"'));
-        Self { path: quoted.map_or(path.into(), |path| path.replace("\"\"", "\"").into()), numbers }
+        Self { path: path.into(), numbers }
+    }
+
+    pub fn into_owned(self) -> Row<'static> {
+        Row { path: self.path.into_owned().into(), numbers: self.numbers }
     }
 
     /// A path, and after the first delimiter labels that it or commas separate.
@@ -118,29 +142,4 @@ pub(super) fn names_a_file(line: &str) -> bool {
             && extension.chars().all(|c| c.is_ascii_alphanumeric())
             && number(extension).is_none()
     })
-}
-
-/// How many lines at the top are a title and a header, not records.
-pub(super) fn title_lines(text: &str) -> usize {
-    let is_header = |line: &str| {
-        let first = line
-            .split(|c| is_filler(c) || "\"#".contains(c))
-            .find(|word| !word.is_empty())
-            .unwrap_or_default();
-        PATH_COLUMNS.contains(&&*first.to_lowercase())
-            && !line.contains(|c: char| c.is_ascii_digit() || c == '/')
-    };
-    let top: Vec<&str> = text.lines().take(20).take_while(|line| !names_a_file(line)).collect();
-    // Words above the first labelled file cannot be a record, which would have a label too.
-    let is_above_labelled_files = text
-        .lines()
-        .nth(top.len())
-        .is_some_and(|line| names_a_file(line) && !Row::parse(line).numbers.is_empty());
-    match top.iter().position(|line| is_header(line)) {
-        Some(header) => header + 1,
-        None if is_above_labelled_files && top.iter().all(|line| Row::parse(line).numbers.is_empty()) => {
-            top.len()
-        }
-        None => 0,
-    }
 }

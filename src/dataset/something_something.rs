@@ -23,6 +23,8 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
         serde_json::from_str(text).map_err(|error| Error::config(error).at(path.display()))?;
     let classes = options
         .label_map(path, &["labels.json", "something-something-v2-labels.json", "ssv2_labels.json"])?;
+    let root = options.root_for(path)?;
+    let extension = root.default_extension.as_deref().unwrap_or("webm");
     let entry = |(index, video): (usize, Video)| {
         let class = match (video.template, &classes) {
             (None, _) => None,
@@ -35,11 +37,10 @@ pub(super) fn read(path: &Path, text: &str, options: &ListOptions) -> Result<Dat
                 bail!(config, "{}: put labels.json beside it, or name that with `--classes`", path.display())
             }
         };
-        Ok(Entry { path: format!("{}.webm", video.id).into(), class, file: 0, line: None })
+        Ok(Entry { path: format!("{}.{extension}", video.id).into(), class, file: 0, line: None })
     };
     let entries = videos.into_iter().enumerate().map(entry).collect::<Result<_>>()?;
     // Many convert the videos to MP4, or to folders of frames.
     let other_places = |usual: &str| [".mp4", ""].map(|ending| usual.replace(".webm", ending)).into();
-    Ok(Dataset::new(Listed { other_places, ..Listed::new(path, entries, options.root_for(path)?) })
-        .with_classes(classes))
+    Listed { other_places, ..Listed::new(path, entries, root) }.into_dataset(classes, options)
 }

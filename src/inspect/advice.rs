@@ -1,11 +1,32 @@
-use super::Spread;
 use super::check::{likely_kind, open_as_expected};
+use super::{Report, Spread};
 use crate::dataset::Dataset;
 use crate::pipeline::Pipeline;
 use crate::sample::InputKind;
 
 /// Beyond this many frames between key frames, most decoding is of frames that nobody asked for.
 const LONG_GOP: usize = 64;
+
+/// Points out classes whose numbers may not be what the user expects.
+pub fn label_advice(dataset: &Dataset, report: &Report) -> Vec<String> {
+    let Some(classes) = dataset.classes().filter(|classes| classes.is_inferred()) else { return Vec::new() };
+    let mut advice = Vec::new();
+    let are_numbers = classes.names().all(|name| name.parse::<u32>().is_ok());
+    let misplaced = (0..).zip(classes.names()).find(|&(class, name): &(u32, &str)| name.parse() != Ok(class));
+    if let Some((class, name)) = misplaced.filter(|_| are_numbers) {
+        advice.push(format!(
+            "the classes' names are numbers, but are sorted as text, so `{name}` is class {class}; to number them otherwise, name a label map with `--classes`"
+        ));
+    }
+    let mut unused = (0..).zip(classes.names()).filter(|(class, _)| !report.classes.contains_key(class));
+    if let Some((_, name)) = unused.next() {
+        advice.push(format!(
+            "{} of the classes, such as `{name}`, have no good sample here",
+            unused.count() + 1
+        ));
+    }
+    advice
+}
 
 /// Says when packing would pay, and when the pipeline enlarges frames that packing has shrunk.
 /// It opens up to `files` records, spread over the data set, and passes over any that are bad.

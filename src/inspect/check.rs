@@ -28,6 +28,10 @@ pub struct Report {
     pub height: Option<Spread>,
     /// How many good ones each class has.
     pub classes: BTreeMap<u32, usize>,
+    /// Where the numbers of the classes come from, if they have names.
+    pub numbering: Option<String>,
+    /// How many files in class folders were taken for thumbnails and the like.
+    pub passed_over: usize,
 }
 
 /// A record that cannot be used.
@@ -106,6 +110,8 @@ pub fn check(
         width: Spread::of(good().filter_map(|facts| Some(facts.size?.width))),
         height: Spread::of(good().filter_map(|facts| Some(facts.size?.height))),
         classes: BTreeMap::new(),
+        numbering: dataset.classes().map(|classes| classes.numbering().to_string()),
+        passed_over: dataset.passed_over(),
     };
     good().flat_map(|facts| &facts.classes).for_each(|&class| *report.classes.entry(class).or_default() += 1);
     Ok(report)

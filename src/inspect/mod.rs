@@ -8,7 +8,7 @@ mod drawing;
 mod preview;
 mod reach;
 
-pub use advice::packing_advice;
+pub use advice::{label_advice, packing_advice};
 pub use check::{BadSample, Report, Spread, check};
 #[cfg(feature = "image")]
 pub use preview::preview;

@@ -105,9 +105,11 @@ impl Found {
                 frame_names(&mut dataset)?;
                 source["format"] =
                     if dataset.or("with_offset", false)? { "frames-offset" } else { "frames" }.into();
+                source["multi_label"] = has_several.then_some(true).into();
             }
             "AudioDataset" | "AudioFeatureDataset" => {
                 source["format"] = "audio".into();
+                source["multi_label"] = has_several.then_some(true).into();
                 source["default_extension"] =
                     dataset.or("suffix", ".npy".to_owned())?.trim_start_matches('.').into();
             }
