@@ -1,35 +1,44 @@
 //! Re-encoding a data set so that it reads fast.
+//!
+//! People remove their originals once they are packed. So pack replaces a file only with a finished copy of
+//! the same source, and deletes nothing but its own temporary files.
 
+mod copy;
 mod folder;
+mod job;
+mod listing;
+mod lock;
 mod naming;
 mod photo;
 mod settings;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use folder::{OutputFolder, ShardRecord};
-use naming::{Job, Kind};
+use folder::OutputFolder;
+use job::{Job, Target};
+use listing::{NewList, OldList};
+use naming::Plan;
 pub use settings::{PackOptions, Tradeoff};
 
-use crate::dataset::{Dataset, write_list};
-use crate::error::{Error, Result};
-use crate::media::{FrameFolder, FrameSource, Origin, PackRecord, Video, VideoOutput, write_evenly};
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, bail};
+use crate::loader::Shard;
 use crate::parallel::for_each_index;
 use crate::pipeline::catching_panics;
-use crate::sample::{Input, Record};
 
 /// What [`pack`] did.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Packed {
     /// Files that this call wrote.
     pub written: usize,
     /// Files that an earlier call had written from the same source and settings.
     pub kept: usize,
-    /// The errors of this shard's bad files, which the list leaves out.
+    /// The errors of this shard's bad files. The list leaves them out, unless it has an earlier copy.
     pub bad: Vec<Error>,
-    /// The new list, once every shard has finished.
+    /// The new list, once every shard has finished and if anything could be packed.
     pub list: Option<PathBuf>,
 }
 
@@ -37,6 +46,7 @@ pub struct Packed {
 /// and folders of frames become MP4 files, photos JPEG files, and `list.txt` names them all.
 ///
 /// Each file appears whole or not at all, and calling again continues where the last call stopped.
+/// A folder that holds another list, or another file where a copy belongs, is refused before any work.
 /// `progress` is told how many of this shard's files are done, and out of how many.
 pub fn pack(
     dataset: &Dataset,
@@ -44,97 +54,85 @@ pub fn pack(
     options: &PackOptions,
     progress: impl Fn(usize, usize) + Sync,
 ) -> Result<Packed> {
+    let path = folder.as_ref();
     options.check()?;
-    let plan = naming::plan(dataset, options)?;
-    let folder = OutputFolder::open(folder.as_ref(), &plan, options.shard)?;
+    let old_list = OldList::read(path)?;
+    let plan = Plan::new(dataset, path, &old_list, options)?;
+    check_sources(&plan, dataset, path)?;
+    NewList::new(dataset, &plan, path, &HashSet::new(), &old_list)?
+        .check_against(&old_list, dataset, &plan)?;
     let own: Vec<usize> =
         (options.shard.rank()..plan.jobs.len()).step_by(options.shard.world_size()).collect();
+    let targets = for_each_index(own.len(), options.workers, |at| checked_target(&plan.jobs[own[at]], path))?;
+
+    let folder = OutputFolder::open(path, options.shard)?;
     let done = AtomicUsize::new(0);
     progress(0, own.len());
-    let outcomes = for_each_index(own.len(), options.workers, |at| {
+    let failures = for_each_index(own.len(), options.workers, |at| {
         let job = &plan.jobs[own[at]];
-        let outcome = catching_panics(|| pack_one(job, &folder, options));
+        let outcome = match targets[at] {
+            Target::Done => Ok(()),
+            _ => catching_panics(|| copy::write(job, &folder, options)),
+        };
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, own.len());
         match outcome {
+            Ok(()) => Ok(None),
             Err(error) if error.is_bad_sample() => {
-                Ok(Err(dataset.locate(job.record, error.at(job.source.display()))))
+                Ok(Some(dataset.locate(job.record, error.at(job.source.display()))))
             }
-            outcome => outcome.map(Ok).map_err(|error| error.at(folder.path.join(&job.name).display())),
+            Err(error) => Err(error.at(path.join(&job.name).display())),
         }
     })?;
 
-    let bad_jobs =
-        own.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_err()).map(|(&job, _)| job).collect();
-    let list = folder.finish_shard(ShardRecord::new(&plan, bad_jobs))?.map(|bad_jobs| {
-        let packed = plan.job_of_record.iter().enumerate().filter(|(_, job)| !bad_jobs.contains(job)).map(
-            |(index, &job)| {
-                let Record { label, boxes, .. } = dataset.record(index)?;
-                Ok(Record {
-                    label,
-                    boxes,
-                    ..Record::new(Input::File(folder.path.join(&plan.jobs[job].name).into()))
-                })
-            },
-        );
-        write_list(&folder.list(), packed).map(|()| folder.list())
-    });
-    let count = |wrote: bool| outcomes.iter().flatten().filter(|&&own| own == wrote).count();
-    Ok(Packed {
-        written: count(true),
-        kept: count(false),
-        list: list.transpose()?,
-        bad: outcomes.into_iter().filter_map(Result::err).collect(),
-    })
-}
-
-/// Whether the file had to be written.
-fn pack_one(job: &Job, folder: &OutputFolder, options: &PackOptions) -> Result<bool> {
-    let (origin, target) = (Origin::from(&job.source), folder.path.join(&job.name));
-    let existing = match job.kind {
-        _ if target.is_symlink() => None,
-        Kind::Photo => Origin::from(&target).head(4096).ok().and_then(|head| PackRecord::find(&head)),
-        _ => Video::pack_record_of(&(&target).into())?,
-    };
-    if existing.is_some_and(|record| record.stamp == job.stamp) {
-        return Ok(false);
-    }
-    let written = match job.kind {
-        Kind::Photo => photo::repack(&origin, &job.stamp, options).and_then(|bytes| {
-            folder.write(&job.name, |mut file| {
-                std::io::Write::write_all(&mut file, &bytes).map_err(crate::media::unwritable)
-            })
-        }),
-        Kind::Video => Video::open_unnamed(&origin, Default::default()).and_then(|mut video| {
-            with_output(&mut video, job, options, |video, output| {
-                folder.write(&job.name, |file| video.write_copy(file, output, options.sound))
-            })
-        }),
-        Kind::Frames { offset, count } => {
-            FrameFolder::open(&job.source, offset, count, false, &options.image).and_then(|mut frames| {
-                with_output(&mut frames, job, options, |frames, output| {
-                    folder.write(&job.name, |file| write_evenly(frames, options.frame_rate, file, output))
-                })
-            })
+    let mut packed = Packed::default();
+    let mut bad_jobs = Vec::new();
+    for (at, failure) in failures.into_iter().enumerate() {
+        match failure {
+            Some(error) => {
+                packed.bad.push(error);
+                bad_jobs.push(own[at]);
+            }
+            None if targets[at] == Target::Done => packed.kept += 1,
+            None => packed.written += 1,
         }
-    };
-    // A copy of what the source used to be must not pass for this one.
-    written.map(|()| true).inspect_err(|_| folder.discard(&job.name))
+    }
+    if options.shard == Shard::WHOLE && bad_jobs.len() == own.len() {
+        return Ok(packed);
+    }
+    if let Some(failed) =
+        folder.finish_shard(&plan.stamp, bad_jobs)?.filter(|failed| failed.len() < plan.jobs.len())
+    {
+        // Another run may have written a list in the meantime.
+        let old_list = OldList::read(path)?;
+        NewList::new(dataset, &plan, path, &HashSet::new(), &old_list)?
+            .check_against(&old_list, dataset, &plan)?;
+        packed.list = Some(NewList::new(dataset, &plan, path, &failed, &old_list)?.write(&folder)?);
+    }
+    Ok(packed)
 }
 
-/// Calls `write` with the size, the encoder's settings and the record of the source's packed video.
-fn with_output<S: FrameSource>(
-    source: &mut S,
-    job: &Job,
-    options: &PackOptions,
-    write: impl FnOnce(&mut S, &VideoOutput) -> Result<()>,
-) -> Result<()> {
-    let (preset, parameters) = options.x264();
-    let record = PackRecord::new(source.original_size().unwrap_or(source.size()), &job.stamp).to_json();
-    let output = VideoOutput {
-        size: options.packed_size(source.size()),
-        x264: (preset, &parameters),
-        is_lossless: options.tradeoff == Tradeoff::Lossless,
-        comment: &record,
-    };
-    write(source, &output)
+fn check_sources(plan: &Plan, dataset: &Dataset, folder: &Path) -> Result<()> {
+    if let Some(first) = plan.jobs.first().filter(|_| plan.jobs.iter().all(|job| job.identity.is_none())) {
+        let cause = "neither this nor any other source can be read, so nothing was changed; if the list's paths are relative to another folder, name it with --root";
+        return Err(dataset.locate(first.record, Error::config(cause).at(first.source.display())));
+    }
+    if let Ok(real) = folder.canonicalize()
+        && let Some(job) = plan.jobs.iter().find(|job| job.real_source.starts_with(&real))
+    {
+        bail!(
+            config,
+            "{}: the output folder holds the source {}; choose one that holds none",
+            folder.display(),
+            job.source.display()
+        );
+    }
+    Ok(())
+}
+
+fn checked_target(job: &Job, folder: &Path) -> Result<Target> {
+    match job.target(folder)? {
+        // A source that is gone will fail by itself, and what may be its copy stays.
+        Target::Foreign if job.identity.is_some() => Err(job.refusal(folder)),
+        target => Ok(target),
+    }
 }

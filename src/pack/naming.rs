@@ -1,39 +1,17 @@
 //! Which files to write, and under which names.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::job::{Job, Kind, record_in};
+use super::listing::OldList;
 use super::{PackOptions, Tradeoff};
 use crate::dataset::Dataset;
-use crate::error::{Error, Result};
-use crate::media::{FrameFolder, Image, PoseFile};
+use crate::error::Result;
 use crate::parallel::for_each_index;
-use crate::sample::Input;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
-    Video,
-    Photo,
-    Frames { offset: usize, count: Option<usize> },
-}
-
-/// One file to write. Records that name the same source share it.
-pub(super) struct Job {
-    /// The first record that names it.
-    pub record: usize,
-    /// As the list names it, and with every link and `..` resolved.
-    pub source: PathBuf,
-    pub real_source: PathBuf,
-    pub kind: Kind,
-    /// Relative to the output folder, with only plain components.
-    pub name: PathBuf,
-    /// Changes when the source or the settings do.
-    pub stamp: String,
-}
 
 pub(super) struct Plan {
     pub jobs: Vec<Job>,
@@ -42,80 +20,48 @@ pub(super) struct Plan {
     pub stamp: String,
 }
 
-pub(super) fn plan(dataset: &Dataset, options: &PackOptions) -> Result<Plan> {
-    let settings = options.identity();
-    let sources =
-        for_each_index(dataset.len(), options.workers, |index| describe(dataset, index, options, &settings))?;
-    let mut jobs = IndexMap::new();
-    let job_of_record = sources.into_iter().map(|job| {
-        let entry = jobs.entry((job.real_source.clone(), job.kind));
-        (entry.index(), entry.or_insert(job)).0
-    });
-    let job_of_record = job_of_record.collect();
-    let mut jobs: Vec<Job> = jobs.into_values().collect();
-    assign_names(&mut jobs, options);
-
-    let mut stamp = Xxh3::new();
-    jobs.iter().for_each(|job| {
-        stamp.update(&[job.name.as_os_str().as_encoded_bytes(), job.stamp.as_bytes()].concat())
-    });
-    Ok(Plan { jobs, job_of_record, stamp: format!("{:016x}", stamp.digest()) })
-}
-
-fn describe(dataset: &Dataset, index: usize, options: &PackOptions, settings: &str) -> Result<Job> {
-    let record = dataset.record(index)?;
-    let is_media = matches!(record.input, Input::File(_)) && !record.meta.contains_key("timestamp");
-    let source = match record.input.path() {
-        Some(path) if is_media && (path.is_dir() || !PoseFile::is_likely(path)?) => path,
-        _ => {
-            let error = Error::config("packing takes a list of videos, folders of frames or photos");
-            return Err(dataset.locate(index, error.at(&record.input)));
+impl Plan {
+    pub fn new(dataset: &Dataset, folder: &Path, old_list: &OldList, options: &PackOptions) -> Result<Self> {
+        let mut jobs = IndexMap::new();
+        let mut job_of_record = Vec::new();
+        for job in for_each_index(dataset.len(), options.workers, |index| Job::new(dataset, index, options))?
+        {
+            let entry = jobs.entry((job.real_source.clone(), job.kind));
+            job_of_record.push(entry.index());
+            entry.or_insert(job);
         }
-    };
-    let kind = match source.is_dir() {
-        true => Kind::Frames {
-            offset: record.count("offset")?.unwrap_or(0),
-            count: record.count("total_frames")?,
-        },
-        false if Image::is_likely(source)? => Kind::Photo,
-        false => Kind::Video,
-    };
-    let files = match kind {
-        Kind::Frames { offset, count } => FrameFolder::open(source, offset, count, false, &options.image)
-            .map(|frames| frames.files().collect())
-            .unwrap_or_default(),
-        _ => vec![source.to_owned()],
-    };
-    let state = |file: &PathBuf| {
-        file.metadata()
-            .ok()
-            .map(|own| (own.len(), own.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok())))
-    };
-    let states: Vec<_> =
-        files.iter().map(|file| (file.file_name().map(|name| name.to_string_lossy()), state(file))).collect();
-    let stamp = format!("{:016x}", xxh3_64(serde_json::json!([settings, states]).to_string().as_bytes()));
-    let real_source = source.canonicalize().unwrap_or_else(|_| plain_components(source));
-    Ok(Job {
-        record: index,
-        source: source.to_owned(),
-        real_source,
-        kind,
-        name: plain_components(source),
-        stamp,
-    })
+        let mut jobs: Vec<Job> = jobs.into_values().collect();
+        assign_names(&mut jobs, options);
+        keep_earlier_names(&mut jobs, folder, old_list)?;
+
+        let mut stamp = Xxh3::new();
+        for job in &jobs {
+            stamp.update(job.name.as_os_str().as_encoded_bytes());
+            stamp.update(job.stamp.as_bytes());
+        }
+        Ok(Self { jobs, job_of_record, stamp: format!("{:016x}", stamp.digest()) })
+    }
 }
 
-/// The absolute path without its root, and with `..` resolved by name alone.
-fn plain_components(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-        match component {
-            Component::Normal(name) => plain.push(name),
-            Component::ParentDir => _ = plain.pop(),
-            _ => {}
+/// Names depend on the whole list, so they shift when it grows or shrinks. A copy that is done keeps its own.
+fn keep_earlier_names(jobs: &mut [Job], folder: &Path, old_list: &OldList) -> Result<()> {
+    let planned: HashSet<&PathBuf> = jobs.iter().map(|job| &job.name).collect();
+    let is_inside =
+        |name: &PathBuf| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+    let mut earlier = HashMap::new();
+    for name in old_list.entries.keys().filter(|name| !planned.contains(name) && is_inside(name)) {
+        if let Some(record) = record_in(&folder.join(name))? {
+            earlier.insert((record.stamp, record.source.map(|source| source.path)), name);
         }
     }
-    plain
+    for job in jobs {
+        let Some(identity) = &job.identity else { continue };
+        let keys = [Some(identity.path.clone()), None].map(|path| (job.stamp.clone(), path));
+        if let Some(name) = keys.iter().find_map(|key| earlier.remove(key)) {
+            job.name.clone_from(name);
+        }
+    }
+    Ok(())
 }
 
 /// Each source keeps its path below the folder that all share, with a new extension. Where names
@@ -142,7 +88,8 @@ fn assign_names(jobs: &mut [Job], options: &PackOptions) {
         PathBuf::from(name)
     };
     let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-    let (mut uses, mut folders) = (HashMap::<String, usize>::new(), HashSet::new());
+    let mut uses = HashMap::<String, usize>::new();
+    let mut folders = HashSet::new();
     for name in jobs.iter().map(|job| renamed(job, "")) {
         *uses.entry(folded(&name)).or_default() += 1;
         folders.extend(name.ancestors().skip(1).map(folded));

@@ -1,15 +1,38 @@
+use std::io::Cursor;
+use std::path::Path;
+
+use image::AnimationDecoder;
+use image::codecs::gif::GifDecoder;
+
+use super::job::{Job, unless_bad};
 use super::{PackOptions, Tradeoff};
 use crate::error::Result;
 use crate::geometry::Filter;
-use crate::limits::MAX_IMAGE_FILE_BYTES;
+use crate::limits::{MAX_IMAGE_FILE_BYTES, MAX_PIXELS};
 use crate::media::{Image, Origin, PackRecord, encode_jpeg, encode_png};
 use crate::sample::layout::Layout;
 use crate::sample::{Encoded, Frames};
 
+/// Whether the file is a GIF of one frame, whose copy must still read as an image.
+pub(super) fn is_still_gif(path: &Path) -> Result<bool> {
+    let origin = Origin::from(path);
+    let is_still = || {
+        if origin.head(4)? != b"GIF8" {
+            return Ok(false);
+        }
+        let decoder = GifDecoder::new(Cursor::new(origin.read(MAX_IMAGE_FILE_BYTES)?));
+        let is_small =
+            |decoder: &GifDecoder<_>| image::ImageDecoder::total_bytes(decoder) <= 4 * MAX_PIXELS as u64;
+        Ok(decoder.is_ok_and(|decoder| is_small(&decoder) && decoder.into_frames().take(2).count() == 1))
+    };
+    Ok(unless_bad(is_still())?.unwrap_or(false))
+}
+
 /// The photo upright and shrunk, with its record as a comment. Boxes are shares of it, so they stay right.
-pub(super) fn repack(origin: &Origin, stamp: &str, options: &PackOptions) -> Result<Vec<u8>> {
+pub(super) fn repack(origin: &Origin, job: &Job, options: &PackOptions) -> Result<Vec<u8>> {
     let image = Image::open_unnamed(origin, &options.image)?;
-    let (record, size) = (PackRecord::new(image.size(), stamp).to_json(), options.shrunk_size(image.size()));
+    let record = PackRecord::new(image.size(), &job.stamp, job.identity.clone()).to_json();
+    let size = options.shrunk_size(image.size());
     let is_ready = image.is_upright_jpeg() && size == image.size();
     let mut frames = Frames::encoded(&Encoded::new(Box::new(image)), Layout::hwc());
     frames.resize(size, Filter::BicubicAntialiased)?;

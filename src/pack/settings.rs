@@ -96,16 +96,19 @@ impl PackOptions {
         Size::new(even(size.height), even(size.width))
     }
 
-    /// Everything that decides what the files hold.
+    /// Everything that decides what the files hold. Packed files hold its hash, so a new setting may appear
+    /// here only where it is not at its default.
     pub(super) fn identity(&self) -> String {
-        serde_json::json!([
-            self.short_side,
-            self.tradeoff,
-            self.x264(),
-            self.sound,
-            self.frame_rate,
-            self.image
-        ])
-        .to_string()
+        let image = serde_json::json!({
+            "exif_orientation": self.image.exif_orientation,
+            "reduced_decoding": self.image.reduced_decoding,
+            "allow_truncated": self.image.allow_truncated,
+            "frame_names": self.image.frame_names,
+            "first_frame": self.image.first_frame,
+            "cache_size": self.image.cache_size,
+            "cache_bytes": self.image.cache_bytes,
+        });
+        serde_json::json!([self.short_side, self.tradeoff, self.x264(), self.sound, self.frame_rate, image])
+            .to_string()
     }
 }
