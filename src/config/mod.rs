@@ -12,7 +12,7 @@ mod registry;
 mod top_level;
 mod yaml;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use dialect::{Dialect, GraphcoreImageNet};
 use node::Node;
@@ -64,6 +64,8 @@ pub struct Config {
     root: Node,
     options: TopLevel,
     registry: Registry,
+    /// The file that it was read from, and those that it inherits from.
+    files: Vec<PathBuf>,
 }
 
 /// How to read a config.
@@ -102,11 +104,30 @@ impl Config {
     pub fn load_with(path: impl AsRef<Path>, options: ConfigOptions) -> Result<Self> {
         let path = path.as_ref();
         let is_python = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
-        let tree = match is_python {
-            true => python::load(path, &options.parsed_overrides()?)?,
-            false => yaml::parse(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into())?,
+        let mut files = Vec::new();
+        let tree = if is_python {
+            python::load(path, &options.parsed_overrides()?, &mut files)?
+        } else {
+            files.push(path.to_owned());
+            yaml::parse(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into())?
         };
-        Self::from_tree(tree, options, is_python)
+        Ok(Self { files, ..Self::from_tree(tree, options, is_python)? })
+    }
+
+    /// Refuses an output that would replace the config, one of its bases, or any file that it names.
+    pub fn check_output(&self, output: &Path) -> Result<()> {
+        use serde_json::Value;
+        let mut files = self.files.clone();
+        let mut values = vec![self.root.to_json()];
+        while let Some(value) = values.pop() {
+            match value {
+                Value::String(text) => files.push(text.into()),
+                Value::Array(items) => values.extend(items),
+                Value::Object(map) => values.extend(map.into_values()),
+                _ => {}
+            }
+        }
+        crate::media::check_output(output, files)
     }
 
     /// Reads YAML or JSON text.
@@ -139,7 +160,7 @@ impl Config {
         }
         let (root, registry) =
             (dialect::translate(&tree, options.dialect, is_python, &options.registry)?, options.registry);
-        let config = Self { options: root.parse("the config")?, root, registry };
+        let config = Self { options: root.parse("the config")?, root, registry, files: Vec::new() };
         if config.splits().is_empty() {
             return Err(tree.error("the config has no pipeline: expected `pipeline:`, `train:`, `val:` or `test:`, or a data set that has one"));
         }

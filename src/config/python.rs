@@ -10,16 +10,17 @@ use crate::media::read_text;
 
 const MAX_FILES: usize = 64;
 
-/// `variables` replace the values that any of the files assign to those names.
-pub(super) fn load(path: &Path, variables: &[(String, Node)]) -> Result<Node> {
-    load_within(path, variables, &mut Vec::new(), &mut 0)
+/// `variables` replace the values that any of the files assign to those names. `files` gets each
+/// file that is read.
+pub(super) fn load(path: &Path, variables: &[(String, Node)], files: &mut Vec<PathBuf>) -> Result<Node> {
+    load_within(path, variables, &mut Vec::new(), files)
 }
 
 fn load_within(
     path: &Path,
     variables: &[(String, Node)],
     children: &mut Vec<PathBuf>,
-    files: &mut usize,
+    files: &mut Vec<PathBuf>,
 ) -> Result<Node> {
     let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     ensure!(
@@ -28,8 +29,8 @@ fn load_within(
         "{} inherits from itself through `_base_`",
         path.display()
     );
-    *files += 1;
-    ensure!(*files <= MAX_FILES, config, "`_base_` leads to more than {MAX_FILES} files");
+    files.push(path.to_owned());
+    ensure!(files.len() <= MAX_FILES, config, "`_base_` leads to more than {MAX_FILES} files");
     let own = evaluate(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into(), variables)?;
     let Some(bases) = own.get("_base_") else { return Ok(own) };
 

@@ -1,7 +1,7 @@
 //! Arguments that several commands take.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clipwick::{
     AvaOptions, Config, ConfigOptions, Dataset, Dialect, Error, InputKind, Label, ListFormat, ListOptions,
@@ -42,8 +42,11 @@ impl ConfigArguments {
         Ok((config, split))
     }
 
-    pub fn pipeline(&self) -> Result<Pipeline> {
-        self.load().and_then(|(config, split)| config.pipeline(split))
+    /// The pipeline, for a command that will write `output`.
+    pub fn pipeline(&self, output: &Path) -> Result<Pipeline> {
+        let (config, split) = self.load()?;
+        config.check_output(output)?;
+        config.pipeline(split)
     }
 }
 
@@ -67,6 +70,18 @@ pub struct ListArguments {
     /// How many classes there are
     #[arg(long, requires = "list")]
     class_count: Option<usize>,
+    /// Give multi-hot labels even if no line has several
+    #[arg(long, requires = "list")]
+    multi_label: bool,
+    /// The column of a table that names the files [default: found by its name]
+    #[arg(long, value_name = "NAME", requires = "list")]
+    path_column: Option<String>,
+    /// The column of a table that holds the labels, or none [default: found by its name]
+    #[arg(long, value_name = "NAME", requires = "list")]
+    label_column: Option<String>,
+    /// Read whole files although the table has columns that look like times
+    #[arg(long, requires = "list")]
+    whole_videos: bool,
     /// A regular expression for what separates the columns
     #[arg(long, requires = "list")]
     delimiter: Option<String>,
@@ -83,40 +98,29 @@ pub struct ListArguments {
 
 impl ListArguments {
     pub fn dataset(self, config: Option<&(Config, Split)>) -> Result<Dataset> {
-        let Self {
-            list,
-            list_format: format,
-            root,
-            part,
-            classes,
-            class_count,
-            delimiter,
-            default_extension,
-            exclude,
-            proposals,
-        } = self;
-        let Some(list) = list else {
+        let Some(list) = self.list else {
             let (config, split) = config.ok_or_else(|| Error::config("name the data with --list"))?;
             return config.dataset(*split).map_err(|error| error.at("without --list"));
         };
-        let pose = config
-            .map(|(config, split)| config.pipeline(*split))
-            .transpose()?
-            .map(|pipeline| pipeline.pose_options().clone());
-        let (pose, ava) = (pose.unwrap_or_default(), AvaOptions { proposals, ..AvaOptions::default() });
-        let options = ListOptions {
-            format,
-            root,
-            part,
-            classes,
-            class_count,
-            delimiter,
-            default_extension,
-            exclude,
-            pose,
-            ava,
+        let mut options = ListOptions {
+            format: self.list_format,
+            root: self.root,
+            part: self.part,
+            classes: self.classes,
+            class_count: self.class_count,
+            multi_label: self.multi_label,
+            path_column: self.path_column,
+            label_column: self.label_column,
+            whole_videos: self.whole_videos,
+            delimiter: self.delimiter,
+            default_extension: self.default_extension,
+            exclude: self.exclude,
+            ava: AvaOptions { proposals: self.proposals, ..AvaOptions::default() },
             ..ListOptions::default()
         };
+        if let Some((config, split)) = config {
+            options.pose = config.pipeline(*split)?.pose_options().clone();
+        }
         let dataset = Dataset::from_list_with(&list, &options)?;
         if dataset.is_empty() {
             Err(Error::config("the list is empty").at(list.display()))
@@ -158,14 +162,18 @@ pub struct InputArguments {
 }
 
 impl InputArguments {
-    pub fn record(self, pipeline: &Pipeline) -> Result<Record> {
+    /// The record, for a command that will write `output`.
+    pub fn record(self, pipeline: &Pipeline, output: &Path) -> Result<Record> {
+        clipwick::check_output(output, [&self.input])?;
         let mut record = if matches!(pipeline.input_kind(), InputKind::Pose | InputKind::VideoAndPose) {
             let options = ListOptions {
                 root: self.root,
                 pose: pipeline.pose_options().clone(),
                 ..ListOptions::default()
             };
-            Dataset::from_poses(&self.input, &options)?
+            let dataset = Dataset::from_poses(&self.input, &options)?;
+            dataset.check_output(output)?;
+            dataset
                 .record(self.index)
                 .map_err(|error| if error.is_config() { error.at(self.input.display()) } else { error })?
         } else if self.index > 0 {

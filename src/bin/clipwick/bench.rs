@@ -39,6 +39,10 @@ impl Bench {
         let config = self.config.load()?;
         let pipeline = config.0.pipeline_builder(config.1)?.without_cache().build()?;
         let dataset = self.list.dataset(Some(&config))?;
+        if let Some(trace) = &self.trace {
+            config.0.check_output(trace)?;
+            dataset.check_output(trace)?;
+        }
         let samples = self.samples.map_or(dataset.len(), usize::from);
         let loader = Loader::builder(dataset, pipeline.clone())
             .batch_size(4)

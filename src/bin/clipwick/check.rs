@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use clipwick::inspect::{Report, Spread, check, packing_advice};
-use clipwick::{Dataset, Error, Result, write_list};
+use clipwick::inspect::{Report, Spread, check, label_advice, packing_advice};
+use clipwick::{Dataset, Error, Result, check_writable, write_list};
 
 use crate::arguments::{ConfigArguments, ListArguments, Workers};
 use crate::terminal::{plain, print, print_json, progress};
@@ -29,10 +29,17 @@ impl Check {
         let config = self.config.as_ref().map(ConfigArguments::load).transpose()?;
         let pipeline = config.as_ref().map(|(config, split)| config.pipeline(*split)).transpose()?;
         let dataset = self.list.dataset(config.as_ref())?;
+        if let Some(path) = &self.clean_list {
+            check_writable(path, &dataset)?;
+            if let Some((config, _)) = &config {
+                config.check_output(path)?;
+            }
+        }
         let bar = progress(dataset.len());
         let report = check(&dataset, pipeline.as_ref(), self.workers.count(), || bar.inc(1))?;
         drop(bar);
-        let advice = packing_advice(&dataset, pipeline.as_ref(), 16);
+        let mut advice = label_advice(&dataset, &report);
+        advice.extend(packing_advice(&dataset, pipeline.as_ref(), 16));
         if self.json {
             let mut json = serde_json::json!(report);
             json["advice"] = advice.into();
@@ -40,10 +47,11 @@ impl Check {
         } else {
             print_report(&report, &dataset, &advice)?;
         }
-        if let Some(path) = &self.clean_list {
+        // With a wrong root every sample is bad, and an empty list would replace a good one.
+        if let Some(path) = self.clean_list.as_ref().filter(|_| report.bad.len() < report.samples) {
             let good = (0..dataset.len())
                 .filter(|index| report.bad.binary_search_by_key(index, |bad| bad.index).is_err());
-            write_list(path, good.map(|index| dataset.record(index)))?;
+            write_list(path, &dataset.subset(good)?)?;
         }
         match report.bad.len() {
             0 => Ok(()),
@@ -83,5 +91,14 @@ fn print_report(report: &Report, dataset: &Dataset, advice: &[String]) -> Result
             describe(commonest)
         ))?;
     }
-    advice.iter().try_for_each(|advice| print(format_args!("note: {advice}")))
+    if let Some(numbering) = &report.numbering {
+        print(format_args!("classes are numbered {}", plain(numbering)))?;
+    }
+    if report.passed_over > 0 {
+        print(format_args!(
+            "passed over {} thumbnails and other files that are no samples",
+            report.passed_over
+        ))?;
+    }
+    advice.iter().try_for_each(|advice| print(format_args!("note: {}", plain(advice))))
 }

@@ -19,9 +19,11 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self) -> Result<()> {
-        let yaml = self.config.load()?.0.to_yaml();
+        let (config, _) = self.config.load()?;
+        let yaml = config.to_yaml();
         match &self.output {
             Some(path) => {
+                config.check_output(path)?;
                 write_atomically(path, |file| file.write_all(yaml.as_bytes()).map_err(Error::system))
             }
             None => print(yaml.trim_end()),

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clipwick::{Result, Video, save_tensors};
+use clipwick::{Result, Video, check_output, save_tensors};
 
 use crate::arguments::VideoArguments;
 
@@ -29,6 +29,7 @@ fn seconds(text: &str) -> Result<Duration, Box<dyn std::error::Error + Send + Sy
 
 impl Frames {
     pub fn run(self) -> Result<()> {
+        check_output(&self.output, [&self.file])?;
         let mut video = Video::open_with(&self.file, self.video.options())?;
         let frames =
             if self.times.is_empty() { video.frames(&self.indices) } else { video.frames_at(&self.times) }?;

@@ -59,15 +59,18 @@ impl Pack {
             shard: self.shard.unwrap_or(Shard::WHOLE),
             workers: self.workers.count(),
         };
-        let (dataset, bar) = (self.list.dataset(None)?, progress(0));
+        let dataset = self.list.dataset(None)?;
+        let bar = progress(0);
         let packed = pack(&dataset, &self.output, &options, |done, total| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         })?;
         drop(bar);
-        let list = packed.list.map_or("list.txt appears when every shard has finished".to_owned(), |list| {
-            format!("the list is {}", plain(list.display()))
-        });
+        let list = match packed.list {
+            Some(list) => format!("the list is {}", plain(list.display())),
+            None if options.shard == Shard::WHOLE => "nothing was changed".to_owned(),
+            None => "list.txt appears when every shard has finished".to_owned(),
+        };
         print(format_args!(
             "{} written, {} already done, {} bad; {list}",
             packed.written,

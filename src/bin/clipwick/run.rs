@@ -25,8 +25,8 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let pipeline = self.config.pipeline()?.device(open_device(&self.device)?);
-        let output = pipeline.run(self.input.record(&pipeline)?, self.seed)?;
+        let pipeline = self.config.pipeline(&self.output)?.device(open_device(&self.device)?);
+        let output = pipeline.run(self.input.record(&pipeline, &self.output)?, self.seed)?;
         if let Some(count) = output.meta().get("non_finite_joints") {
             report("warning", format_args!("{count} joints were not finite, and were made missing"));
         }
