@@ -1,4 +1,4 @@
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use clipwick::candle::{self, Device, Tensor};
 use clipwick::{Config, Split, Video};
@@ -137,24 +137,6 @@ fn a_closed_pipe_changes_neither_the_status_nor_the_files() {
     assert!(std::fs::read_to_string(folder.path("clean.txt")).unwrap().ends_with("wave.mp4 1\n"));
 }
 
-#[cfg(unix)]
-#[test]
-fn ctrl_c_leaves_no_unfinished_file() {
-    let folder = Folder::new();
-    folder.ffmpeg("-f lavfi -i testsrc2=s=320x256:d=20 -preset ultrafast -pix_fmt yuv420p long.mp4");
-    folder.write("list.txt", "long.mp4 0\n");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clipwick"));
-    command.current_dir(folder.path("")).args(["pack", "--list", "list.txt", "-o", "out"]);
-    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-    while !folder.path("out/long.mp4.part").exists() {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before it could be stopped");
-        std::thread::yield_now();
-    }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(folder.path("out").read_dir().unwrap().all(|entry| entry.unwrap().path().is_dir()));
-}
-
 #[test]
 fn names_and_labels_stay_text() {
     let (folder, odd) = (Folder::new(), "\u{1b}[2J\u{9b}\u{202e}\"");
@@ -168,7 +150,10 @@ fn names_and_labels_stay_text() {
         "{text}{json}"
     );
     assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["bad"][0]["path"], format!("{odd}.jpg"));
-    assert_eq!(std::fs::read_to_string(folder.path("clean.csv")).unwrap(), "./=1+1.jpg 0\n");
+    assert_eq!(
+        std::fs::read_to_string(folder.path("clean.csv")).unwrap(),
+        format!("path,label,label_id\n./=1+1.jpg,\"{quoted}a\",0\n")
+    );
     succeed(&folder, "check --list clean.csv");
 }
 

@@ -10,10 +10,15 @@ mod device_threads;
 mod dialects;
 #[cfg(feature = "image")]
 mod image;
+mod labels;
 mod lists;
 mod loader;
 #[cfg(all(feature = "cli", feature = "video", feature = "image"))]
+mod outputs;
+#[cfg(all(feature = "cli", feature = "video", feature = "image"))]
 mod pack;
+#[cfg(all(feature = "cli", feature = "video", feature = "image"))]
+mod pack_safety;
 mod pose;
 mod resume;
 mod steps;
@@ -22,3 +27,4 @@ mod support;
 mod trace;
 #[cfg(feature = "video")]
 mod video;
+mod written_lists;

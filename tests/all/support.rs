@@ -1,5 +1,6 @@
 #![allow(dead_code, reason = "which tests are built depends on the features")]
 
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,6 +27,19 @@ impl Folder {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, content).unwrap();
         path
+    }
+
+    /// Every file below a folder in this one, with its bytes.
+    pub fn contents(&self, name: &str) -> BTreeMap<PathBuf, Vec<u8>> {
+        let mut files = BTreeMap::new();
+        let mut paths = vec![self.path(name)];
+        while let Some(path) = paths.pop() {
+            match path.read_dir() {
+                Ok(entries) => paths.extend(entries.flatten().map(|entry| entry.path())),
+                Err(_) => files.extend(std::fs::read(&path).ok().map(|bytes| (path, bytes))),
+            }
+        }
+        files
     }
 
     /// Runs the `ffmpeg` tool here, and gives its output.
