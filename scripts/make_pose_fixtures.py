@@ -1,5 +1,6 @@
 """Writes the pickles and arrays in tests/fixtures with Python's and NumPy's own writers."""
 import collections
+import datetime
 import pickle
 from pathlib import Path, PurePosixPath
 
@@ -24,7 +25,7 @@ def annotations() -> dict[str, object]:
     return {"split": {"val": ["nobody", "clip é1"]}, "annotations": samples}
 
 
-def unusual_annotations() -> dict[str, object]:
+def unusual_annotations() -> collections.UserDict:
     """Names, containers and labels in the forms that people's own scripts give them."""
     keypoint = counting(1, 3, 2, 2).astype("f4")
     transposed = keypoint.transpose(2, 0, 1, 3).copy().transpose(1, 2, 0, 3)
@@ -40,8 +41,8 @@ def unusual_annotations() -> dict[str, object]:
     split["numbers"] = np.array([7, long_id])
     split["set"] = frozenset([long_id + 1, "c"])
     split[1] = range(5, 9)
-    counts = collections.Counter("aab")
-    return collections.OrderedDict(split=split, annotations=np.array(samples, object), counts=counts)
+    notes = [collections.Counter("aab"), datetime.date(2020, 1, 2)]
+    return collections.UserDict(split=split, annotations=np.array(samples, object), notes=notes)
 
 
 def main() -> None:

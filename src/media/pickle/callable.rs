@@ -9,6 +9,10 @@ use crate::error::{Result, bail};
 pub(super) enum Callable {
     /// Any kind of `dict`. Its items mostly follow the call.
     Map,
+    /// addict's `Dict`, whose items are both its arguments and what follows.
+    EmptyMap,
+    /// `UserDict`, whose items are in its state.
+    UserMap,
     /// Any kind of list or set.
     List,
     Range,
@@ -18,6 +22,8 @@ pub(super) enum Callable {
     Encode,
     /// A type that is named but never called, such as a `defaultdict`'s factory.
     Uncalled,
+    /// A date or a time, which no reader asks for.
+    Unread,
     Reconstruct,
     Scalar,
     FromBuffer,
@@ -30,8 +36,14 @@ impl Callable {
         Ok(match (current_module.as_str(), name) {
             ("builtins", "dict")
             | ("collections", "OrderedDict" | "defaultdict" | "Counter")
-            | ("easydict", "EasyDict") => Self::Map,
-            ("builtins", "list" | "tuple" | "set" | "frozenset") | ("collections", "deque") => Self::List,
+            | ("easydict", "EasyDict")
+            | ("mmengine.config.config", "ConfigDict") => Self::Map,
+            ("addict.addict", "Dict") | ("mmcv.utils.config", "ConfigDict") => Self::EmptyMap,
+            ("collections", "UserDict") | ("UserDict", "IterableUserDict") => Self::UserMap,
+            ("datetime", "date" | "time" | "datetime" | "timedelta" | "timezone") => Self::Unread,
+            ("builtins", "list" | "tuple" | "set" | "frozenset")
+            | ("collections", "deque")
+            | ("torch", "Size") => Self::List,
             ("builtins", "range" | "xrange") => Self::Range,
             ("pathlib" | "pathlib._local", "PosixPath" | "PurePosixPath") => Self::Path,
             ("builtins", "bytes" | "bytearray") => Self::Bytes,
@@ -56,7 +68,9 @@ pub(super) fn call(pickle: &mut Pickle, callable: Id, arguments: Id) -> Result<O
     let &Object::Callable(callable) = pickle.value(callable).object() else { return Err(damaged()) };
     let arguments = pickle.short_tuple(arguments)?;
     match (callable, &arguments[..]) {
-        (Callable::Map, []) => Ok(Object::Map(Vec::new())),
+        (Callable::Map, []) | (Callable::EmptyMap, _) => Ok(Object::Map(Vec::new())),
+        (Callable::UserMap, []) => Ok(Object::Callable(Callable::UserMap)),
+        (Callable::Unread, _) => Ok(Object::Other),
         (Callable::Map, &[content]) => map(pickle, content),
         (Callable::List, []) => Ok(Object::List(Vec::new())),
         (Callable::List, &[content, ..]) => {
@@ -80,6 +94,20 @@ pub(super) fn call(pickle: &mut Pickle, callable: Id, arguments: Id) -> Result<O
         (Callable::FromBuffer, arguments) => numpy::from_buffer(pickle, arguments),
         _ => Err(damaged()),
     }
+}
+
+/// Gives an object the state that follows its call.
+pub(super) fn set_state(pickle: &mut Pickle, target: Id, state: Id) -> Result<()> {
+    pickle.objects[target as usize] = match pickle.value(target).object() {
+        // A map's state is its attributes, which are not its items.
+        Object::Map(_) => return Ok(()),
+        Object::Callable(Callable::UserMap) => {
+            let items = pickle.value(state).get("data").ok_or_else(damaged)?.id;
+            map(pickle, items)?
+        }
+        _ => numpy::with_state(pickle, target, state)?,
+    };
+    Ok(())
 }
 
 /// From another map, from a list of pairs, or empty from a `defaultdict`'s factory.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::callable::{Callable, call};
-use super::{Id, Object, Pickle, damaged, numpy};
+use super::callable::{Callable, call, set_state};
+use super::{Id, Object, Pickle, damaged};
 use crate::error::{Result, bail, ensure};
 use crate::limits::{MAX_PICKLE_OBJECTS, product_within};
 
@@ -109,11 +109,7 @@ impl Machine {
             }
             b'b' => {
                 let (state, target) = (self.pop()?, self.top()?);
-                // A map's state is its attributes, which are not its items.
-                if !matches!(self.pickle.objects[target as usize], Object::Map(_)) {
-                    self.pickle.objects[target as usize] =
-                        numpy::with_state(&mut self.pickle, target, state)?;
-                }
+                set_state(&mut self.pickle, target, state)?;
             }
             _ => bail!(
                 bad_sample,

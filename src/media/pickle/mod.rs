@@ -43,7 +43,7 @@ enum Object {
     Dtype(numpy::Dtype),
     /// Empty until its state is set.
     Array(Option<Box<Array>>),
-    /// An array of a type that is not read.
+    /// A date, or an array of a type that is not read.
     Other,
 }
 
