@@ -61,12 +61,9 @@ macro_rules! describe {
     };
 }
 
-/// Declares a folder's step files, exports their steps, and lists them for configs, with any other
-/// names that they answer to.
+/// Lists a folder's steps for configs, with any other names that they answer to.
 macro_rules! steps {
-    ($($file:ident::{$step:ident $(, $also:ident)*} $(or $($alias:literal),+)?;)+) => {
-        $(mod $file; pub use $file::{$step $(, $also)*};)+
-
+    ($($step:ident $(or $($alias:literal),+)?;)+) => {
         pub(super) const DECLARATIONS: &[$crate::transform::Declaration] =
             &[$($crate::transform::Declaration::of::<$step>(stringify!($step), &[$($($alias),+)?])),+];
     };

@@ -1,7 +1,15 @@
 //! Steps on audio features.
 
+mod audio_feature_selector;
+mod format_audio_shape;
+mod load_audio_feature;
+
+pub use audio_feature_selector::AudioFeatureSelector;
+pub use format_audio_shape::{AudioLayout, FormatAudioShape};
+pub use load_audio_feature::LoadAudioFeature;
+
 super::prelude::steps! {
-    load_audio_feature::{LoadAudioFeature};
-    audio_feature_selector::{AudioFeatureSelector};
-    format_audio_shape::{FormatAudioShape, AudioLayout};
+    LoadAudioFeature;
+    AudioFeatureSelector;
+    FormatAudioShape;
 }

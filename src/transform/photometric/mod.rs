@@ -1,14 +1,22 @@
 //! Steps that are not linear. Each renders what is pending as u8, and makes one draw for the whole clip.
 
+mod color_jitter;
 mod operation;
+mod pba;
 mod pba_policy;
+mod rand_augment;
+mod random_erasing;
 
+pub use color_jitter::ColorJitter;
 pub use operation::PbaOperation;
+pub use pba::Pba;
 pub use pba_policy::PbaPolicy;
+pub use rand_augment::{RandAugment, RandAugmentOperation};
+pub use random_erasing::{Erasure, RandomErasing};
 
 super::prelude::steps! {
-    color_jitter::{ColorJitter};
-    rand_augment::{RandAugment, RandAugmentOperation};
-    random_erasing::{RandomErasing, Erasure};
-    pba::{Pba} or "PbaAugment";
+    ColorJitter;
+    RandAugment;
+    RandomErasing;
+    Pba or "PbaAugment";
 }

@@ -1,8 +1,18 @@
 //! Steps that change values linearly, or change their type. They cost nothing of their own.
 
+mod cast;
+mod image_to_tensor;
+mod normalize;
+mod video_to_tensor;
+
+pub use cast::{Cast, NumberType};
+pub use image_to_tensor::ImageToTensor;
+pub use normalize::Normalize;
+pub use video_to_tensor::VideoToTensor;
+
 super::prelude::steps! {
-    video_to_tensor::{VideoToTensor};
-    image_to_tensor::{ImageToTensor};
-    normalize::{Normalize} or "NormalizeVideo";
-    cast::{Cast, NumberType};
+    VideoToTensor;
+    ImageToTensor;
+    Normalize or "NormalizeVideo";
+    Cast;
 }
