@@ -6,7 +6,7 @@ use crate::error::{Result, ensure};
 
 /// Turns the levels of one sample, or of a batch, into their values.
 #[derive(Clone)]
-pub(crate) struct Finish {
+pub(crate) struct DeviceNormalize {
     /// A scale and an offset for each channel of each sample.
     pub maps: Vec<[f32; 2]>,
     pub channels: usize,
@@ -15,7 +15,7 @@ pub(crate) struct Finish {
     pub dtype: DType,
 }
 
-impl Finish {
+impl DeviceNormalize {
     /// One for a batch, if its samples' channels lie alike.
     pub fn stack(all: &[&Self]) -> Option<Self> {
         let (first, kind) = (all.first()?, |own: &Self| (own.channels, own.run, own.dtype));

@@ -16,7 +16,7 @@ mod upload;
 
 pub(crate) use batch_buffer::BatchBuffer;
 pub(crate) use buffer::{HostBuffer, zeroed};
-pub(crate) use finish::Finish;
+pub(crate) use finish::DeviceNormalize;
 pub use open::open_device;
 pub use recycler::Recycler;
 pub(crate) use streams::{Users, publish, wait_for_all_threads};

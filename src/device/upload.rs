@@ -1,6 +1,6 @@
 use candle_core::{DType, Device, Tensor};
 
-use super::{Finish, HostBuffer};
+use super::{DeviceNormalize, HostBuffer};
 use crate::error::Result;
 
 /// Delivers tensors on one device. Without one, it leaves each tensor where it is.
@@ -41,7 +41,7 @@ impl Uploader {
     }
 
     /// The values of uploaded levels.
-    pub fn finish(&self, finish: &Finish, levels: &Tensor) -> Result<Tensor> {
+    pub fn finish(&self, finish: &DeviceNormalize, levels: &Tensor) -> Result<Tensor> {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu
             && let Some(values) = gpu.finish(finish, levels)?

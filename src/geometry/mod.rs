@@ -2,11 +2,11 @@
 
 mod filter;
 mod size;
+mod tap_tables;
 mod taps;
-mod view;
 
 pub use filter::Filter;
 pub use size::{Rect, Sides, Size};
+pub(crate) use tap_tables::{Orientation, TapTables};
 pub use taps::PadMode;
 pub(crate) use taps::Taps;
-pub(crate) use view::{Orientation, View};

@@ -4,7 +4,7 @@ use candle_core::Tensor;
 
 use super::batch::{Batch, Collated};
 use super::{SampleInfo, Shared};
-use crate::device::{BatchBuffer, Finish, Users, publish};
+use crate::device::{BatchBuffer, DeviceNormalize, Users, publish};
 use crate::error::{Result, bail, ensure};
 use crate::sample::{BOX_FIELDS, Label};
 
@@ -33,7 +33,7 @@ pub(super) struct Loaded {
     pub fields: Vec<(String, Value)>,
     pub has_views: bool,
     /// What is left to do to the input, if it is still u8.
-    pub finish: Option<Finish>,
+    pub finish: Option<DeviceNormalize>,
     pub info: SampleInfo,
 }
 
@@ -54,7 +54,7 @@ impl Value {
 
 struct Row {
     tensors: Vec<Tensor>,
-    finish: Option<Finish>,
+    finish: Option<DeviceNormalize>,
     info: SampleInfo,
 }
 
@@ -116,7 +116,7 @@ fn assemble(
 ) -> Result<Batch> {
     let uploader = &shared.pipeline.uploader;
     let finishes = rows.iter().map(|row| row.finish.as_ref()).collect::<Option<Vec<_>>>();
-    let finish = finishes.and_then(|all| Finish::stack(&all));
+    let finish = finishes.and_then(|all| DeviceNormalize::stack(&all));
     if finish.is_none() {
         // Where some samples do not fit a byte, the others are finished here to match.
         for row in &mut rows {

@@ -14,14 +14,14 @@ pub(crate) type Visitor<'a> = dyn FnMut(usize, &StoredFrame) -> Result<()> + 'a;
 /// How much of each frame the plan reads.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "image"), allow(dead_code))]
-pub(crate) struct Need {
+pub(crate) struct DecodeHint {
     /// A part of the upright frame. Pixels outside it are not read.
     pub region: Rect,
     /// The plan shrinks that part by at least this factor.
     pub shrink: usize,
 }
 
-impl Need {
+impl DecodeHint {
     pub fn whole(size: Size) -> Self {
         Self { region: Rect::new(0, 0, size), shrink: 1 }
     }
@@ -69,7 +69,7 @@ pub(crate) trait FrameSource: Send {
     }
 
     /// Decodes each frame once. `indices` are in range and ascending, without repeats.
-    fn visit(&mut self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()>;
+    fn visit(&mut self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()>;
 }
 
 pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
@@ -83,7 +83,7 @@ pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
 pub(crate) fn visit_in_any_order(
     source: &mut dyn FrameSource,
     indices: &[usize],
-    need: Need,
+    hint: DecodeHint,
     visit: &mut Visitor,
 ) -> Result<()> {
     check_indices(indices, source.frame_count())?;
@@ -92,7 +92,7 @@ pub(crate) fn visit_in_any_order(
     let mut distinct: Vec<usize> = uses.iter().map(|used| used.0).collect();
     distinct.dedup();
     let mut uses = uses.into_iter().peekable();
-    source.visit(&distinct, need, &mut |index, frame| {
+    source.visit(&distinct, hint, &mut |index, frame| {
         while let Some((_, position)) = uses.next_if(|used| used.0 == index) {
             visit(position, frame)?;
         }
@@ -104,14 +104,14 @@ pub(crate) fn visit_in_any_order(
 #[cfg(any(feature = "video", feature = "image"))]
 pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<candle_core::Tensor> {
     use crate::device::HostBuffer;
-    use crate::geometry::View;
-    use crate::pixels::{FrameView, Placement, Resampler, ValueMap};
+    use crate::geometry::TapTables;
+    use crate::pixels::{FrameTaps, Placement, Resampler, ValueMap};
 
     let (size, channels) = (source.size(), source.channels());
     let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;
-    let (view, values) = (View::whole(size), ValueMap::identity(channels));
-    let (mut view, mut resampler) = (FrameView::new(&view, size), Resampler::default());
-    visit_in_any_order(source, indices, Need::whole(size), &mut |position, frame| {
+    let (view, values) = (TapTables::whole(size), ValueMap::identity(channels));
+    let (mut view, mut resampler) = (FrameTaps::new(&view, size), Resampler::default());
+    visit_in_any_order(source, indices, DecodeHint::whole(size), &mut |position, frame| {
         let place = Placement::interleaved(position, size, channels);
         resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);
         Ok(())

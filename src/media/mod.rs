@@ -24,7 +24,7 @@ mod whole;
 
 pub(crate) use atomic::unwritable;
 pub use atomic::{remove_unfinished_files, write_atomically};
-pub(crate) use frame_source::{FrameSource, Need, Visitor, check_indices, visit_in_any_order};
+pub(crate) use frame_source::{DecodeHint, FrameSource, Visitor, check_indices, visit_in_any_order};
 #[cfg(feature = "image")]
 pub use image::Image;
 #[cfg(feature = "image")]

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use candle_core::Device;
 use serde_json::Value;
 
-use super::{Checked, Pipeline, Reading, step_name};
+use super::{Checked, InputOptions, Pipeline, step_name};
 use crate::device::Uploader;
 use crate::error::{Error, Result, ensure};
 use crate::media::{ImageOptions, PoseOptions, VideoOptions};
@@ -98,7 +98,7 @@ impl PipelineBuilder {
             .input
             .or(self.steps.iter().filter_map(|entry| entry.step.input_kind()).max())
             .unwrap_or(InputKind::Image);
-        let reading = Reading {
+        let reading = InputOptions {
             kind,
             main_key: self.main_key.unwrap_or_else(|| "frames".to_owned()),
             video: self.video,

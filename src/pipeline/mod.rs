@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 pub use builder::PipelineBuilder;
 pub use clip::Clip;
 pub(crate) use explain::flow_style;
-use open::Reading;
+use open::InputOptions;
 pub use output::Output;
 pub use windows::{Window, Windows};
 
@@ -51,7 +51,7 @@ pub struct Pipeline {
     /// The sample as the first step meets it.
     first_outline: Arc<Outline>,
     mode: Mode,
-    pub(crate) reading: Arc<Reading>,
+    pub(crate) reading: Arc<InputOptions>,
     pub(crate) uploader: Uploader,
 }
 

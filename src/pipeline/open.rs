@@ -16,7 +16,7 @@ use crate::sample::{
 };
 
 /// How a pipeline reads its input.
-pub(crate) struct Reading {
+pub(crate) struct InputOptions {
     pub kind: InputKind,
     pub main_key: String,
     pub video: VideoOptions,
@@ -28,7 +28,7 @@ pub(crate) struct Reading {
 /// A sample, and its decoder if it has one.
 type Opened = (Sample, Option<Arc<Encoded>>);
 
-impl Reading {
+impl InputOptions {
     pub fn outline(&self, mode: Mode) -> Result<Outline> {
         ensure!(
             ![LABEL, KEYPOINT].contains(&&*self.main_key),

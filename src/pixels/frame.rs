@@ -1,7 +1,7 @@
 //! Rendering a stored picture as the upright frame that steps see.
 
 use super::{Picture, Placement, Recipe, Resampler, ValueMap, Values};
-use crate::geometry::{Filter, Orientation, Size, View};
+use crate::geometry::{Filter, Orientation, Size, TapTables};
 
 /// A picture with what it takes to show it upright.
 #[derive(Clone, Copy)]
@@ -12,27 +12,27 @@ pub(crate) struct StoredFrame<'a> {
 }
 
 /// A view of upright frames of one size, and its tables for the frames as they are stored.
-pub(crate) struct FrameView<'a> {
-    view: &'a View,
+pub(crate) struct FrameTaps<'a> {
+    view: &'a TapTables,
     upright: Size,
-    adapted: Option<(Size, Orientation, View)>,
+    adapted: Option<(Size, Orientation, TapTables)>,
 }
 
-impl<'a> FrameView<'a> {
-    pub fn new(view: &'a View, upright: Size) -> Self {
+impl<'a> FrameTaps<'a> {
+    pub fn new(view: &'a TapTables, upright: Size) -> Self {
         Self { view, upright, adapted: None }
     }
 
     /// The view with the frame's mirroring in front, and a resize if the frame has another size.
-    fn adapt(&mut self, stored: Size, orientation: Orientation) -> &View {
+    fn adapt(&mut self, stored: Size, orientation: Orientation) -> &TapTables {
         if (stored, orientation) == (self.upright, Orientation::default()) {
             return self.view;
         }
         self.adapted.take_if(|adapted| (adapted.0, adapted.1) != (stored, orientation));
         let adapted = self.adapted.get_or_insert_with(|| {
             let turned = orientation.upright(stored);
-            let view = View::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
-                .then(&View::resize(turned, self.upright, Filter::BilinearAntialiased))
+            let view = TapTables::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
+                .then(&TapTables::resize(turned, self.upright, Filter::BilinearAntialiased))
                 .then(self.view);
             (stored, orientation, view)
         });
@@ -45,7 +45,7 @@ impl Resampler {
     pub fn render_frame(
         &mut self,
         frame: &StoredFrame,
-        view: &mut FrameView,
+        view: &mut FrameTaps,
         values: &ValueMap,
         out: &mut Values,
         mut place: Placement,

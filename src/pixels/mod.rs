@@ -20,7 +20,7 @@ mod warp;
 
 #[cfg(feature = "video")]
 pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
-pub(crate) use frame::{FrameView, StoredFrame};
+pub(crate) use frame::{FrameTaps, StoredFrame};
 pub(crate) use jitter::Jitter;
 pub(crate) use lanes::vectorised;
 pub(crate) use photometric::{Baseline, Canvas, Grey};

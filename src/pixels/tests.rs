@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use super::colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
 use super::picture::Planes;
 use super::*;
-use crate::geometry::{Filter, PadMode, Rect, Size, View};
+use crate::geometry::{Filter, PadMode, Rect, Size, TapTables};
 use crate::random::Generator;
 
 pub(super) fn levels() -> Vec<Level> {
@@ -107,11 +107,11 @@ proptest! {
 
         let window = Rect { top: rng.random_range(-3..4i32) as isize, left: rng.random_range(-3..4i32) as isize, size };
         let view = match rng.random_range(0..5) {
-3 => View::whole(stored),
-4 => View::window(stored, Rect::centred(Size::new(stored.height.div_ceil(2), stored.width.div_ceil(2)), stored), PadMode::Constant),
-            0 => View::window(stored, window, PadMode::Constant),
-            1 => View::resize(stored, Size::new(size.height, stored.width), filter),
-            _ => View::resize(stored, size, filter).then(&View::window(size, window, PadMode::Constant)),
+3 => TapTables::whole(stored),
+4 => TapTables::window(stored, Rect::centred(Size::new(stored.height.div_ceil(2), stored.width.div_ceil(2)), stored), PadMode::Constant),
+            0 => TapTables::window(stored, window, PadMode::Constant),
+            1 => TapTables::resize(stored, Size::new(size.height, stored.width), filter),
+            _ => TapTables::resize(stored, size, filter).then(&TapTables::window(size, window, PadMode::Constant)),
         };
         let mut values = ValueMap::identity(channels);
         if rng.random() {
@@ -159,7 +159,7 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
             matrix: ColourMatrix::new(Encoding::Grey, 16, true),
             tone_map: Some(ToneMap { transfer, wide_gamut: true }),
         });
-        let view = View::whole(Size::new(1, 3));
+        let view = TapTables::whole(Size::new(1, 3));
         let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &ValueMap::identity(1) };
         for level in levels() {
             let mut out = [9; 3];

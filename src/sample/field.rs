@@ -1,7 +1,7 @@
 use candle_core::{DType, Tensor};
 
 use super::{Audio, DeviceSkeletons, Frames, Label, PixelBoxes, Skeletons};
-use crate::device::Finish;
+use crate::device::DeviceNormalize;
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -47,7 +47,7 @@ impl Field {
     }
 
     /// If that is `wanted`, leaves frames as u8 where they fit, and gives what is left to do.
-    pub fn defer_values(&mut self, wanted: bool) -> Option<Finish> {
+    pub fn defer_values(&mut self, wanted: bool) -> Option<DeviceNormalize> {
         match self {
             Self::Frames(frames) if wanted => frames.defer_values(),
             _ => None,

@@ -8,9 +8,9 @@ use candle_core::{DType, Tensor};
 use super::Picks;
 use super::layout::{Axis, Layout, PerAxis};
 use super::source::{Encoded, Source};
-use crate::device::Finish;
+use crate::device::DeviceNormalize;
 use crate::error::{Error, Result, ensure};
-use crate::geometry::{Filter, PadMode, Rect, Size, View};
+use crate::geometry::{Filter, PadMode, Rect, Size, TapTables};
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
 use crate::pixels::{ChannelMap, ValueMap};
 
@@ -36,7 +36,7 @@ pub struct Frames {
 
 #[derive(Clone)]
 pub(super) struct Crop {
-    pub view: View,
+    pub view: TapTables,
     /// Added to each pick, for a source that already holds several crops.
     pub first_frame: usize,
 }
@@ -64,7 +64,7 @@ impl Frames {
             source,
             source_size: size,
             picks: Picks::all(count),
-            crops: vec![Crop { view: View::whole(size), first_frame: 0 }],
+            crops: vec![Crop { view: TapTables::whole(size), first_frame: 0 }],
             values: ValueMap::identity(channels),
             dtype,
             layout,
@@ -175,7 +175,7 @@ impl Frames {
         Ok(())
     }
 
-    fn look_through(&mut self, view: &View) {
+    fn look_through(&mut self, view: &TapTables) {
         self.crops.iter_mut().for_each(|crop| crop.view = crop.view.then(view));
     }
 
@@ -196,7 +196,7 @@ impl Frames {
             self.values.channels.iter_mut().zip(fills).for_each(|(map, fill)| map.fill = fill);
             self.is_padded = true;
         }
-        self.look_through(&View::window(self.size(), rect, outside));
+        self.look_through(&TapTables::window(self.size(), rect, outside));
         Ok(())
     }
 
@@ -212,12 +212,12 @@ impl Frames {
                 self.barrier = Barrier::BeforeBlending;
             }
         }
-        self.look_through(&View::resize(self.size(), size, filter));
+        self.look_through(&TapTables::resize(self.size(), size, filter));
         Ok(())
     }
 
     pub(crate) fn mirror(&mut self, rows: bool, columns: bool) -> Result<()> {
-        self.look_through(&View::mirror(self.size(), rows, columns));
+        self.look_through(&TapTables::mirror(self.size(), rows, columns));
         if self.is_flow {
             ensure!(
                 self.source.dtype() == DType::U8,
@@ -236,7 +236,7 @@ impl Frames {
     }
 
     /// Replaces each frame by several views of it. All frames of the first view come first.
-    pub(crate) fn multiply(&mut self, views: &[View]) -> Result<()> {
+    pub(crate) fn multiply(&mut self, views: &[TapTables]) -> Result<()> {
         product_within(&[views.len(), self.count()], MAX_SAMPLE_FRAMES, "frames in one sample")?;
         let through = |view| self.crops.iter().map(move |crop| Crop { view: crop.view.then(view), ..*crop });
         self.crops = views.iter().flat_map(through).collect();
@@ -274,7 +274,7 @@ impl Frames {
     }
 
     /// Leaves the frames as u8 and gives the rest of the value map, if the values before it fit a byte.
-    pub(crate) fn defer_values(&mut self) -> Option<Finish> {
+    pub(crate) fn defer_values(&mut self) -> Option<DeviceNormalize> {
         let fills_fit =
             !self.is_padded || self.values.channels.iter().all(|map| (0.0..=255.0).contains(&map.fill));
         if !(self.dtype.is_float() && self.source.dtype() == DType::U8 && self.is_on_host() && fills_fit)
@@ -283,7 +283,7 @@ impl Frames {
             return None;
         }
         let take = |map: &mut ChannelMap| [replace(&mut map.scale, 1.0), replace(&mut map.offset, 0.0)];
-        Some(Finish {
+        Some(DeviceNormalize {
             maps: self.values.channels.iter_mut().map(take).collect(),
             channels: self.channels(),
             run: self.layout.strides(&self.lens())[Axis::Channel],

@@ -8,7 +8,6 @@ mod field_type;
 mod frames;
 mod label;
 pub(crate) mod layout;
-mod levels;
 mod outline;
 mod picks;
 mod products;
@@ -19,6 +18,7 @@ mod slots;
 mod source;
 #[cfg(test)]
 mod tests;
+mod u8_frames;
 
 pub(crate) use audio::Audio;
 pub use boxes::Boxes;

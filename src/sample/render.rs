@@ -4,13 +4,13 @@ use candle_core::{DType, Tensor};
 
 use super::Frames;
 use super::layout::{Axis, FRAME_AXES, Layout};
-use super::levels::Levels;
 use super::source::Source;
+use super::u8_frames::U8Frames;
 use crate::device::HostBuffer;
 use crate::error::{Result, ensure};
 use crate::geometry::{Rect, Size, Taps};
-use crate::media::Need;
-use crate::pixels::{Canvas, FrameView, Placement, Resampler, Values};
+use crate::media::DecodeHint;
+use crate::pixels::{Canvas, FrameTaps, Placement, Resampler, Values};
 
 impl Frames {
     /// The dimensions of [`to_tensor`](Self::to_tensor).
@@ -62,14 +62,14 @@ impl Frames {
     pub(crate) fn edit_levels(&mut self, mut edit: impl FnMut(&mut Canvas)) -> Result<()> {
         ensure!(self.is_on_host(), config, "this step works only on the CPU");
         let (count, channels, size) = (self.count(), self.channels(), self.size());
-        let mut levels = Levels::to_overwrite(count, channels, size)?;
+        let mut levels = U8Frames::to_overwrite(count, channels, size)?;
         self.render_into(&Layout::tchw(), &mut Values::U8(&mut levels.values))?;
         levels
             .values
             .chunks_exact_mut(channels * size.area())
             .for_each(|values| edit(&mut Canvas { values, size }));
         self.continue_with(Self::new(
-            Source::Levels(levels.into()),
+            Source::U8Frames(levels.into()),
             count,
             channels,
             size,
@@ -85,7 +85,7 @@ impl Frames {
         let indices: Vec<usize> =
             self.crops.iter().flat_map(|crop| picks.iter().map(|pick| crop.first_frame + pick)).collect();
         let mut views: Vec<_> =
-            self.crops.iter().map(|crop| FrameView::new(&crop.view, self.source_size)).collect();
+            self.crops.iter().map(|crop| FrameTaps::new(&crop.view, self.source_size)).collect();
         let mut resampler = Resampler::default();
         self.source.visit(&indices, self.need(), &mut |position, frame| {
             let (_, offset) = FRAME_AXES.iter().rfold((position, 0), |(rest, offset), &axis| {
@@ -103,14 +103,14 @@ impl Frames {
     }
 
     /// The part of the source frames that any crop reads.
-    fn need(&self) -> Need {
+    fn need(&self) -> DecodeHint {
         let span = |axis: fn(&super::frames::Crop) -> &Taps| {
             let reaches = self.crops.iter().map(|crop| axis(crop).reach());
             reaches.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
         };
         let (rows, columns) = (span(|crop| &crop.view.rows), span(|crop| &crop.view.columns));
         let shrink = |taps: &Taps| taps.reach().len() / taps.len();
-        Need {
+        DecodeHint {
             region: Rect::new(rows.start, columns.start, Size::new(rows.len(), columns.len())),
             shrink: self
                 .crops

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use candle_core::{CpuStorage, DType, Storage, Tensor};
 
-use super::levels::Levels;
+use super::u8_frames::U8Frames;
 use crate::error::{Result, bail};
 use crate::geometry::{Orientation, Size};
-use crate::media::{FrameSource, Need, Visitor, check_indices, visit_in_any_order};
+use crate::media::{DecodeHint, FrameSource, Visitor, check_indices, visit_in_any_order};
 use crate::pixels::{Grid, Picture, StoredFrame};
 
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub(super) enum Source {
     Encoded(Arc<Encoded>),
     /// `[N, C, H, W]`, with any strides.
     Tensor(Tensor),
-    Levels(Arc<Levels>),
+    U8Frames(Arc<U8Frames>),
 }
 
 /// A decoder that the fields of a sample share.
@@ -77,22 +77,22 @@ impl Source {
         match self {
             Self::Encoded(encoded) => encoded.lock().dtype(),
             Self::Tensor(tensor) => tensor.dtype(),
-            Self::Levels(_) => DType::U8,
+            Self::U8Frames(_) => DType::U8,
         }
     }
 
     /// Shows `visit` each position in `indices` with its frame, in any order.
-    pub fn visit(&self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
+    pub fn visit(&self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Tensor(tensor) => visit_tensor(tensor, indices, visit),
-            Self::Levels(levels) => indices
+            Self::U8Frames(levels) => indices
                 .iter()
                 .enumerate()
                 .try_for_each(|(position, &index)| visit(position, &levels.frame(index))),
             Self::Encoded(encoded) => {
                 let (start, mut visiting) = (Instant::now(), Duration::ZERO);
                 let outcome =
-                    visit_in_any_order(encoded.lock().as_mut(), indices, need, &mut |position, frame| {
+                    visit_in_any_order(encoded.lock().as_mut(), indices, hint, &mut |position, frame| {
                         let start = Instant::now();
                         visit(position, frame).inspect(|()| visiting += start.elapsed())
                     });

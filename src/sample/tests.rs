@@ -4,7 +4,7 @@ use candle_core::{DType, Device, Tensor};
 
 use super::layout::{Axis, Layout};
 use super::{DeviceSkeletons, Frames, GraphFormat, Picks, Skeletons};
-use crate::geometry::{Filter, PadMode, Rect, Size, View};
+use crate::geometry::{Filter, PadMode, Rect, Size, TapTables};
 use crate::skeleton::{Channels, JointLayout, Keypoints};
 
 #[test]
@@ -34,7 +34,9 @@ fn matrix_products_agree_with_the_kernel() {
             )
             .unwrap();
         frames.resize(Size::new(12, 37), Filter::BicubicAntialiased).unwrap();
-        frames.multiply(&[View::whole(frames.size()), View::mirror(frames.size(), false, true)]).unwrap();
+        frames
+            .multiply(&[TapTables::whole(frames.size()), TapTables::mirror(frames.size(), false, true)])
+            .unwrap();
         frames.reverse_channels();
         frames.cast(dtype).unwrap();
         if dtype.is_float() {

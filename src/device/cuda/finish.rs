@@ -1,4 +1,4 @@
-//! [`Finish`] as one kernel. In candle operations it is four passes over the batch, three of them in f32.
+//! [`DeviceNormalize`] as one kernel. In candle operations it is four passes over the batch, three of them in f32.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -7,7 +7,7 @@ use candle_core::cuda::cudarc::nvrtc::compile_ptx;
 use candle_core::cuda::{CudaDType, CudaDevice};
 use candle_core::{DType, Storage, Tensor};
 
-use super::super::Finish;
+use super::super::DeviceNormalize;
 use super::{Gpu, failed};
 use crate::error::{Error, Result};
 
@@ -43,7 +43,7 @@ impl Kernels {
 
 impl Gpu {
     /// The finished values, unless `levels` is a view that the kernel cannot read.
-    pub fn finish(&self, finish: &Finish, levels: &Tensor) -> Result<Option<Tensor>> {
+    pub fn finish(&self, finish: &DeviceNormalize, levels: &Tensor) -> Result<Option<Tensor>> {
         let (storage, layout) = levels.storage_and_layout();
         let (Storage::Cuda(storage), Some((0, _))) = (&*storage, layout.contiguous_offsets()) else {
             return Ok(None);
@@ -61,7 +61,7 @@ impl Gpu {
     fn launch<T: CudaDType + DeviceRepr>(
         &self,
         kernel: &CudaFunction,
-        finish: &Finish,
+        finish: &DeviceNormalize,
         levels: &CudaSlice<u8>,
         shape: &[usize],
     ) -> Result<Tensor> {

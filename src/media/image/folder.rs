@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::frame_source::{FrameSource, Need, Visitor};
+use super::super::frame_source::{DecodeHint, FrameSource, Visitor};
 use super::super::looking::is_file;
 use super::frame_names::FrameNames;
 use super::{Decoded, Image, ImageOptions};
@@ -131,15 +131,18 @@ impl FrameSource for FrameFolder {
         self.is_truncated
     }
 
-    fn visit(&mut self, indices: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
+    fn visit(&mut self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
         for &index in indices {
             let mut image = self.image(index, "x")?;
             // A frame of another size is resized to the first's, so any part of it may be read.
-            let need =
-                if image.size() == self.size && !self.is_flow { need } else { Need::whole(image.size()) };
+            let hint = if image.size() == self.size && !self.is_flow {
+                hint
+            } else {
+                DecodeHint::whole(image.size())
+            };
             let name = self.names.name(self.first + index, "x");
             let mut decoded =
-                image.decode(need, if self.is_flow { 1 } else { 3 }).map_err(|error| error.at(&name))?;
+                image.decode(hint, if self.is_flow { 1 } else { 3 }).map_err(|error| error.at(&name))?;
             if self.is_flow {
                 let mut other = self.image(index, "y")?;
                 ensure!(
@@ -148,7 +151,7 @@ impl FrameSource for FrameFolder {
                     "{name} and its y image differ in size"
                 );
                 let down = other
-                    .decode(need, 1)
+                    .decode(hint, 1)
                     .map_err(|error| error.at(self.names.name(self.first + index, "y")))?;
                 let pixels: Vec<[u8; 2]> =
                     decoded.pixels.iter().zip(&down.pixels).map(|(&x, &y)| [x, y]).collect();

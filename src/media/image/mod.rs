@@ -21,7 +21,7 @@ use jpeg::Jpeg;
 #[cfg(feature = "video")]
 pub(crate) use turbo::encode_jpeg;
 
-use super::frame_source::{FrameSource, Need, Visitor, read_thwc};
+use super::frame_source::{DecodeHint, FrameSource, Visitor, read_thwc};
 use super::looking::if_readable;
 use super::{ImageOptions, Origin, unreadable};
 use crate::error::{Error, Result, bail};
@@ -131,12 +131,12 @@ impl Image {
     }
 
     /// Decodes at least what is needed, as grey or RGB: 1 or 3 channels.
-    fn decode(&mut self, need: Need, channels: usize) -> Result<Decoded> {
-        let (size, wanted) = (self.stored_size, self.orientation.stored(need.region, self.size()));
+    fn decode(&mut self, hint: DecodeHint, channels: usize) -> Result<Decoded> {
+        let (size, wanted) = (self.stored_size, self.orientation.stored(hint.region, self.size()));
         match &mut self.content {
             Content::Jpeg(jpeg) => jpeg.decode(
                 wanted,
-                if self.may_shrink { 1 << need.shrink.clamp(1, 8).ilog2() } else { 1 },
+                if self.may_shrink { 1 << hint.shrink.clamp(1, 8).ilog2() } else { 1 },
                 channels,
             ),
             Content::Other(ImageFormat::WebP, bytes)
@@ -179,8 +179,8 @@ impl FrameSource for Image {
         matches!(&self.content, Content::Jpeg(jpeg) if jpeg.is_truncated)
     }
 
-    fn visit(&mut self, _: &[usize], need: Need, visit: &mut Visitor) -> Result<()> {
-        visit(0, &self.decode(need, 3)?.frame(self.orientation))
+    fn visit(&mut self, _: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
+        visit(0, &self.decode(hint, 3)?.frame(self.orientation))
     }
 }
 

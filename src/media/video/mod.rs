@@ -26,13 +26,13 @@ use ffmpeg::Converter;
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
 
-use super::frame_source::{FrameSource, Need, Visitor, check_indices, read_thwc};
+use super::frame_source::{DecodeHint, FrameSource, Visitor, check_indices, read_thwc};
 use super::pack_record::PackRecord;
 use super::{Origin, VideoOptions};
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
-use crate::geometry::{Orientation, Size, View};
-use crate::pixels::{FrameView, Placement, Resampler, StoredFrame, ValueMap};
+use crate::geometry::{Orientation, Size, TapTables};
+use crate::pixels::{FrameTaps, Placement, Resampler, StoredFrame, ValueMap};
 
 /// An open video. Frame `i` is always the `i`-th frame of a decode from the start, upright and RGB.
 ///
@@ -155,7 +155,7 @@ impl Video {
         self.named(check_indices(&[end.saturating_sub(1)], self.frame_count()))?;
         self.reader.request((start..end).collect());
         let (size, mut resampler) = (self.size, Resampler::default());
-        let (view, values) = (View::whole(size), ValueMap::identity(3));
+        let (view, values) = (TapTables::whole(size), ValueMap::identity(3));
         Ok(std::iter::from_fn(move || {
             let mut tensor = None;
             let visited = self.visit_next(&mut |_, frame| {
@@ -163,7 +163,7 @@ impl Video {
                 let place = Placement::interleaved(0, size, 3);
                 resampler.render_frame(
                     frame,
-                    &mut FrameView::new(&view, size),
+                    &mut FrameTaps::new(&view, size),
                     &values,
                     &mut buffer.values(),
                     place,
@@ -221,7 +221,7 @@ impl FrameSource for Video {
         indices.iter().map(|&index| self.time_of(index).map(Some)).collect()
     }
 
-    fn visit(&mut self, indices: &[usize], _: Need, visit: &mut Visitor) -> Result<()> {
+    fn visit(&mut self, indices: &[usize], _: DecodeHint, visit: &mut Visitor) -> Result<()> {
         self.reader.request(indices.to_vec());
         while self.visit_next(visit)? {}
         Ok(())

@@ -5,9 +5,9 @@ use super::ColourTags;
 use super::ffmpeg::blank_frame;
 use super::writer::Output;
 use crate::error::Result;
-use crate::geometry::{Filter, Size, View};
+use crate::geometry::{Filter, Size, TapTables};
 use crate::pixels::{
-    ColourMatrix, Encoding, FrameView, Grid, Picture, Placement, Planes, Resampler, StoredFrame, ValueMap,
+    ColourMatrix, Encoding, FrameTaps, Grid, Picture, Placement, Planes, Resampler, StoredFrame, ValueMap,
     Values,
 };
 
@@ -133,10 +133,10 @@ impl Painter {
         out: &mut [u8],
         place: Placement,
     ) {
-        let view = View::resize(from, to, Filter::BicubicAntialiased);
+        let view = TapTables::resize(from, to, Filter::BicubicAntialiased);
         self.resampler.render_frame(
             source,
-            &mut FrameView::new(&view, from),
+            &mut FrameTaps::new(&view, from),
             &ValueMap::identity(channels),
             &mut Values::U8(out),
             place,

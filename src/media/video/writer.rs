@@ -10,7 +10,7 @@ use super::rate::SourceRate;
 use super::{ColourTags, Video};
 use crate::error::Result;
 use crate::geometry::Size;
-use crate::media::{FrameSource, Need};
+use crate::media::{DecodeHint, FrameSource};
 
 /// How to encode.
 pub(crate) struct Output<'a> {
@@ -83,29 +83,33 @@ fn write(source: &mut dyn FrameSource, mut timing: Timing, file: File, output: &
     let seconds = timing.times[source.frame_count() - 1] as f64 * f64::from(timing.unit);
     let description = SourceRate::to_json(source.rate(), source.frame_count(), seconds);
     let (upright, mut file, mut started) = (source.size(), Some(file), None::<(Encoder, Painter)>);
-    source.visit(&Vec::from_iter(0..source.frame_count()), Need::whole(upright), &mut |index, frame| {
-        if let Some(file) = file.take() {
-            let painter = Painter::new(&frame.picture, timing.colour.as_ref(), upright, output);
-            let mut options =
-                vec![("preset", output.x264.0), ("x264-params", output.x264.1), ("threads", "1")];
-            options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
-            let Timing { unit: time_base, rate, pixel_aspect, .. } = timing;
-            let settings = EncoderSettings {
-                size: output.size,
-                format: painter.format,
-                time_base,
-                rate,
-                pixel_aspect,
-                options,
-                comment: output.comment,
-                description: &description,
-            };
-            started = Some((Encoder::new(file, &settings, timing.sound.take())?, painter));
-        }
-        let (time, next) = (timing.times[index], timing.times[index + 1]);
-        started
-            .as_mut()
-            .map_or(Ok(()), |(encoder, painter)| encoder.push(&mut painter.paint(frame)?, time, next - time))
-    })?;
+    source.visit(
+        &Vec::from_iter(0..source.frame_count()),
+        DecodeHint::whole(upright),
+        &mut |index, frame| {
+            if let Some(file) = file.take() {
+                let painter = Painter::new(&frame.picture, timing.colour.as_ref(), upright, output);
+                let mut options =
+                    vec![("preset", output.x264.0), ("x264-params", output.x264.1), ("threads", "1")];
+                options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
+                let Timing { unit: time_base, rate, pixel_aspect, .. } = timing;
+                let settings = EncoderSettings {
+                    size: output.size,
+                    format: painter.format,
+                    time_base,
+                    rate,
+                    pixel_aspect,
+                    options,
+                    comment: output.comment,
+                    description: &description,
+                };
+                started = Some((Encoder::new(file, &settings, timing.sound.take())?, painter));
+            }
+            let (time, next) = (timing.times[index], timing.times[index + 1]);
+            started.as_mut().map_or(Ok(()), |(encoder, painter)| {
+                encoder.push(&mut painter.paint(frame)?, time, next - time)
+            })
+        },
+    )?;
     started.map_or(Ok(()), |(encoder, _)| encoder.finish())
 }

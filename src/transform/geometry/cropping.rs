@@ -1,6 +1,6 @@
 //! What the crops share.
 
-use crate::geometry::{PadMode, View};
+use crate::geometry::{PadMode, TapTables};
 use crate::sample::layout::Axis;
 use crate::transform::prelude::*;
 
@@ -39,6 +39,6 @@ pub(super) fn outline_crops(outline: &mut Outline, count: usize, size: Size) -> 
     Ok(())
 }
 
-pub(super) fn view_of(rect: Rect, frame: Size) -> View {
-    View::window(frame, rect, PadMode::Constant)
+pub(super) fn view_of(rect: Rect, frame: Size) -> TapTables {
+    TapTables::window(frame, rect, PadMode::Constant)
 }

@@ -1,5 +1,5 @@
 use super::cropping::{FIXED_PLACES, at_fixed_place, check_fits, outline_crops, view_of};
-use crate::geometry::View;
+use crate::geometry::TapTables;
 use crate::transform::prelude::*;
 
 step! {
@@ -22,10 +22,10 @@ impl Step for TenCrop {
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let frame = sample.size()?;
         check_fits(self.size, frame)?;
-        let mirror = View::mirror(self.size, false, true);
+        let mirror = TapTables::mirror(self.size, false, true);
         let views =
             FIXED_PLACES[..5].iter().map(|&place| view_of(at_fixed_place(self.size, frame, place), frame));
-        let views: Vec<View> = views.flat_map(|view| [view.clone(), view.then(&mirror)]).collect();
+        let views: Vec<TapTables> = views.flat_map(|view| [view.clone(), view.then(&mirror)]).collect();
         sample.frames_mut()?.multiply(&views)
     }
 }

@@ -3,7 +3,7 @@
 use candle_core::DType;
 
 use crate::geometry::Orientation;
-use crate::media::{FrameSource, Need, Visitor};
+use crate::media::{DecodeHint, FrameSource, Visitor};
 use crate::pixels::{Grid, Picture, StoredFrame};
 use crate::skeleton::{Keypoints, Painter};
 use crate::transform::prelude::*;
@@ -59,7 +59,7 @@ impl FrameSource for Heatmaps {
         DType::F32
     }
 
-    fn visit(&mut self, indices: &[usize], _: Need, visit: &mut Visitor) -> Result<()> {
+    fn visit(&mut self, indices: &[usize], _: DecodeHint, visit: &mut Visitor) -> Result<()> {
         let (size, channels) = (self.size(), self.channels());
         let len = crate::limits::product_within(
             &[channels, size.area()],

@@ -15,13 +15,13 @@ thread_local! {
 }
 
 /// u8 `[N, C, H, W]`.
-pub(super) struct Levels {
+pub(super) struct U8Frames {
     pub values: Vec<u8>,
     channels: usize,
     size: Size,
 }
 
-impl Levels {
+impl U8Frames {
     /// The values are arbitrary.
     pub fn to_overwrite(count: usize, channels: usize, size: Size) -> Result<Self> {
         let len = product_within(&[count, channels, size.area()], MAX_TENSOR_BYTES, "bytes in one tensor")?;
@@ -42,7 +42,7 @@ impl Levels {
     }
 }
 
-impl Drop for Levels {
+impl Drop for U8Frames {
     fn drop(&mut self) {
         if self.values.capacity() <= MAX_SPARE_BYTES {
             // This fails only while the thread ends, when there is nothing to save for.

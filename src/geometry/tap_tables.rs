@@ -2,12 +2,12 @@ use super::{Filter, PadMode, Rect, Size, Taps};
 
 /// A chain of crops, pads, flips and resizes, as one tap table for each axis.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct View {
+pub(crate) struct TapTables {
     pub rows: Taps,
     pub columns: Taps,
 }
 
-impl View {
+impl TapTables {
     pub fn whole(size: Size) -> Self {
         Self { rows: Taps::identity(size.height), columns: Taps::identity(size.width) }
     }
@@ -28,7 +28,7 @@ impl View {
         Self { rows: axis(size.height, rows), columns: axis(size.width, columns) }
     }
 
-    /// The view that does this one and then `next`.
+    /// The tables that do this one and then `next`.
     pub fn then(&self, next: &Self) -> Self {
         Self { rows: self.rows.then(&next.rows), columns: self.columns.then(&next.columns) }
     }
