@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::files::is_folder;
 use super::{Dataset, LabelMap, ListOptions, Records, files_in};
 use crate::error::{Result, bail, ensure, suggest};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES};
@@ -53,7 +54,7 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
 
 /// The files of a folder that has one for each clip. OpenPose's has one for each frame.
 fn clip_files(path: &Path) -> Result<Option<Vec<PathBuf>>> {
-    if !path.is_dir() {
+    if !is_folder(path)? {
         return Ok(None);
     }
     let mut files = Vec::new();

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::unreadable;
+use super::if_present;
 use crate::error::Result;
 
 /// What was found, or `None` if the file was at fault.
@@ -16,11 +16,9 @@ pub(crate) fn if_readable<T>(found: Result<T>) -> Result<Option<T>> {
 }
 
 pub(super) fn is_file(path: &Path) -> Result<bool> {
-    let metadata = if_readable(path.metadata().map_err(unreadable))?;
-    Ok(metadata.is_some_and(|metadata| metadata.is_file()))
+    Ok(if_present(path)?.is_some_and(|metadata| metadata.is_file()))
 }
 
 pub(super) fn is_folder(path: &Path) -> Result<bool> {
-    let metadata = if_readable(path.metadata().map_err(unreadable))?;
-    Ok(metadata.is_some_and(|metadata| metadata.is_dir()))
+    Ok(if_present(path)?.is_some_and(|metadata| metadata.is_dir()))
 }

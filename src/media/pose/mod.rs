@@ -149,11 +149,11 @@ impl PoseFile {
     /// Whether a path looks like a pose file, by its extension, or like a folder of them. Only a fault
     /// of the machine is an error.
     pub fn is_likely(path: &Path) -> Result<bool> {
-        let look = || match is_folder(path)? {
-            true => Ok(if_readable(holds_pose_files(path).map_err(unreadable))? == Some(true)),
-            false => Ok(has_pose_extension(path)),
-        };
-        look().map_err(|error: Error| error.at(path.display()))
+        if !is_folder(path)? {
+            return Ok(has_pose_extension(path));
+        }
+        let holds_any = holds_pose_files(path).map_err(|error| unreadable(error).at(path.display()));
+        Ok(if_readable(holds_any)? == Some(true))
     }
 
     /// The kind of file, for people to read.
