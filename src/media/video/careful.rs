@@ -32,6 +32,7 @@ struct Noted {
     packet: usize,
     ready_after: usize,
     size: Size,
+    is_intra: bool,
     is_predicted: bool,
     is_damaged: bool,
 }
@@ -103,6 +104,7 @@ impl CarefulIndex {
                 packet: frame.tag().unwrap_or(usize::MAX).min(self.packets - 1),
                 ready_after: self.packets,
                 size: frame.size(),
+                is_intra: frame.is_intra(),
                 is_predicted: frame.is_predicted(),
                 is_damaged: frame.is_damaged(),
             });
@@ -119,10 +121,10 @@ impl CarefulIndex {
     /// A recording that starts between key frames lacks the references of its first pictures. Decoders
     /// draw those on grey, and also any later ones that are shown before the key frame.
     fn drop_frames_before_first_key(&mut self, keys: &[Landmark]) {
-        let first_intra = self.frames.iter().find(|frame| !frame.is_predicted).map(|frame| frame.packet);
+        let first_intra = self.frames.iter().find(|frame| frame.is_intra).map(|frame| frame.packet);
         let first_key = keys.first().map(|key| key.ordinal);
         let start = first_intra.into_iter().chain(first_key).min().unwrap_or(usize::MAX);
-        if self.frames.iter().any(|frame| frame.packet < start) {
+        if self.frames.iter().any(|frame| frame.is_predicted && frame.packet < start) {
             let own = self.frames.iter().position(|frame| frame.packet == start);
             self.frames.drain(..own.unwrap_or(0));
             self.frames.retain(|frame| frame.packet >= start);

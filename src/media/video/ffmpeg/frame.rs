@@ -51,6 +51,11 @@ impl Frame {
         Size::new(self.0.height() as usize, self.0.width() as usize)
     }
 
+    /// Whether it was coded on its own. Not every decoder tells, and a frame that one made up has no type.
+    pub fn is_intra(&self) -> bool {
+        self.raw().pict_type == ffi::AVPictureType::AV_PICTURE_TYPE_I
+    }
+
     /// Whether it was coded as a change to other pictures.
     pub fn is_predicted(&self) -> bool {
         use ffi::AVPictureType::*;
