@@ -1,20 +1,34 @@
 //! One error type that gathers the file, sample and step as it rises.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 use std::sync::Arc;
+
+use crate::place::Place;
 
 /// The result of anything in clipwick that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, printed as its places, outermost first, and then its cause:
-/// `train.txt line 212: clips/abc.mp4: no video stream`.
+/// `train.txt line 212: clips/abc.mp4: no video stream`. Each part is also there as data.
+///
+/// ```
+/// use std::error::Error as _;
+///
+/// let error = clipwick::Dataset::from_list("gone.txt").unwrap_err();
+/// assert_eq!(error.to_string(), "gone.txt: no such file");
+/// assert_eq!(error.file(), Some("gone.txt".as_ref()));
+/// assert!(error.is_config() && error.source().is_some_and(|source| source.is::<std::io::Error>()));
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
 struct Details {
     kind: Kind,
-    message: String,
+    cause: String,
+    /// Innermost first, as they are gathered.
+    places: Vec<Place>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -27,7 +41,7 @@ enum Kind {
 
 impl Error {
     fn new(kind: Kind, cause: impl Display) -> Self {
-        Self(Box::new(Details { kind, message: cause.to_string(), source: None }))
+        Self(Box::new(Details { kind, cause: cause.to_string(), places: Vec::new(), source: None }))
     }
 
     /// A fault of one input. Other inputs may still work.
@@ -77,21 +91,58 @@ impl Error {
 
     /// Puts the place where the error happened in front of its message.
     #[must_use]
-    pub fn at(mut self, place: impl Display) -> Self {
-        self.0.message = format!("{place}: {}", self.0.message);
+    pub fn at(mut self, place: impl Into<Place>) -> Self {
+        self.0.places.push(place.into());
         self
     }
 
     /// Like [`at`](Self::at), for a line of a file, from 1.
     #[must_use]
-    pub fn at_line(self, file: &std::path::Path, line: usize) -> Self {
-        self.at(format_args!("{} line {line}", file.display()))
+    pub fn at_line(self, file: &Path, line: usize) -> Self {
+        self.at(Place::line(file, line))
+    }
+
+    /// What is wrong, without the places.
+    pub fn reason(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// The places, outermost first: a list's line, then its video, then a step.
+    pub fn places(&self) -> impl DoubleEndedIterator<Item = &Place> {
+        self.0.places.iter().rev()
+    }
+
+    /// The innermost file that it names, which is the one at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.places().rev().find_map(|place| match place {
+            Place::File(file) | Place::Line { file, .. } => Some(file.as_path()),
+            _ => None,
+        })
+    }
+
+    /// The innermost line that it names, from 1, with its file: for a bad sample, the list's.
+    pub fn line(&self) -> Option<(&Path, usize)> {
+        self.places().rev().find_map(|place| match place {
+            Place::Line { file, line } => Some((file.as_path(), *line)),
+            _ => None,
+        })
+    }
+
+    /// The step that failed: its number from 1, and its name.
+    pub fn step(&self) -> Option<(usize, &str)> {
+        self.places().find_map(|place| match place {
+            Place::Step { number, name } => Some((*number, name.as_str())),
+            _ => None,
+        })
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+        for place in self.places() {
+            write!(f, "{place}: ")?;
+        }
+        f.write_str(self.reason())
     }
 }
 

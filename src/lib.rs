@@ -27,6 +27,7 @@ mod parallel;
 mod parameters;
 mod pipeline;
 mod pixels;
+mod place;
 mod random;
 mod sample;
 mod skeleton;
@@ -56,6 +57,7 @@ pub use media::{
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};
 pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder, Window, Windows};
+pub use place::Place;
 pub use random::{Generator, Seed, Sharing};
 pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};

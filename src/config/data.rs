@@ -73,7 +73,7 @@ impl Config {
     pub fn dataset(&self, split: Split) -> Result<Dataset> {
         let Some(section) = self.section("data", split) else {
             let cause = format!("there is no `{}` under `data:`", split.name());
-            return Err(Error::config(cause).at(&self.root.place.file));
+            return Err(Error::config(cause).at(std::path::Path::new(&*self.root.place.file)));
         };
         let mut shared_classes = None;
         let mut parts = Vec::new();

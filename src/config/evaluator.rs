@@ -89,7 +89,7 @@ impl Evaluator<'_> {
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::config(cause).at(Place { file: self.file.clone(), line: self.line })
+        Error::config(cause).at(&Place { file: self.file.clone(), line: self.line })
     }
 
     fn too_deep(&self) -> Error {

@@ -218,7 +218,7 @@ impl Config {
                 split.name(),
                 present.join(" and ")
             ))
-            .at(&self.root.place.file)
+            .at(Path::new(&*self.root.place.file))
         })?;
         let mut builder = Pipeline::builder()
             .mode(if split == Split::Train { Mode::Training } else { Mode::Evaluation })
@@ -230,7 +230,7 @@ impl Config {
         builder = self.options.main_key.as_deref().into_iter().fold(builder, PipelineBuilder::main_key);
         for step in steps.items("steps")? {
             builder =
-                builder.then_from_config(self.registry.make(step)?, step.place.to_string(), step.to_json());
+                builder.then_from_config(self.registry.make(step)?, (&step.place).into(), step.to_json());
         }
         Ok(builder)
     }

@@ -22,6 +22,15 @@ impl fmt::Display for Place {
     }
 }
 
+impl From<&Place> for crate::Place {
+    fn from(place: &Place) -> Self {
+        match place.line {
+            0 => std::path::Path::new(&*place.file).into(),
+            line => Self::line(&*place.file, line as usize),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub place: Place,

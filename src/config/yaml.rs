@@ -17,7 +17,7 @@ pub(super) fn parse(text: &str, file: &Arc<str>) -> Result<Node> {
         Err(error) => {
             let place =
                 Place { file: file.clone(), line: error.location().map_or(0, |location| location.line()) };
-            Err(Error::config(format_args!("this is not valid YAML or JSON: {error}")).at(place))
+            Err(Error::config(format_args!("this is not valid YAML or JSON: {error}")).at(&place))
         }
     }
 }

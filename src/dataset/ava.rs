@@ -12,6 +12,7 @@ use super::{AvaOptions, Dataset, ListOptions, Records};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES, MAX_POSE_FILE_BYTES};
 use crate::media::{Origin, Pickle, if_present, read_text};
+use crate::place::Place;
 use crate::sample::{Boxes, Label, Record};
 
 const COLUMNS: [&str; 7] = ["a video", "whole seconds", "x1", "y1", "x2", "y2", "a class's number"];
@@ -227,7 +228,7 @@ impl Records for Ava {
         })
     }
 
-    fn place(&self, index: usize) -> Option<String> {
-        Some(format!("{} line {}", self.name.display(), self.moments[index].first_line))
+    fn place(&self, index: usize) -> Option<Place> {
+        Some(Place::line(&self.name, self.moments[index].first_line))
     }
 }

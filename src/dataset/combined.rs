@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Dataset, LabelMap, Provenance, Records};
 use crate::error::{Result, ensure};
 use crate::limits::MAX_EPOCH_RECORDS;
+use crate::place::Place;
 use crate::sample::Record;
 
 /// `locate` gives the part and the index in it of each record.
@@ -24,7 +25,7 @@ impl<F: Fn(usize) -> (usize, usize) + Send + Sync + 'static> Records for Combine
         self.parts[part].records.record(index)
     }
 
-    fn place(&self, index: usize) -> Option<String> {
+    fn place(&self, index: usize) -> Option<Place> {
         let (part, index) = (self.locate)(index);
         self.parts[part].place(index)
     }
@@ -44,7 +45,7 @@ impl<F: Fn(usize, Record) -> Result<Record> + Send + Sync + 'static> Records for
         (self.change)(index, self.records.record(index)?)
     }
 
-    fn place(&self, index: usize) -> Option<String> {
+    fn place(&self, index: usize) -> Option<Place> {
         self.records.place(index)
     }
 }

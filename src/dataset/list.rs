@@ -12,6 +12,7 @@ use super::{Dataset, LabelMap, ListFormat, ListOptions, Records, check_classes};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::MAX_CLASSES;
 use crate::media::if_present;
+use crate::place::Place;
 use crate::sample::{Boxes, Label, Record};
 
 /// A list's text. Lines are parsed again on demand, so that millions of them stay small.
@@ -224,7 +225,7 @@ impl Records for List {
         })
     }
 
-    fn place(&self, index: usize) -> Option<String> {
-        Some(format!("{} line {}", self.name.display(), self.lines[index].number))
+    fn place(&self, index: usize) -> Option<Place> {
+        Some(Place::line(&self.name, self.lines[index].number as usize))
     }
 }

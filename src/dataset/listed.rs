@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use super::files::{Root, exists};
 use super::{Dataset, LabelMap, ListOptions, Records};
 use crate::error::Result;
+use crate::place::Place;
 use crate::sample::{Label, Record};
 
 /// Files with at most one class each, from any annotation file that has been read whole.
@@ -32,12 +33,21 @@ impl Listed {
         let count = options.class_count.or(classes.as_ref().map(LabelMap::class_count));
         for (index, entry) in self.entries.iter().enumerate() {
             super::check_classes(entry.class.as_slice(), count)
-                .map_err(|error| error.at(self.place(index).unwrap_or_default()))?;
+                .map_err(|error| error.at(self.place_of(index)))?;
         }
         let files = self.files.clone();
         let mut dataset = Dataset::new(self).with_classes(classes);
         dataset.provenance_mut().files = files;
         Ok(dataset)
+    }
+
+    fn place_of(&self, index: usize) -> Place {
+        let entry = &self.entries[index];
+        let file = &self.files[entry.file as usize];
+        match entry.line {
+            Some(line) => Place::line(file, line as usize),
+            None => format!("{} entry {index}", file.display()).into(),
+        }
     }
 
     fn find(&self, written: &str) -> Result<PathBuf> {
@@ -66,9 +76,7 @@ impl Records for Listed {
         Ok(Record { label: entry.class.map(Label::Class), ..self.find(&entry.path)?.into() })
     }
 
-    fn place(&self, index: usize) -> Option<String> {
-        let entry = &self.entries[index];
-        let file = self.files[entry.file as usize].display();
-        Some(entry.line.map_or_else(|| format!("{file} entry {index}"), |line| format!("{file} line {line}")))
+    fn place(&self, index: usize) -> Option<Place> {
+        Some(self.place_of(index))
     }
 }

@@ -36,6 +36,7 @@ pub use written::{check_writable, write_list};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::media::{check_output, if_present};
+use crate::place::Place;
 use crate::sample::Record;
 
 /// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`].
@@ -47,8 +48,8 @@ pub trait Records: Send + Sync + 'static {
     fn record(&self, index: usize) -> Result<Record>;
 
     /// Where the record is written down, for messages: `train.txt line 212`.
-    fn place(&self, index: usize) -> Option<String> {
-        Some(format!("record {index}"))
+    fn place(&self, index: usize) -> Option<Place> {
+        Some(format!("record {index}").into())
     }
 }
 
@@ -182,7 +183,7 @@ impl Dataset {
     }
 
     /// Where the record at `index` is written down: `train.txt line 212`.
-    pub fn place(&self, index: usize) -> Option<String> {
+    pub fn place(&self, index: usize) -> Option<Place> {
         self.records.place(index)
     }
 

@@ -9,6 +9,7 @@ use super::{Dataset, LabelMap, ListOptions, Records, files_in};
 use crate::error::{Result, bail, ensure, suggest};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES};
 use crate::media::{LabelKind, NtuName, PoseFile, if_readable, is_openpose_frame, read_text};
+use crate::place::Place;
 use crate::sample::{CLASS_COUNT, Input, Label, Record, check_class};
 
 struct Clips {
@@ -29,7 +30,7 @@ impl Records for Clips {
         Ok(Record { label, ..Record::new(Input::Pose(Arc::clone(&self.file), clip)) })
     }
 
-    fn place(&self, _: usize) -> Option<String> {
+    fn place(&self, _: usize) -> Option<Place> {
         None
     }
 }
@@ -128,7 +129,7 @@ fn from_files(
         }
         records.push(match (name, class_count) {
             (Some(name), _) => {
-                check_class(name.class, class_count).map_err(|error| error.at(&stem))?;
+                check_class(name.class, class_count).map_err(|error| error.at(&*stem))?;
                 Record::from(&file).label(name.class)
             }
             // The label is in the file, which is not opened before its turn.

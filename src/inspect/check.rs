@@ -9,6 +9,7 @@ use crate::geometry::Size;
 use crate::media::{DecodeHint, PoseFile, open};
 use crate::parallel::for_each_index;
 use crate::pipeline::{Pipeline, catching_panics};
+use crate::place::Place;
 use crate::random::Seed;
 use crate::sample::{Encoded, Input, InputKind, Record, Sample};
 
@@ -88,17 +89,27 @@ pub fn check(
         match outcome {
             Ok(facts) => Ok(Ok(facts)),
             Err(error) => {
-                let path = record.map(|record| record.input.to_string()).ok();
-                let located = dataset.locate(index, path.iter().fold(error.clone(), crate::Error::at));
-                let line = dataset.place(index).and_then(|place| place.rsplit_once(" line ")?.1.parse().ok());
-                let bad = BadSample {
+                let input = record.ok().map(|record| record.input);
+                let named = match &input {
+                    Some(input) => error.clone().at(input),
+                    None => error.clone(),
+                };
+                let located = dataset.locate(index, named);
+                if !error.is_bad_sample() {
+                    return Err(located);
+                }
+                let line = match dataset.place(index) {
+                    Some(Place::Line { line, .. }) => Some(line),
+                    _ => None,
+                };
+                let path = input.map(|input| input.to_string()).unwrap_or_default();
+                Ok(Err(BadSample {
                     index,
                     line,
-                    path: path.unwrap_or_default(),
+                    path,
                     cause: error.to_string(),
                     message: located.to_string(),
-                };
-                if error.is_bad_sample() { Ok(Err(bad)) } else { Err(located) }
+                }))
             }
         }
     })?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result, ensure};
+use crate::place::Place;
 
 /// Where a file's bytes are. Paths and byte vectors convert to it.
 #[derive(Clone)]
@@ -90,6 +91,18 @@ impl fmt::Display for Origin {
             Self::Path(path) => path.display().fmt(f),
             Self::Bytes(bytes) => write!(f, "{} bytes in memory", bytes.len()),
         }
+    }
+}
+
+impl From<&Origin> for Place {
+    fn from(origin: &Origin) -> Self {
+        origin.path().map_or_else(|| origin.to_string().into(), Self::from)
+    }
+}
+
+impl From<Origin> for Place {
+    fn from(origin: Origin) -> Self {
+        Self::from(&origin)
     }
 }
 

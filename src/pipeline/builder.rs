@@ -29,7 +29,7 @@ pub struct PipelineBuilder {
 struct Unchecked {
     step: Arc<dyn Step>,
     /// Where a config has it, and what it says there.
-    place: Option<String>,
+    place: Option<crate::Place>,
     written: Value,
 }
 
@@ -40,7 +40,12 @@ impl PipelineBuilder {
         self
     }
 
-    pub(crate) fn then_from_config(mut self, step: Arc<dyn Step>, place: String, written: Value) -> Self {
+    pub(crate) fn then_from_config(
+        mut self,
+        step: Arc<dyn Step>,
+        place: crate::Place,
+        written: Value,
+    ) -> Self {
         self.steps.push(Unchecked { step, place: Some(place), written });
         self
     }

@@ -253,8 +253,8 @@ impl std::fmt::Debug for Pipeline {
     }
 }
 
-fn step_name(number: usize, step: &dyn Step) -> String {
-    format!("step {} ({})", number + 1, step.name())
+fn step_name(number: usize, step: &dyn Step) -> crate::Place {
+    crate::Place::Step { number: number + 1, name: step.name().to_owned() }
 }
 
 fn apply(step: &dyn Step, sample: &mut Sample, mut context: StepContext) -> Result<()> {

@@ -363,7 +363,7 @@ fn failed_edit(error: candle_core::Error) -> Error {
     use candle_core::Error::*;
     match error {
         WithBacktrace { inner, .. } => failed_edit(*inner),
-        Context { inner, context } => failed_edit(*inner).at(context),
+        Context { inner, context } => failed_edit(*inner).at(context.to_string()),
         WithPath { inner, path } => failed_edit(*inner).at(path.display()),
         Io(error) => crate::media::unreadable(error),
         // What is wrapped cannot be told apart any more, and candle wraps a device's errors too.

@@ -106,6 +106,15 @@ impl Input {
     }
 }
 
+impl From<&Input> for crate::Place {
+    fn from(input: &Input) -> Self {
+        match input {
+            Input::File(origin) => origin.into(),
+            other => other.to_string().into(),
+        }
+    }
+}
+
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

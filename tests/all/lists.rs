@@ -38,6 +38,20 @@ fn lists_read_alike_however_they_were_saved() {
 }
 
 #[test]
+fn an_error_has_its_file_line_and_step_as_data() {
+    let folder = Folder::new();
+    let skeleton = folder.write("a.skeleton", std::fs::read(asset("wave.skeleton")).unwrap());
+    let list = folder.write("list.txt", "\na.skeleton 0\n");
+    let steps = pipeline("{type: PoseDecode}, {type: JointToBone, layout: coco}");
+    let loader = clipwick::Loader::builder(Dataset::from_list(&list).unwrap(), steps).build().unwrap();
+    let error = loader.epoch(0).next().unwrap().unwrap_err();
+    assert_eq!(error.line(), Some((&*list, 2)));
+    assert_eq!(error.file(), Some(&*skeleton));
+    assert_eq!(error.step(), Some((2, "JointToBone")));
+    assert!(error.to_string().ends_with(&format!("step 2 (JointToBone): {}", error.reason())));
+}
+
+#[test]
 fn doubtful_lines_are_refused_by_number() {
     let folder = Folder::new();
     for (text, parts) in [

@@ -72,7 +72,9 @@ pub(super) fn read_folder(folder: &Path) -> Result<Vec<(Entry, Pose)>> {
             let read = crate::Origin::from(&path)
                 .read(MAX_LIST_BYTES)
                 .and_then(|bytes| detections(&encoding_rs::UTF_8.decode(&bytes).0, number - first));
-            all.extend(read.map_err(|error| error.at(path.file_name().unwrap_or_default().display()))?);
+            all.extend(
+                read.map_err(|error| error.at(&*path.file_name().unwrap_or_default().to_string_lossy()))?,
+            );
             frames = (number - first).saturating_add(1);
         }
         Ok((Entry { name, ..Entry::default() }, arrange(all, frames, USUAL_JOINTS)?.into()))
