@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{Error, Result, ensure, suggest};
 use crate::limits::MAX_CLASSES;
 
@@ -63,9 +65,9 @@ impl PartialEq for LabelMap {
 }
 
 /// A name without what changes when it becomes a folder's: `petting_animal_not_cat` and
-/// `Petting animal (not cat)` are one class.
+/// `Petting animal (not cat)` are one class. macOS also stores accents apart from their letters.
 pub(super) fn plain_spelling(name: &str) -> String {
-    name.replace(['(', ')', '\''], "").replace('_', " ").to_lowercase()
+    name.replace(['(', ')', '\''], "").replace('_', " ").to_lowercase().nfc().collect()
 }
 
 impl LabelMap {

@@ -64,6 +64,12 @@ fn tables_side_by_side_share_it_too() {
 }
 
 #[test]
+fn a_class_is_the_same_with_its_accents_stored_apart() {
+    let folder = with_files("train/abseil/1.mp4 train/\u{e9}p\u{e9}e/1.mp4 val/e\u{301}pe\u{301}e/1.mp4");
+    assert_eq!(classes(Dataset::from_list(folder.path("val"))), [1]);
+}
+
+#[test]
 fn a_test_folder_without_classes_adds_none() {
     let folder = with_files("train/cat/1.mp4 train/dog/1.mp4 test/unlabelled/1.mp4");
     assert_eq!(Dataset::from_list(folder.path("train")).unwrap().classes().unwrap().class_count(), 2);
