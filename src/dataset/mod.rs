@@ -39,7 +39,31 @@ use crate::media::{check_output, if_present};
 use crate::place::Place;
 use crate::sample::Record;
 
-/// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`].
+/// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`]. Records
+/// are made on demand, so a database or a formula needs no list in memory.
+///
+/// ```
+/// use clipwick::{Dataset, Label, Record, Records, Result};
+///
+/// /// Ten takes of each of three actions.
+/// struct Takes;
+///
+/// impl Records for Takes {
+///     fn count(&self) -> usize {
+///         30
+///     }
+///
+///     fn record(&self, index: usize) -> Result<Record> {
+///         let action = index as u32 / 10;
+///         Ok(Record::from(format!("action{action}/take{}.mp4", index % 10)).label(action))
+///     }
+/// }
+///
+/// let record = Dataset::new(Takes).record(21)?;
+/// assert_eq!(record.input.to_string(), "action2/take1.mp4");
+/// assert_eq!(record.label, Some(Label::Class(2)));
+/// # Ok::<(), clipwick::Error>(())
+/// ```
 pub trait Records: Send + Sync + 'static {
     /// How many records there are.
     fn count(&self) -> usize;
