@@ -75,7 +75,8 @@ fn beside_a_trainer() -> Outcome {
         Ok(device.synchronize()?)
     };
     let alone = time(200, train)?;
-    let (loader, mut used) = (clips_to(&device).build()?, Vec::new());
+    let loader = clips_to(&device).build()?;
+    let mut used = Vec::new();
     let mut batches = loader.epoch(0);
     let fed = time(BATCHES - WARM_UP, || {
         let _batch = batches.next().ok_or("no batch")??;

@@ -5,7 +5,8 @@
 use clipwick::{Config, Dataset, Loader, OnBadSample, Record, Split};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (folder, video) = (tempfile::tempdir()?, std::fs::read("assets/wave.mp4")?);
+    let folder = tempfile::tempdir()?;
+    let video = std::fs::read("assets/wave.mp4")?;
     let mut scrambled = video.clone();
     scrambled[100..video.len() * 5 / 6].fill(0x55);
     let mut bad = vec![folder.path().join("missing.mp4")];

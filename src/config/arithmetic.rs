@@ -19,7 +19,8 @@ pub(super) fn arithmetic(a: &Value, operator: Operator, b: &Value) -> Option<Val
         };
         return whole.map(Value::from);
     }
-    let (a, b) = (a.as_f64()?, b.as_f64()?);
+    let a = a.as_f64()?;
+    let b = b.as_f64()?;
     let result = match operator {
         Operator::Add => a + b,
         Operator::Sub => a - b,

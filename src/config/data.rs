@@ -143,8 +143,15 @@ impl Config {
                 .collect::<Result<Vec<_>>>()?;
             loader = loader.samples_per_epoch(weights.iter().sum::<f64>().round() as usize).weights(weights);
         }
-        loader = batching.workers.into_iter().fold(loader, LoaderBuilder::workers);
-        loader = batching.mixing.into_iter().fold(loader, LoaderBuilder::mixing);
-        Ok(batching.collate.iter().fold(loader, |loader, (field, how)| loader.collate(field, *how)))
+        if let Some(workers) = batching.workers {
+            loader = loader.workers(workers);
+        }
+        if let Some(mixing) = batching.mixing {
+            loader = loader.mixing(mixing);
+        }
+        for (field, how) in &batching.collate {
+            loader = loader.collate(field, *how);
+        }
+        Ok(loader)
     }
 }

@@ -21,15 +21,29 @@ type Id = usize;
 enum Object {
     Scalar(Value),
     List(Vec<Id>),
-    /// Each key's value, and the line that the key was set on.
-    Map(IndexMap<String, (Id, u64)>),
+    Map(IndexMap<String, Entry>),
 }
+
+#[derive(Clone)]
+struct Entry {
+    value: Id,
+    /// The line that its key was set on.
+    line: u64,
+}
+
+/// An object, and the line that made it.
+struct Made {
+    object: Object,
+    line: u64,
+}
+
+/// The first object, which maps each variable to its value.
+const VARIABLES: Id = 0;
 
 struct Evaluator<'a> {
     file: &'a Arc<str>,
     line_starts: Vec<usize>,
-    /// Each object, and the line that made it. The first is the map of variables.
-    objects: Vec<(Object, u64)>,
+    objects: Vec<Made>,
     /// Values and bytes of text made so far.
     spent: usize,
     depth: usize,
@@ -42,7 +56,7 @@ pub(super) fn evaluate(text: &str, file: &Arc<str>, overrides: &[(String, Node)]
     let mut evaluator = Evaluator {
         file,
         line_starts,
-        objects: vec![(Object::Map(IndexMap::new()), 0)],
+        objects: vec![Made { object: Object::Map(IndexMap::new()), line: 0 }],
         spent: 0,
         depth: 0,
         line: 0,
@@ -54,14 +68,15 @@ pub(super) fn evaluate(text: &str, file: &Arc<str>, overrides: &[(String, Node)]
     for statement in module.suite() {
         evaluator.run(statement, overrides)?;
     }
-    evaluator.node(0, 0)
+    evaluator.node(VARIABLES, 0)
 }
 
 impl Evaluator<'_> {
     /// Dropping a syntax tree recurses, so a deep one is refused before it is built.
     fn check_nesting(&self, text: &str) -> Result<()> {
         // For each open bracket, the tokens since its last comma: an upper bound on the tree's depth there.
-        let (mut lexer, mut runs) = (lexer::lex(text, Mode::Module), vec![0]);
+        let mut lexer = lexer::lex(text, Mode::Module);
+        let mut runs = vec![0];
         loop {
             match (lexer.next_token(), runs.len() - 1) {
                 (TokenKind::EndOfFile, _) => return Ok(()),
@@ -111,7 +126,7 @@ impl Evaluator<'_> {
 
     fn add(&mut self, object: Object) -> Result<Id> {
         self.spend(1 + object.len())?;
-        self.objects.push((object, self.line));
+        self.objects.push(Made { object, line: self.line });
         Ok(self.objects.len() - 1)
     }
 
@@ -122,7 +137,7 @@ impl Evaluator<'_> {
             }
             Value::Object(map) => Object::Map(
                 map.into_iter()
-                    .map(|(key, item)| Ok((key, (self.add_json(item)?, self.line))))
+                    .map(|(key, item)| Ok((key, Entry { value: self.add_json(item)?, line: self.line })))
                     .collect::<Result<_>>()?,
             ),
             scalar => Object::Scalar(scalar),
@@ -141,10 +156,11 @@ impl Evaluator<'_> {
                         self.at(target);
                         let forced = overrides.iter().rfind(|entry| entry.0 == name.id.as_str());
                         let value = forced.map_or(Ok(value), |entry| self.add_json(entry.1.to_json()))?;
-                        self.set(0, name.id.as_str().into(), value)
+                        self.set(VARIABLES, name.id.as_str().into(), value)
                     }
                     Expr::Subscript(item) => {
-                        let (container, key) = (self.value(&item.value)?, self.scalar(&item.slice)?);
+                        let container = self.value(&item.value)?;
+                        let key = self.scalar(&item.slice)?;
                         self.set(container, key, value)
                     }
                     _ => Err(self.unsupported(target, "assignment")),
@@ -156,8 +172,8 @@ impl Evaluator<'_> {
 
     fn set(&mut self, container: Id, key: Value, value: Id) -> Result<()> {
         self.spend(text_of(&key).len())?;
-        match &mut self.objects[container].0 {
-            Object::Map(map) => _ = map.insert(text_of(&key), (value, self.line)),
+        match &mut self.objects[container].object {
+            Object::Map(map) => _ = map.insert(text_of(&key), Entry { value, line: self.line }),
             Object::List(items) if let Some(at) = position(items, &key) => items[at] = value,
             _ => return Err(self.error(format_args!("there is no item {key} to set"))),
         }
@@ -165,8 +181,8 @@ impl Evaluator<'_> {
     }
 
     fn get(&self, container: Id, key: &Value) -> Result<Id> {
-        let found = match &self.objects[container].0 {
-            Object::Map(map) => map.get(&text_of(key)).map(|entry| entry.0),
+        let found = match &self.objects[container].object {
+            Object::Map(map) => map.get(&text_of(key)).map(|entry| entry.value),
             Object::List(items) => position(items, key).map(|at| items[at]),
             Object::Scalar(_) => None,
         };
@@ -175,10 +191,10 @@ impl Evaluator<'_> {
 
     fn scalar(&mut self, expression: &Expr) -> Result<Value> {
         let id = self.value(expression)?;
-        let Object::Scalar(value) = self.objects[id].0.clone() else {
+        let Object::Scalar(value) = self.objects[id].object.clone() else {
             return Err(self.at(expression).error("expected a number or text"));
         };
-        self.spend(self.objects[id].0.len()).map(|()| value)
+        self.spend(self.objects[id].object.len()).map(|()| value)
     }
 
     fn value(&mut self, expression: &Expr) -> Result<Id> {
@@ -195,9 +211,10 @@ impl Evaluator<'_> {
                 _ => return Err(self.unsupported(expression, "number")),
             },
             Expr::FString(text) => Object::Scalar(self.format(text)?.into()),
-            Expr::Name(name) => return self.get(0, &name.id.as_str().into()),
+            Expr::Name(name) => return self.get(VARIABLES, &name.id.as_str().into()),
             Expr::Subscript(item) => {
-                let (container, key) = (self.value(&item.value)?, self.scalar(&item.slice)?);
+                let container = self.value(&item.value)?;
+                let key = self.scalar(&item.slice)?;
                 return self.get(container, &key);
             }
             Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
@@ -222,16 +239,18 @@ impl Evaluator<'_> {
                 }
                 Expr::Attribute(method) if method.attr.as_str() == "copy" && call.arguments.is_empty() => {
                     let original = self.value(&method.value)?;
-                    self.objects[original].0.clone()
+                    self.objects[original].object.clone()
                 }
                 _ => return Err(self.unsupported(expression, "call")),
             },
             Expr::UnaryOp(unary) if unary.op == ast::UnaryOp::USub => {
-                let (zero, operand) = (self.add(Object::Scalar(0.into()))?, self.value(&unary.operand)?);
+                let zero = self.add(Object::Scalar(0.into()))?;
+                let operand = self.value(&unary.operand)?;
                 self.combine(zero, Operator::Sub, operand)?
             }
             Expr::BinOp(binary) => {
-                let (left, right) = (self.value(&binary.left)?, self.value(&binary.right)?);
+                let left = self.value(&binary.left)?;
+                let right = self.value(&binary.right)?;
                 self.combine(left, binary.op, right)?
             }
             _ => return Err(self.unsupported(expression, "expression")),
@@ -244,10 +263,11 @@ impl Evaluator<'_> {
     fn map(&mut self, entries: Vec<(Option<Value>, &Expr)>, line: u64) -> Result<Id> {
         let mut map = IndexMap::new();
         for (key, expression) in entries {
-            let (line, value) = (self.at(expression).line, self.value(expression)?);
-            self.spend(if key.is_none() { self.objects[value].0.len() } else { 0 })?;
-            match (key, &self.objects[value].0) {
-                (Some(key), _) => _ = map.insert(text_of(&key), (value, line)),
+            let line = self.at(expression).line;
+            let value = self.value(expression)?;
+            self.spend(if key.is_none() { self.objects[value].object.len() } else { 0 })?;
+            match (key, &self.objects[value].object) {
+                (Some(key), _) => _ = map.insert(text_of(&key), Entry { value, line }),
                 (None, Object::Map(other)) => map.extend(other.clone()),
                 (None, _) => return Err(self.error("expected a dict")),
             }
@@ -283,7 +303,8 @@ impl Evaluator<'_> {
 
     fn combine(&mut self, left: Id, operator: Operator, right: Id) -> Result<Object> {
         use Object::{List, Scalar};
-        let (left, right) = (self.objects[left].0.clone(), self.objects[right].0.clone());
+        let left = self.objects[left].object.clone();
+        let right = self.objects[right].object.clone();
         self.spend(left.len() + right.len())?;
         let combined = match (left, operator, right) {
             (Scalar(Value::String(a)), Operator::Add, Scalar(Value::String(b))) => {
@@ -307,19 +328,23 @@ impl Evaluator<'_> {
     }
 
     fn node(&mut self, id: Id, line: u64) -> Result<Node> {
-        (self.depth, self.line) = (self.depth + 1, line);
+        self.depth += 1;
+        self.line = line;
         if self.depth > MAX_CONFIG_NESTING {
             return Err(self.too_deep());
         }
-        self.spend(1 + self.objects[id].0.len())?;
-        let content = match self.objects[id].0.clone() {
+        self.spend(1 + self.objects[id].object.len())?;
+        let content = match self.objects[id].object.clone() {
             Object::Scalar(value) => Content::Scalar(value),
             Object::List(items) => Content::List(
-                items.into_iter().map(|item| self.node(item, self.objects[item].1)).collect::<Result<_>>()?,
+                items
+                    .into_iter()
+                    .map(|item| self.node(item, self.objects[item].line))
+                    .collect::<Result<_>>()?,
             ),
             Object::Map(map) => Content::Map(
                 map.into_iter()
-                    .map(|(key, (item, line))| Ok((key, self.node(item, line)?)))
+                    .map(|(key, entry)| Ok((key, self.node(entry.value, entry.line)?)))
                     .collect::<Result<_>>()?,
             ),
         };
@@ -350,6 +375,7 @@ fn text_of(value: &Value) -> String {
 }
 
 fn position(items: &[Id], index: &Value) -> Option<usize> {
-    let (index, len) = (index.as_i64()?, items.len() as i64);
+    let index = index.as_i64()?;
+    let len = items.len() as i64;
     (-len..len).contains(&index).then(|| index.rem_euclid(len) as usize)
 }

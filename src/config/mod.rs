@@ -158,14 +158,16 @@ impl Config {
         if matches!(tree.content, node::Content::Scalar(_)) {
             return Err(tree.error("expected a map with `pipeline:`, or any of `train:`, `val:` and `test:`"));
         }
-        let (root, registry) =
-            (dialect::translate(&tree, options.dialect, is_python, &options.registry)?, options.registry);
+        let root = dialect::translate(&tree, options.dialect, is_python, &options.registry)?;
+        let registry = options.registry;
         let config = Self { options: root.parse("the config")?, root, registry, files: Vec::new() };
         if config.splits().is_empty() {
             return Err(tree.error("the config has no pipeline: expected `pipeline:`, `train:`, `val:` or `test:`, or a data set that has one"));
         }
         // A mistake in any split shows now, not when training is over.
-        config.splits().into_iter().try_for_each(|split| config.pipeline(split).map(drop))?;
+        for split in config.splits() {
+            config.pipeline(split)?;
+        }
         config.check_data()?;
         Ok(config)
     }
@@ -226,8 +228,12 @@ impl Config {
             .image(self.root.parse_key("image")?.unwrap_or_default())
             .pose(self.root.parse_key("pose")?.unwrap_or_default())
             .video(self.root.parse_key("video")?.unwrap_or_default());
-        builder = self.options.input.into_iter().fold(builder, PipelineBuilder::input);
-        builder = self.options.main_key.as_deref().into_iter().fold(builder, PipelineBuilder::main_key);
+        if let Some(input) = self.options.input {
+            builder = builder.input(input);
+        }
+        if let Some(key) = &self.options.main_key {
+            builder = builder.main_key(key);
+        }
         for step in steps.items("steps")? {
             builder =
                 builder.then_from_config(self.registry.make(step)?, (&step.place).into(), step.to_json());

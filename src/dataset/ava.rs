@@ -1,6 +1,7 @@
 //! AVA's CSV: `video,timestamp,x1,y1,x2,y2,label,person`, with a record for each video and timestamp.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -178,6 +179,14 @@ fn read_proposals(path: &Path, options: &AvaOptions) -> Result<HashMap<Key, Vec<
     read.collect()
 }
 
+/// The seconds in an id of the form `name_start_end`. A bare YouTube id has 11 characters, and may look like one.
+fn span_in_id(video: &str) -> Option<Range<f64>> {
+    let mut parts = video.rsplit('_');
+    let end = parts.next()?.parse().ok()?;
+    let start = parts.next()?.parse().ok()?;
+    (video.len() > 11).then_some(start..end)
+}
+
 /// A video, or a folder of its frames.
 struct Footage {
     path: PathBuf,
@@ -209,11 +218,8 @@ impl Records for Ava {
             bail!(config, "there is no record {index}")
         };
         let AvaOptions { fps, timestamp_start, timestamp_end, start_index, times_in_ids, .. } = self.options;
-        let mut times = video
-            .rsplit('_')
-            .map(|time| time.parse::<f64>().ok().filter(|_| times_in_ids && video.len() > 11));
-        let (end, start) =
-            times.next().flatten().zip(times.next().flatten()).unwrap_or((timestamp_end, timestamp_start));
+        let own_span = span_in_id(video).filter(|_| times_in_ids);
+        let Range { start, end } = own_span.unwrap_or(timestamp_start..timestamp_end);
         let footage = self.find_footage(video)?;
         let record = Record { boxes: Some(boxes.clone()), ..footage.path.into() }
             .meta("video_id", &**video)

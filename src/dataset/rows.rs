@@ -93,8 +93,8 @@ impl<'a> Row<'a> {
     /// A path, and after the first delimiter labels that it or commas separate.
     pub fn parse_delimited(line: &'a str, delimiter: &Regex, classes: Option<&LabelMap>) -> Result<Self> {
         let mut fields = delimiter.splitn(line.trim(), 2);
-        let (path, labels) =
-            (fields.next().unwrap_or_default().trim(), fields.next().unwrap_or_default().trim());
+        let path = fields.next().unwrap_or_default().trim();
+        let labels = fields.next().unwrap_or_default().trim();
         if let Some(class) = classes.and_then(|classes| classes.find(labels)) {
             return Ok(Self { path: path.into(), numbers: vec![class.into()] });
         }

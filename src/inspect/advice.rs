@@ -31,7 +31,8 @@ pub fn label_advice(dataset: &Dataset, report: &Report) -> Vec<String> {
 /// Says when packing would pay, and when the pipeline enlarges frames that packing has shrunk.
 /// It opens up to `files` records, spread over the data set, and passes over any that are bad.
 pub fn packing_advice(dataset: &Dataset, pipeline: Option<&Pipeline>, files: usize) -> Vec<String> {
-    let (mut gops, mut enlarged) = (Vec::new(), None);
+    let mut gops = Vec::new();
+    let mut enlarged = None;
     for index in (0..dataset.len()).step_by(dataset.len().div_ceil(files.max(1)).max(1)) {
         let Ok(record) = dataset.record(index) else { continue };
         let kind = pipeline.map_or_else(|| likely_kind(&record), |pipeline| Ok(pipeline.input_kind()));

@@ -124,7 +124,9 @@ pub fn check(
         numbering: dataset.classes().map(|classes| classes.numbering().to_string()),
         passed_over: dataset.passed_over(),
     };
-    good().flat_map(|facts| &facts.classes).for_each(|&class| *report.classes.entry(class).or_default() += 1);
+    for &class in good().flat_map(|facts| &facts.classes) {
+        *report.classes.entry(class).or_default() += 1;
+    }
     Ok(report)
 }
 

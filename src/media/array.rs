@@ -60,9 +60,11 @@ impl Number {
         match (self.kind, self.size, self.is_big_endian) {
             (b'f', 2, false) => {
                 // The bytes may be unaligned, so they pass through a buffer that is not.
-                let (mut floats, mut halves) = (Vec::with_capacity(bytes.len() / 2), [f16::ZERO; 1024]);
+                let mut floats = Vec::with_capacity(bytes.len() / 2);
+                let mut halves = [f16::ZERO; 1024];
                 for bytes in bytes.chunks(size_of_val(&halves)) {
-                    let (halves, start) = (&mut halves[..bytes.len() / 2], floats.len());
+                    let halves = &mut halves[..bytes.len() / 2];
+                    let start = floats.len();
                     bytemuck::cast_slice_mut(halves).copy_from_slice(bytes);
                     floats.resize(start + halves.len(), 0.0);
                     halves.convert_to_f32_slice(&mut floats[start..]);
@@ -185,7 +187,8 @@ impl Array {
         }
         let mut offsets = vec![start];
         for &dim in order {
-            let (len, stride) = (self.shape[dim], self.strides[dim]);
+            let len = self.shape[dim];
+            let stride = self.strides[dim];
             let along_dim = |offset| (0..len).map(move |index| offset + index * stride);
             offsets = offsets.into_iter().flat_map(along_dim).collect();
         }

@@ -38,7 +38,9 @@ impl Drop for Unfinished {
 /// exiting: from then on, no write ever returns.
 pub fn remove_unfinished_files() {
     let paths = unfinished();
-    paths.iter().for_each(|path| _ = std::fs::remove_file(path));
+    for path in paths.iter() {
+        _ = std::fs::remove_file(path);
+    }
     std::mem::forget(paths);
 }
 

@@ -40,8 +40,10 @@ pub(super) fn repack(origin: &Origin, job: &Job, options: &PackOptions) -> Resul
 
     if options.tradeoff == Tradeoff::Lossless {
         // A tEXt chunk, after the signature and the header chunk.
-        let (png, chunk) = (encode_png(&rgb, size)?, [b"tEXtComment\0", record.as_bytes()].concat());
-        let (len, checksum) = (chunk.len() as u32 - 4, crc32fast::hash(&chunk));
+        let png = encode_png(&rgb, size)?;
+        let chunk = [b"tEXtComment\0", record.as_bytes()].concat();
+        let len = chunk.len() as u32 - 4;
+        let checksum = crc32fast::hash(&chunk);
         return Ok([&png[..33], &len.to_be_bytes(), &chunk, &checksum.to_be_bytes(), &png[33..]].concat());
     }
     // Encoding a JPEG again at its own size would only lose detail.

@@ -68,7 +68,9 @@ impl Check {
 }
 
 fn print_report(report: &Report, dataset: &Dataset, advice: &[String]) -> Result<()> {
-    report.bad.iter().try_for_each(|bad| print(plain(&bad.message)))?;
+    for bad in &report.bad {
+        print(plain(&bad.message))?;
+    }
     print(format_args!("{} samples, {} bad", report.samples, report.bad.len()))?;
     for (name, spread) in [("frames", report.frames), ("width", report.width), ("height", report.height)] {
         if let Some(Spread { min, median, max }) = spread {
@@ -100,5 +102,8 @@ fn print_report(report: &Report, dataset: &Dataset, advice: &[String]) -> Result
             report.passed_over
         ))?;
     }
-    advice.iter().try_for_each(|advice| print(format_args!("note: {}", plain(advice))))
+    for note in advice {
+        print(format_args!("note: {}", plain(note)))?;
+    }
+    Ok(())
 }

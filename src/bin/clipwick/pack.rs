@@ -77,7 +77,9 @@ impl Pack {
             packed.kept,
             packed.bad.len()
         ))?;
-        packed.bad.iter().for_each(|error| report("bad file", error));
+        for error in &packed.bad {
+            report("bad file", error);
+        }
         if packed.bad.is_empty() {
             Ok(())
         } else {

@@ -76,8 +76,8 @@ impl GraphcoreImageNet {
 /// Replaces a `graphcore:` section by the pipelines that it stands for.
 pub(super) fn expand(tree: Node) -> Result<Node> {
     let Some(section) = tree.get("graphcore") else { return Ok(tree) };
-    let (switches, mut native) =
-        (section.parse::<GraphcoreImageNet>("`graphcore`")?, tree.without(&["graphcore"]));
+    let switches = section.parse::<GraphcoreImageNet>("`graphcore`")?;
+    let mut native = tree.without(&["graphcore"]);
     for split in Split::ALL {
         native.set_default(split.name(), switches.steps(split).map_err(|error| section.error(error))?);
     }

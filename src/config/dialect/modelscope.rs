@@ -34,8 +34,8 @@ const STEPS: &[Translation<()>] = &[
         Ok(())
     }),
     ("Rename", |step, _| {
-        let (old, new) =
-            (step.required::<Vec<String>>("input_keys")?, step.required::<Vec<Value>>("output_keys")?);
+        let old = step.required::<Vec<String>>("input_keys")?;
+        let new = step.required::<Vec<Value>>("output_keys")?;
         step.emit(
             "Rename",
             json!({"mapping": old.into_iter().zip(new).collect::<Value>(), "skip_taken": true}),

@@ -113,7 +113,8 @@ pub(super) fn translate_all<C>(
     carried: &mut C,
     registry: &super::Registry,
 ) -> Result<Vec<Node>> {
-    let (mut native, translations) = (Vec::new(), tables.iter().copied().flatten());
+    let mut native = Vec::new();
+    let translations = tables.iter().copied().flatten();
     for node in steps {
         let mut step = ForeignStep::new(node, type_key)?;
         match translations.clone().find(|translation| translation.0 == step.name) {

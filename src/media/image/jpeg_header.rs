@@ -55,7 +55,9 @@ pub(super) fn tidy_header(file: &mut [u8]) -> Header {
             (SCAN, [channels, _, tables, .., first, last, bits])
                 if SEQUENTIAL_FRAMES.contains(&frame.marker) =>
             {
-                (*first, *last, *bits) = (0, 63, 0);
+                *first = 0;
+                *last = 63;
+                *bits = 0;
                 let is_only_scan = *channels == frame.channels;
                 if is_only_scan && restart_interval > 0 {
                     header.restart_count = Some(frame.mcus.saturating_sub(1) / usize::from(restart_interval));
@@ -84,7 +86,8 @@ impl Frame {
         let width = usize::from(u16::from_be_bytes([head[3], head[4]]));
         let channels = head[5];
         // An MCU of a grey picture is one block, whatever its sampling factors say.
-        let (mut blocks_across, mut blocks_down) = (1, 1);
+        let mut blocks_across = 1;
+        let mut blocks_down = 1;
         if channels > 1 {
             for [_, sampling, _] in components.as_chunks().0 {
                 blocks_across = blocks_across.max(usize::from(sampling >> 4));

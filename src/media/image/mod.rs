@@ -132,7 +132,8 @@ impl Image {
 
     /// Decodes at least what is needed, as grey or RGB: 1 or 3 channels.
     fn decode(&mut self, hint: DecodeHint, channels: usize) -> Result<Decoded> {
-        let (size, wanted) = (self.stored_size, self.orientation.stored(hint.region, self.size()));
+        let size = self.stored_size;
+        let wanted = self.orientation.stored(hint.region, self.size());
         match &mut self.content {
             Content::Jpeg(jpeg) => jpeg.decode(
                 wanted,
@@ -211,8 +212,8 @@ fn is_still(origin: &Origin) -> Result<bool> {
 }
 
 fn decoder(format: ImageFormat, bytes: &[u8]) -> Result<impl ImageDecoder> {
-    let (mut reader, mut limits) =
-        (ImageReader::with_format(Cursor::new(bytes), format), image::Limits::default());
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = image::Limits::default();
     limits.max_alloc = Some(8 * MAX_PIXELS as u64);
     reader.limits(limits);
     reader.into_decoder().map_err(undecodable)

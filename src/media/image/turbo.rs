@@ -200,7 +200,8 @@ pub(crate) fn encode_jpeg(rgb: &[u8], size: Size, quality: u8) -> Result<Vec<u8>
     let mut handle = Handle::new(tj::TJINIT_TJINIT_COMPRESS)?;
     handle.set(tj::TJPARAM_TJPARAM_QUALITY, quality.into())?;
     handle.set(tj::TJPARAM_TJPARAM_SUBSAMP, tj::TJSAMP_TJSAMP_420)?;
-    let (mut data, mut len) = (std::ptr::null_mut(), 0);
+    let mut data = std::ptr::null_mut();
+    let mut len = 0;
     // SAFETY: `rgb` holds the whole picture. The library allocates `len` bytes, which are freed here.
     unsafe {
         let status = tj::tj3Compress8(

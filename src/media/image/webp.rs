@@ -20,11 +20,15 @@ pub(super) fn decode(file: &[u8], size: Size, region: Rect) -> Result<Option<Dec
         return Ok(None);
     }
 
-    let (options, mut pixels) = (&mut config.options, zeroed(region.size.area() * 3)?);
-    (options.use_cropping, options.crop_top, options.crop_left) =
-        (1, region.top as c_int, region.left as c_int);
-    (options.crop_height, options.crop_width) = (region.size.height as c_int, region.size.width as c_int);
-    (config.output.colorspace, config.output.is_external_memory) = (WEBP_CSP_MODE::MODE_RGB, 1);
+    let options = &mut config.options;
+    let mut pixels = zeroed(region.size.area() * 3)?;
+    options.use_cropping = 1;
+    options.crop_top = region.top as c_int;
+    options.crop_left = region.left as c_int;
+    options.crop_height = region.size.height as c_int;
+    options.crop_width = region.size.width as c_int;
+    config.output.colorspace = WEBP_CSP_MODE::MODE_RGB;
+    config.output.is_external_memory = 1;
     config.output.u.RGBA =
         WebPRGBABuffer { rgba: pixels.as_mut_ptr(), stride: 3 * options.crop_width, size: pixels.len() };
     // SAFETY: the library checks the region against the picture, and the buffer's size against the region.

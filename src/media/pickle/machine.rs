@@ -70,7 +70,8 @@ impl Machine {
             }
             // REDUCE and NEWOBJ.
             b'R' | 0x81 => {
-                let (arguments, callable) = (self.pop()?, self.pop()?);
+                let arguments = self.pop()?;
+                let callable = self.pop()?;
                 call(&mut self.pickle, callable, arguments)?
             }
             opcode => return self.rearrange(opcode),
@@ -108,7 +109,8 @@ impl Machine {
                 self.stack.push(*self.memo.get(slot as usize).ok_or_else(damaged)?);
             }
             b'b' => {
-                let (state, target) = (self.pop()?, self.top()?);
+                let state = self.pop()?;
+                let target = self.top()?;
                 set_state(&mut self.pickle, target, state)?;
             }
             _ => bail!(

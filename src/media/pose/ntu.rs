@@ -25,7 +25,8 @@ pub(super) fn read(text: &str, name: &str) -> Result<(Entry, Pose)> {
 
 /// The tracks, and the number of frames with somebody in them, or of all frames if none has.
 fn parse<'a>(lines: &mut Lines<'a>) -> Result<(Vec<Track<'a>>, usize)> {
-    let (mut tracks, mut occupied) = (Vec::<Track>::new(), 0);
+    let mut tracks = Vec::<Track>::new();
+    let mut occupied = 0;
     let frames = product_within(&[lines.count("the number of frames")?], MAX_FRAMES, "frames")?;
     for _ in 0..frames {
         let bodies = lines.count("the number of bodies")?;
@@ -39,7 +40,9 @@ fn parse<'a>(lines: &mut Lines<'a>) -> Result<(Vec<Track<'a>>, usize)> {
                 tracks.push(Track { id, start: occupied, bodies: Vec::with_capacity(frames.min(300)) });
             }
             let mut body = [[0.0; 3]; JOINTS];
-            body.iter_mut().try_for_each(|joint| lines.joint().map(|read| *joint = read))?;
+            for joint in &mut body {
+                *joint = lines.joint()?;
+            }
             tracks[track].bodies.push(body);
         }
         occupied += usize::from(bodies > 0);

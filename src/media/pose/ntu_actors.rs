@@ -16,11 +16,14 @@ pub(super) struct Track<'a> {
 
 /// The summed variance of x, y and z.
 fn motion<'a>(bodies: impl Iterator<Item = &'a Body>) -> f64 {
-    let (mut count, mut sums, mut squares) = (0.0, [0.0; 3], 0.0);
+    let mut count = 0.0;
+    let mut sums = [0.0; 3];
+    let mut squares = 0.0;
     for joint in bodies.flatten().filter(|joint| joint.iter().all(|value| value.is_finite())) {
         count += 1.0;
         for (sum, value) in sums.iter_mut().zip(joint.map(f64::from)) {
-            (*sum, squares) = (*sum + value, squares + value * value);
+            *sum += value;
+            squares += value * value;
         }
     }
     (squares / count - sums.iter().map(|sum| (sum / count).powi(2)).sum::<f64>()).max(0.0)
@@ -73,16 +76,16 @@ pub(super) fn choose_actors(mut tracks: Vec<Track>, frames: usize) -> Result<Key
         if let Some(person) = spans.iter().position(|span| own.start.max(span.start) >= own.end.min(span.end))
         {
             spans[person] = own.start.min(spans[person].start)..own.end.max(spans[person].end);
-            own.zip(&track.bodies).for_each(|(frame, body)| {
-                keypoints.pose_mut(person, frame).copy_from_slice(body.as_flattened())
-            });
+            for (frame, body) in own.zip(&track.bodies) {
+                keypoints.pose_mut(person, frame).copy_from_slice(body.as_flattened());
+            }
         }
     }
     let has_somebody = |&frame: &usize| {
         (0..2).flat_map(|person| keypoints.pose(person, frame)).any(|value| value.abs() >= 1e-3)
     };
-    let (first, last) =
-        ((0..frames).find(has_somebody).unwrap_or(0), (0..frames).rfind(has_somebody).unwrap_or(0));
+    let first = (0..frames).find(has_somebody).unwrap_or(0);
+    let last = (0..frames).rfind(has_somebody).unwrap_or(0);
     let lacks_spine = |person: usize| keypoints.pose(person, first)[3..6] == [0.0; 3];
     keypoints.select(
         &if lacks_spine(0) && !lacks_spine(1) { [1, 0] } else { [0, 1] },

@@ -67,7 +67,9 @@ pub(super) fn read_folder(folder: &Path) -> Result<Vec<(Entry, Pose)>> {
         "the folder holds no OpenPose files, which are named like video_000000000000_keypoints.json"
     );
     let read_video = |(name, files): (String, BTreeMap<usize, PathBuf>)| {
-        let (first, mut all, mut frames) = (files.keys().next().copied().unwrap_or(0), Vec::new(), 0);
+        let first = files.keys().next().copied().unwrap_or(0);
+        let mut all = Vec::new();
+        let mut frames = 0;
         for (number, path) in files {
             let read = crate::Origin::from(&path)
                 .read(MAX_LIST_BYTES)

@@ -71,10 +71,11 @@ impl Found {
             prefix.as_str().or_else(|| prefix.as_object()?.values().next()?.as_str()).unwrap_or_default();
         let mut source =
             json!({"list": path(dataset.required("ann_file")?), "root": path(prefix.to_owned())});
-        let (mut batching, mut reading) = (Map::new(), Map::new());
+        let mut batching = Map::new();
+        let mut reading = Map::new();
 
-        let (class_count, has_several) =
-            (dataset.optional::<usize>("num_classes")?, dataset.or("multi_class", false)?);
+        let class_count = dataset.optional::<usize>("num_classes")?;
+        let has_several = dataset.or("multi_class", false)?;
         source["class_count"] = json!(class_count.filter(|_| has_several));
         if dataset.optional::<String>("modality")?.is_some_and(|modality| modality == "Flow") {
             reading.insert("input".into(), "flow".into());
@@ -114,11 +115,13 @@ impl Found {
                     dataset.or("suffix", ".npy".to_owned())?.trim_start_matches('.').into();
             }
             "PoseDataset" => {
-                (source["format"], source["part"]) = ("poses".into(), dataset.or("split", Value::Null)?);
-                let (share, score) = (dataset.or("valid_ratio", 0.0)?, dataset.or("box_thr", 0.5)?);
+                source["format"] = "poses".into();
+                source["part"] = dataset.or("split", Value::Null)?;
+                let share = dataset.or("valid_ratio", 0.0)?;
+                let score = dataset.or("box_thr", 0.5)?;
                 if share > 0.0 {
-                    (source["min_valid_share"], source["pose"]) =
-                        (share.into(), json!({"min_box_score": score}));
+                    source["min_valid_share"] = share.into();
+                    source["pose"] = json!({"min_box_score": score});
                 }
                 batching.extend(dataset.optional::<Value>("class_prob")?.map(|repeats| match repeats {
                     Value::Array(list) => (
@@ -130,7 +133,8 @@ impl Found {
             }
             "AVADataset" | "AVAKineticsDataset" => {
                 dataset.ignore(&["use_frames", "multilabel"]);
-                (source["format"], source["class_count"]) = ("ava".into(), class_count.into());
+                source["format"] = "ava".into();
+                source["class_count"] = class_count.into();
                 source["exclude"] = dataset.optional("exclude_file")?.map(path).into();
                 source["ava"] = json!({
                     "proposals": dataset.optional("proposal_file")?.map(path),
@@ -141,13 +145,17 @@ impl Found {
                 for (native, key) in renamed.into_iter().chain(
                     ["custom_classes", "fps", "timestamp_start", "timestamp_end"].map(|key| (key, key)),
                 ) {
-                    dataset.optional(key)?.into_iter().for_each(|value| source["ava"][native] = value);
+                    if let Some(value) = dataset.optional(key)? {
+                        source["ava"][native] = value;
+                    }
                 }
             }
             other => return Err(node.error(format_args!("the data set `{other}` is not supported"))),
         }
         dataset.finish()?;
-        source.as_object_mut().into_iter().for_each(|source| source.retain(|_, value| !value.is_null()));
+        if let Some(keys) = source.as_object_mut() {
+            keys.retain(|_, value| !value.is_null());
+        }
         Ok(Self { pipeline, sources: vec![Node::from_json(source, &node.place)], batching, reading })
     }
 }

@@ -36,7 +36,9 @@ fn format_shape(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
 }
 
 fn normalize(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    let (mean, std, reverses) = (step.required("mean")?, step.required("std")?, step.or("to_bgr", false)?);
+    let mean = step.required("mean")?;
+    let std = step.required("std")?;
+    let reverses = step.or("to_bgr", false)?;
     emit_normalize(step, mean, std, reverses, None);
     step.only("adjust_magnitude", false)
 }

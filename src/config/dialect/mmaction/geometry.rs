@@ -70,8 +70,8 @@ fn random_crop(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 }
 
 fn random_resized_crop(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    let (scale, ratio) =
-        (step.optional::<[f64; 2]>("area_range")?, step.optional::<[f64; 2]>("aspect_ratio_range")?);
+    let scale = step.optional::<[f64; 2]>("area_range")?;
+    let ratio = step.optional::<[f64; 2]>("aspect_ratio_range")?;
     step.emit("RandomResizedCrop", json!({"scale": scale, "ratio": ratio, "convention": CONVENTION}), &[]);
     step.only("lazy", false)
 }

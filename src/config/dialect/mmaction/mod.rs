@@ -63,20 +63,18 @@ pub(super) fn recognise(tree: &Node) -> Option<Dialect> {
         "RecognizerGCN",
     ];
     let evaluates = tree.get("data").is_some_and(|data| data.get("val").or(data.get("test")).is_some());
-    match () {
-        () if has_dataloaders(tree)
-            || names(&["PackActionInputs"])
-            || !tree.any(&|node| node.get("pipeline").is_some()) =>
-        {
-            Some(Dialect::Mmaction2)
-        }
-        () if tree.get("data").is_none() => None,
-        () if names(&only_pyskl) => Some(Dialect::Pyskl),
-        () if !names(&["UniformSampleFrames"]) || tree.any(&|node| node.get("test_mode").is_some()) => {
-            Some(Dialect::Mmaction0)
-        }
-        () => evaluates.then_some(Dialect::Pyskl),
+    let has_datasets = tree.any(&|node| node.get("pipeline").is_some());
+    if has_dataloaders(tree) || names(&["PackActionInputs"]) || !has_datasets {
+        return Some(Dialect::Mmaction2);
     }
+    tree.get("data")?;
+    if names(&only_pyskl) {
+        return Some(Dialect::Pyskl);
+    }
+    if !names(&["UniformSampleFrames"]) || tree.any(&|node| node.get("test_mode").is_some()) {
+        return Some(Dialect::Mmaction0);
+    }
+    evaluates.then_some(Dialect::Pyskl)
 }
 
 pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Result<Node> {
@@ -85,12 +83,13 @@ pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Re
     let mut native = if is_whole_config {
         from_whole_config(dialect, &tree, registry)?
     } else {
-        let (tree, mut collations) = (loose_pipelines(tree), Vec::new());
+        let tree = loose_pipelines(tree);
+        let mut collations = Vec::new();
         let mut native = with_pipelines(tree, |key, steps| {
             let (steps, family) = translate_steps(dialect, steps, registry)?;
-            collations.extend(
-                (!family.collation.is_empty()).then(|| (key.replace("pipeline", "train"), family.collation)),
-            );
+            if !family.collation.is_empty() {
+                collations.push((key.replace("pipeline", "train"), family.collation));
+            }
             Ok(steps)
         })?;
         for (split, collation) in collations {
@@ -121,7 +120,8 @@ fn loose_pipelines(tree: Node) -> Node {
 fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Result<Node> {
     let mut native = Node::map(&tree.place);
     for split in Split::ALL {
-        let (name, data) = (split.name(), tree.get("data"));
+        let name = split.name();
+        let data = tree.get("data");
         // A stray comma after `dict(…)` makes a tuple of one.
         let loader = tree
             .get(&format!("{name}_dataloader"))
@@ -141,16 +141,16 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
         {
             datasets::read_batching(source, &mut batching)?;
         }
-        batching.extend(
-            (!family.collation.is_empty()).then(|| ("collate".to_owned(), family.collation.clone().into())),
-        );
+        if !family.collation.is_empty() {
+            batching.insert("collate".to_owned(), family.collation.clone().into());
+        }
         if let Some(model) = tree.get("model") {
             steps.extend(preprocessor::steps(model, &family)?);
-            batching.extend(
-                preprocessor::mixing(model)?
-                    .filter(|_| split == Split::Train)
-                    .map(|mixing| ("mixing".to_owned(), mixing)),
-            );
+            if let Some(mixing) = preprocessor::mixing(model)?
+                && split == Split::Train
+            {
+                batching.insert("mixing".to_owned(), mixing);
+            }
         }
         native =
             native.with(name, Node { place: found.pipeline.place.clone(), content: Content::List(steps) });

@@ -33,7 +33,8 @@ fn for_field(node: &Node, key: Option<&str>) -> Result<Vec<Node>> {
         return Err(node.error(format_args!("the preprocessor `{}` is not supported", step.name)));
     }
     step.ignore(&["format_shape", "blending", "_scope_"]);
-    let (reverses, casts) = (step.or("to_rgb", false)?, step.or("to_float32", true)?);
+    let reverses = step.or("to_rgb", false)?;
+    let casts = step.or("to_float32", true)?;
     match step.optional("mean")? {
         None if !reverses && !casts => {}
         None if !reverses => {
@@ -60,7 +61,8 @@ pub(super) fn mixing(model: &Node) -> Result<Option<Value>> {
         Some(only) => vec![only],
         None => vec![json!(1.0 / ways.len() as f64); ways.len()],
     };
-    let (mut choices, mut classes) = (Vec::new(), 0);
+    let mut choices = Vec::new();
+    let mut classes = 0;
     for (node, probability) in ways.iter().zip(probabilities) {
         let mut way = ForeignStep::new(node, "type")?;
         let name = match way.name {
