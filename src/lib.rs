@@ -31,6 +31,7 @@ mod place;
 mod random;
 mod sample;
 mod skeleton;
+mod storage;
 pub mod transform;
 
 /// The version of candle that clipwick's tensors belong to.
@@ -50,10 +51,7 @@ pub use loader::{
 pub use media::Image;
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo};
-pub use media::{
-    Coordinates, ImageOptions, Origin, Pose, PoseFile, PoseOptions, VideoOptions, check_output,
-    remove_unfinished_files, save_tensors, write_atomically,
-};
+pub use media::{Coordinates, ImageOptions, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors};
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};
 pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder, Window, Windows};
@@ -61,6 +59,7 @@ pub use place::Place;
 pub use random::{Generator, Seed, Sharing};
 pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};
+pub use storage::{ByteSource, Identity, Origin, check_output, remove_unfinished_files, write_atomically};
 
 /// The manual, so that its code runs with the tests.
 #[cfg(all(doctest, feature = "video", feature = "image"))]

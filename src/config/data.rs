@@ -9,7 +9,7 @@ use super::{Config, Split};
 use crate::dataset::{Dataset, LabelMap, ListOptions, ListSource, shared_by};
 use crate::error::{Error, Result};
 use crate::loader::{Collate, Loader, LoaderBuilder, Mixing};
-use crate::media::if_present;
+use crate::storage::exists;
 
 /// How one split is batched.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
@@ -79,7 +79,7 @@ impl Config {
         let mut parts = Vec::new();
         for node in section.items("data sets")? {
             let ListSource { list, options } = self.source(node)?;
-            if if_present(&list)?.is_none() {
+            if !exists(&list)? {
                 return Err(node.error(format_args!("there is no {list:?}; point the config at the data, as with `--set data_root=…` or `--set ann_file_train=…`")));
             }
             let at_node = |error: Error| error.at(&node.place);

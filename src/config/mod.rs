@@ -127,7 +127,7 @@ impl Config {
                 _ => {}
             }
         }
-        crate::media::check_output(output, files)
+        crate::storage::check_output(output, files)
     }
 
     /// Reads YAML or JSON text.

@@ -22,7 +22,7 @@ fn load_within(
     children: &mut Vec<PathBuf>,
     files: &mut Vec<PathBuf>,
 ) -> Result<Node> {
-    let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let identity = crate::storage::real_path(path)?.unwrap_or_else(|| path.to_owned());
     ensure!(
         !children.contains(&identity),
         config,

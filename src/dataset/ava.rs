@@ -12,9 +12,10 @@ use super::sheet::{Sheet, SheetRow, number, whole_number};
 use super::{AvaOptions, Dataset, ListOptions, Records};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES, MAX_POSE_FILE_BYTES};
-use crate::media::{Origin, Pickle, if_present, read_text};
+use crate::media::{Pickle, read_text};
 use crate::place::Place;
 use crate::sample::{Boxes, Label, Record};
+use crate::storage::{Origin, if_present};
 
 const COLUMNS: [&str; 7] = ["a video", "whole seconds", "x1", "y1", "x2", "y2", "a class's number"];
 
@@ -200,7 +201,7 @@ impl Ava {
             ["mp4", "mkv", "webm"].map(|extension| self.root.folder.join(format!("{video}.{extension}")));
         for path in [usual.clone()].into_iter().chain(others) {
             if let Some(found) = if_present(&path)? {
-                return Ok(Footage { is_folder: found.is_dir(), path });
+                return Ok(Footage { is_folder: found.is_folder, path });
             }
         }
         // Opening it will say that it is missing.

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{FileKind, files_in, is_folder, name_of};
+use super::files::{FileKind, files_in, name_of};
 use super::label_map::Numbering;
 use super::splits::SplitRole;
 use super::{Dataset, LabelMap, ListOptions, check_classes};
 use crate::error::{Result, ensure};
 use crate::sample::Record;
+use crate::storage::is_folder;
 
 /// Names, in lower case, of files and folders that hold no sample.
 const COMPANIONS: [&str; 6] = ["license", "previews", "readme", "thumbnail", "thumbnails", "thumbs"];

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::media::{if_present, unreadable};
+use crate::storage::{exists, is_folder, list_folder};
 
 const VIDEO_EXTENSIONS: &[&str] = &[
     "264", "265", "3gp", "apng", "asf", "avi", "dav", "dv", "flv", "h264", "h265", "hevc", "ivf", "m2ts",
@@ -121,13 +121,13 @@ impl FileKind {
 
 /// What a folder holds, sorted by name, without hidden files and those that systems make.
 pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let failed = |error| unreadable(error).into_config().at(folder.display());
+    let failed = |error: crate::Error| error.into_config().at(folder);
     let mut files = Vec::new();
-    for entry in folder.read_dir().map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let name = entry.file_name().to_string_lossy().to_lowercase();
+    for path in list_folder(folder).map_err(failed)? {
+        let path = path.map_err(failed)?;
+        let name = name_of(&path).to_lowercase();
         if !name.starts_with('.') && !SYSTEM_NAMES.contains(&name.as_str()) {
-            files.push(entry.path());
+            files.push(path);
         }
     }
     files.sort();
@@ -137,14 +137,6 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The last part of a path, as text.
 pub(super) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-pub(super) fn exists(path: &Path) -> Result<bool> {
-    Ok(if_present(path)?.is_some())
-}
-
-pub(super) fn is_folder(path: &Path) -> Result<bool> {
-    Ok(if_present(path)?.is_some_and(|metadata| metadata.is_dir()))
 }
 
 /// Where the paths in a list lead.

@@ -26,11 +26,9 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
             path.display()
         ),
     };
-    let folder = if path.is_dir() {
-        path
-    } else {
-        path.parent().filter(|parent| parent != &"").unwrap_or(Path::new("."))
-    };
+    let is_folder = crate::storage::is_folder(path)?;
+    let folder =
+        if is_folder { path } else { path.parent().filter(|parent| parent != &"").unwrap_or(Path::new(".")) };
     let all = files_in(folder)?;
     let classes = match options.label_map(path, &[])? {
         Some(classes) => classes,
@@ -42,7 +40,7 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     let in_fold = all.iter().filter(|file| {
         split_name(file).is_some_and(|name| name.1 == if fold.is_empty() { "1" } else { fold })
     });
-    let files = if path.is_dir() { in_fold.cloned().collect() } else { vec![path.to_owned()] };
+    let files = if is_folder { in_fold.cloned().collect() } else { vec![path.to_owned()] };
     ensure!(!files.is_empty(), config, "{}: the folder holds no split files for `{part}`", path.display());
 
     let mut entries = Vec::new();

@@ -11,9 +11,9 @@ use super::title::record_lines;
 use super::{Dataset, LabelMap, ListFormat, ListOptions, Records, check_classes};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::MAX_CLASSES;
-use crate::media::if_present;
 use crate::place::Place;
 use crate::sample::{Boxes, Label, Record};
+use crate::storage::is_file;
 
 /// A list's text. Lines are parsed again on demand, so that millions of them stay small.
 struct List {
@@ -114,9 +114,8 @@ impl List {
         use ListFormat::*;
         let counts_frames = matches!(self.format, Frames | FramesOffset | FramesRange);
         if first_has_label.is_none() && counts_frames && !numbers.has_label {
-            let is_file = if_present(&self.root.resolve(&row.path)?)?.is_some_and(|found| found.is_file());
             ensure!(
-                !is_file,
+                !is_file(&self.root.resolve(&row.path)?)?,
                 config,
                 "`{}` is a file and not a folder of frames, so its number may be a label; read the list in the format `label`",
                 row.path

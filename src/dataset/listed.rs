@@ -1,10 +1,11 @@
 use std::path::{Path, PathBuf};
 
-use super::files::{Root, exists};
+use super::files::Root;
 use super::{Dataset, LabelMap, ListOptions, Records};
 use crate::error::Result;
 use crate::place::Place;
 use crate::sample::{Label, Record};
+use crate::storage::exists;
 
 /// Files with at most one class each, from any annotation file that has been read whole.
 pub(super) struct Listed {

@@ -35,9 +35,9 @@ use sheet::SourceRow;
 pub use written::{check_writable, write_list};
 
 use crate::error::{Error, Result, bail, ensure};
-use crate::media::{check_output, if_present};
 use crate::place::Place;
 use crate::sample::Record;
+use crate::storage::{check_output, if_present};
 
 /// Numbered records. Implement it for a source of your own, and pass that to [`Dataset::new`]. Records
 /// are made on demand, so a database or a formula needs no list in memory.

@@ -7,10 +7,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{FileKind, is_folder};
+use super::files::FileKind;
 use super::splits::{NamedSplit, SplitRole, side_by_side};
 use super::{Dataset, LabelMap, ListOptions, class_folders, reading};
 use crate::error::{Error, Result};
+use crate::storage::is_folder;
 
 /// An annotation file or folder, and how to read it.
 pub(crate) struct ListSource {
@@ -84,7 +85,8 @@ fn training_split_for<'a>(split: &'a NamedSplit, all: &'a [NamedSplit]) -> Optio
 fn may_hold_classes(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_table = ["csv", "tsv", "txt"].contains(&extension.as_str());
-    is_table || (FileKind::of(path) == FileKind::Unknown && path.is_dir())
+    // A read error shows when the split is opened.
+    is_table || (FileKind::of(path) == FileKind::Unknown && is_folder(path).unwrap_or(true))
 }
 
 /// The classes of a list beside the one that `options` are for.

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use super::LabelMap;
-use super::files::{Root, exists, is_folder};
+use super::files::Root;
 use crate::error::{Result, bail, ensure};
 use crate::media::PoseOptions;
+use crate::storage::{exists, is_folder};
 
 /// The form of an annotation file.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::is_folder;
 use super::{Dataset, LabelMap, ListOptions, Records, files_in};
 use crate::error::{Result, bail, ensure, suggest};
 use crate::limits::{MAX_CLASSES, MAX_LIST_BYTES};
-use crate::media::{LabelKind, NtuName, PoseFile, if_readable, is_openpose_frame, read_text};
+use crate::media::{LabelKind, NtuName, PoseFile, is_openpose_frame, read_text};
 use crate::place::Place;
 use crate::sample::{CLASS_COUNT, Input, Label, Record, check_class};
+use crate::storage::{if_readable, is_folder};
 
 struct Clips {
     file: Arc<PoseFile>,

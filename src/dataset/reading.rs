@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use super::files::{Root, files_in, is_folder};
+use super::files::{Root, files_in};
 use super::table::Header;
 use super::written::Description;
 use super::{Dataset, LabelMap, ListFormat, ListOptions};
 use super::{ava, class_folders, exclude, hmdb51, list, numbering, poses, something_something, table};
 use crate::error::{Result, bail, ensure};
 use crate::limits::MAX_LIST_BYTES;
-use crate::media::{Origin, PoseFile, read_text};
+use crate::media::{PoseFile, read_text};
+use crate::storage::{Origin, is_folder};
 
 impl Dataset {
     /// Reads a list with a path and at most one label, from 0, on each line. Paths are relative to

@@ -3,9 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{exists, files_in, name_of};
+use super::files::{files_in, name_of};
 use crate::error::Result;
-use crate::media::unreadable;
+use crate::storage::{exists, real_path};
 
 /// Whether a split is the one that is trained on.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +47,7 @@ pub(super) fn side_by_side(path: &Path) -> Result<Vec<NamedSplit>> {
     let mut path = path.to_owned();
     if !is_named(&path) && path.parent().is_none_or(|parent| !is_named(parent)) {
         // The name may be that of the working folder, or of a link's target.
-        path = path.canonicalize().map_err(|error| unreadable(error).into_config().at(path.display()))?;
+        path = real_path(&path)?.unwrap_or(path);
     }
     let Some(named) = path.ancestors().take(2).find(|path| is_named(path)) else { return Ok(Vec::new()) };
     let parent = named.with_file_name("");

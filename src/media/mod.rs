@@ -1,15 +1,11 @@
-//! Files in and out.
+//! Reading and writing the formats of videos, images, poses and tensors.
 
 mod array;
-mod atomic;
 mod frame_source;
 #[cfg(feature = "image")]
 mod image;
 mod image_options;
-mod looking;
 pub(crate) mod open;
-mod origin;
-mod output;
 #[cfg(feature = "video")]
 #[cfg_attr(not(feature = "image"), allow(dead_code))]
 mod pack_record;
@@ -22,18 +18,12 @@ mod video;
 mod video_options;
 mod whole;
 
-pub(crate) use atomic::unwritable;
-pub use atomic::{remove_unfinished_files, write_atomically};
 pub(crate) use frame_source::{DecodeHint, FrameSource, Visitor, check_indices, visit_in_any_order};
 #[cfg(feature = "image")]
 pub use image::Image;
 #[cfg(feature = "image")]
 pub(crate) use image::encode_png;
 pub use image_options::ImageOptions;
-pub(crate) use looking::if_readable;
-pub use origin::Origin;
-pub(crate) use origin::{if_present, unreadable};
-pub use output::check_output;
 pub(crate) use pickle::Pickle;
 pub use pose::{Coordinates, Pose, PoseFile, PoseOptions};
 pub(crate) use pose::{Detections, LabelKind, NtuName, Units, is_openpose_frame};
@@ -44,7 +34,6 @@ pub use video::{ColourTags, Video, VideoInfo};
 pub use video_options::VideoOptions;
 #[cfg(all(feature = "video", feature = "image"))]
 pub(crate) use {
-    atomic::{Unfinished, temporary_file},
     image::{FrameFolder, encode_jpeg},
     pack_record::{PackRecord, PackSource},
     video::writer::{Output as VideoOutput, write_evenly},

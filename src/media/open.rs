@@ -4,8 +4,9 @@
 
 use std::path::Path;
 
-use super::{FrameSource, ImageOptions, Origin, VideoOptions};
+use super::{FrameSource, ImageOptions, VideoOptions};
 use crate::error::Result;
+use crate::storage::Origin;
 
 type Opened = Result<Box<dyn FrameSource>>;
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use candle_core::{DType, Tensor};
 
-use super::{unwritable, write_atomically};
 use crate::error::{Error, Result, bail};
+use crate::storage::{unwritable, write_atomically};
 
 /// Saves named tensors, atomically. The path's extension picks the format: `.npz` and
 /// `.safetensors` hold them all, and `.npy` holds the first.

@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use super::Origin;
 use crate::error::{Error, Result};
+use crate::storage::Origin;
 
 /// A text file of at most `limit` bytes: UTF-8, or what its byte-order mark says, with `\n` line ends.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {

@@ -7,9 +7,8 @@ use super::folder::OutputFolder;
 use super::job::{Job, Kind, Target};
 use super::{PackOptions, Tradeoff, photo};
 use crate::error::Result;
-use crate::media::{
-    FrameFolder, FrameSource, Origin, PackRecord, Video, VideoOutput, unwritable, write_evenly,
-};
+use crate::media::{FrameFolder, FrameSource, PackRecord, Video, VideoOutput, write_evenly};
+use crate::storage::{Origin, unwritable};
 
 pub(super) fn write(job: &Job, folder: &OutputFolder, options: &PackOptions) -> Result<()> {
     // Hours may have passed since the place was found to be free.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::lock::ShardLock;
 use crate::error::{Result, bail};
 use crate::loader::Shard;
-use crate::media::{Origin, Unfinished, if_present, temporary_file, unreadable, unwritable};
+use crate::storage::{Origin, Unfinished, if_present, temporary_file, unreadable, unwritable};
 
 /// Holds the shards' locks, their unfinished files, and a record from each that has finished.
 const WORK_FOLDER: &str = ".pack";

@@ -8,8 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{PackOptions, photo};
 use crate::dataset::{Dataset, FileKind};
 use crate::error::{Error, Result, bail};
-use crate::media::{FrameFolder, Image, Origin, PackRecord, PackSource, PoseFile, Video, if_present};
+use crate::media::{FrameFolder, Image, PackRecord, PackSource, PoseFile, Video};
 use crate::sample::{Input, Record};
+use crate::storage::{Origin, if_present, if_readable, is_folder, real_path};
 
 /// Enough of a file's start to tell it from another of the same name, length and time.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -54,14 +55,6 @@ fn hash(bytes: &[u8]) -> String {
     format!("{:016x}", xxh3_64(bytes))
 }
 
-/// Nothing in place of an input's own fault.
-pub(super) fn unless_bad<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.is_bad_sample() => Ok(None),
-        outcome => outcome.map(Some),
-    }
-}
-
 impl Job {
     pub fn new(dataset: &Dataset, index: usize, options: &PackOptions) -> Result<Self> {
         let record = dataset.record(index)?;
@@ -72,13 +65,16 @@ impl Job {
     fn for_record(record: &Record, index: usize, options: &PackOptions) -> Result<Self> {
         let is_media = matches!(record.input, Input::File(_)) && !record.meta.contains_key("timestamp");
         let source = match record.input.path() {
-            Some(path) if is_media && (path.is_dir() || !PoseFile::is_likely(path)?) => path,
+            Some(path) if is_media && (is_folder(path)? || !PoseFile::is_likely(path)?) => path,
             _ => bail!(config, "packing takes a list of videos, folders of frames or photos"),
         };
         let kind = kind_of(source, record)?;
         let files: Vec<PathBuf> = match kind {
             Kind::Frames { offset, count } => {
-                let frames = unless_bad(FrameFolder::open(source, offset, count, false, &options.image))?;
+                let frames = match FrameFolder::open(source, offset, count, false, &options.image) {
+                    Err(error) if error.is_bad_sample() => None,
+                    opened => Some(opened?),
+                };
                 frames.map(|frames| frames.files().collect()).unwrap_or_default()
             }
             _ => vec![source.to_owned()],
@@ -88,17 +84,17 @@ impl Job {
         let mut total_len = 0;
         for file in &files {
             let found = if_present(file)?;
-            total_len += found.as_ref().map_or(0, |found| found.len());
+            total_len += found.as_ref().map_or(0, |found| found.len);
             let state = found.map(|found| {
-                (found.len(), found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
+                (found.len, found.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
             });
             states.push((file.file_name().map(|name| name.to_string_lossy()), state));
         }
         let stamp = hash(serde_json::json!([options.identity(), states]).to_string().as_bytes());
 
-        let real_source = source.canonicalize().unwrap_or_else(|_| plain_components(source));
+        let real_source = real_path(source)?.unwrap_or_else(|| plain_components(source));
         let head = match files.first() {
-            Some(first) => unless_bad(Origin::from(first).head(HEAD_BYTES))?,
+            Some(first) => if_readable(Origin::from(first).head(HEAD_BYTES))?,
             None => None,
         };
         let identity = head.map(|head| PackSource {
@@ -152,14 +148,14 @@ pub(super) fn record_in(path: &Path) -> Result<Option<PackRecord>> {
         FileKind::Image => origin.head(4096).map(|head| PackRecord::find(&head)),
         _ => Video::pack_record_of(&origin),
     };
-    Ok(unless_bad(record).map_err(|error| error.at(path.display()))?.flatten())
+    Ok(if_readable(record).map_err(|error| error.at(path.display()))?.flatten())
 }
 
 fn kind_of(source: &Path, record: &Record) -> Result<Kind> {
     let frames =
         Kind::Frames { offset: record.count("offset")?.unwrap_or(0), count: record.count("total_frames")? };
     Ok(match (if_present(source)?, FileKind::of(source)) {
-        (Some(found), _) if found.is_dir() => frames,
+        (Some(found), _) if found.is_folder => frames,
         (Some(_), _) if Image::is_likely(source)? || photo::is_still_gif(source)? => Kind::Photo,
         (Some(_), _) => Kind::Video,
         // A source that is gone must get the name that its copy has.

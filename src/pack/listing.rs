@@ -10,8 +10,9 @@ use crate::dataset::Dataset;
 use crate::dataset::written::{Description, Names, WrittenList, entries};
 use crate::error::{Result, bail, ensure};
 use crate::limits::MAX_LIST_BYTES;
-use crate::media::{if_present, read_text};
+use crate::media::read_text;
 use crate::sample::Record;
+use crate::storage::if_present;
 
 pub(super) const LIST_NAME: &str = "list.txt";
 
@@ -28,7 +29,7 @@ impl OldList {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(LIST_NAME);
         let mut old = Self::default();
-        if !path.is_symlink() && if_present(&path)?.is_none_or(|found| found.len() == 0) {
+        if !path.is_symlink() && if_present(&path)?.is_none_or(|found| found.len == 0) {
             return Ok(old);
         }
         if path.is_symlink() || !was_packed(folder)? {

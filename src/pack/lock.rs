@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use crate::error::{Result, bail};
-use crate::media::{Unfinished, if_present, unwritable};
+use crate::storage::{Unfinished, if_present, unwritable};
 
 /// Held until it is dropped, or the process ends in any way.
 pub(super) struct ShardLock {

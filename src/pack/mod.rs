@@ -116,7 +116,7 @@ fn check_sources(plan: &Plan, dataset: &Dataset, folder: &Path) -> Result<()> {
         let cause = "neither this nor any other source can be read, so nothing was changed; if the list's paths are relative to another folder, name it with --root";
         return Err(dataset.locate(first.record, Error::config(cause).at(first.source.display())));
     }
-    if let Ok(real) = folder.canonicalize()
+    if let Some(real) = crate::storage::real_path(folder)?
         && let Some(job) = plan.jobs.iter().find(|job| job.real_source.starts_with(&real))
     {
         bail!(

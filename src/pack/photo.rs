@@ -4,14 +4,15 @@ use std::path::Path;
 use image::AnimationDecoder;
 use image::codecs::gif::GifDecoder;
 
-use super::job::{Job, unless_bad};
+use super::job::Job;
 use super::{PackOptions, Tradeoff};
 use crate::error::Result;
 use crate::geometry::Filter;
 use crate::limits::{MAX_IMAGE_FILE_BYTES, MAX_PIXELS};
-use crate::media::{Image, Origin, PackRecord, encode_jpeg, encode_png};
+use crate::media::{Image, PackRecord, encode_jpeg, encode_png};
 use crate::sample::layout::Layout;
 use crate::sample::{Encoded, Frames};
+use crate::storage::{Origin, if_readable};
 
 /// Whether the file is a GIF of one frame, whose copy must still read as an image.
 pub(super) fn is_still_gif(path: &Path) -> Result<bool> {
@@ -25,7 +26,7 @@ pub(super) fn is_still_gif(path: &Path) -> Result<bool> {
             |decoder: &GifDecoder<_>| image::ImageDecoder::total_bytes(decoder) <= 4 * MAX_PIXELS as u64;
         Ok(decoder.is_ok_and(|decoder| is_small(&decoder) && decoder.into_frames().take(2).count() == 1))
     };
-    Ok(unless_bad(is_still())?.unwrap_or(false))
+    Ok(if_readable(is_still())?.unwrap_or(false))
 }
 
 /// The photo upright and shrunk, with its record as a comment. Boxes are shares of it, so they stay right.

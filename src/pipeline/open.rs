@@ -8,12 +8,13 @@ use candle_core::DType;
 use super::image_cache::ImageCache;
 use crate::error::{Result, bail, ensure};
 use crate::geometry::Filter;
-use crate::media::{ImageOptions, Origin, PoseFile, PoseOptions, VideoOptions, open, unreadable};
+use crate::media::{ImageOptions, PoseFile, PoseOptions, VideoOptions, open};
 use crate::sample::layout::Layout;
 use crate::sample::{
     AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT,
     LABEL, Label, Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
 };
+use crate::storage::{Origin, unreadable};
 
 /// How a pipeline reads its input.
 pub(crate) struct InputOptions {

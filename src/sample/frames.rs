@@ -365,7 +365,7 @@ fn failed_edit(error: candle_core::Error) -> Error {
         WithBacktrace { inner, .. } => failed_edit(*inner),
         Context { inner, context } => failed_edit(*inner).at(context.to_string()),
         WithPath { inner, path } => failed_edit(*inner).at(path.display()),
-        Io(error) => crate::media::unreadable(error),
+        Io(error) => crate::storage::unreadable(error),
         // What is wrapped cannot be told apart any more, and candle wraps a device's errors too.
         Cuda(_) | Metal(_) | Wrapped(_) | WrappedContext { .. } => Error::system(&error).caused_by(error),
         _ => Error::bad_sample(&error).caused_by(error),

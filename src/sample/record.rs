@@ -5,7 +5,8 @@ use std::sync::Arc;
 use candle_core::Tensor;
 
 use super::{Boxes, Label, Meta};
-use crate::media::{Origin, Pose, PoseFile};
+use crate::media::{Pose, PoseFile};
+use crate::storage::Origin;
 
 /// What a pipeline reads. It follows from the steps, unless the pipeline says otherwise.
 #[derive(

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::files::exists;
 use crate::dataset::label_map::Numbering;
 use crate::dataset::{AvaOptions, LabelMap, ListFormat, ListOptions};
 use crate::error::{Error, Result, ensure};
 use crate::limits::MAX_LIST_BYTES;
 use crate::media::read_text;
+use crate::storage::exists;
 
 pub(super) const VERSION: u32 = 1;
 

@@ -13,8 +13,8 @@ use description::{VERSION, checksum};
 use super::sheet::FORMULA_SIGNS;
 use super::{Dataset, ListFormat};
 use crate::error::{Error, Result, bail, ensure};
-use crate::media::{if_present, unwritable, write_atomically};
 use crate::sample::{Input, Label, Record};
+use crate::storage::{if_present, unwritable, write_atomically};
 
 /// Writes the data set as a list that reads back with no options, and with the same meaning: a table with
 /// all of its columns if it came from one, and else lines of a path and numbers. What a list cannot say,
@@ -29,7 +29,7 @@ pub fn write_list(path: impl AsRef<Path>, dataset: &Dataset) -> Result<()> {
     } else {
         WrittenList::as_lines(path, dataset, &names)?
     };
-    let is_a_stream = if_present(path)?.is_some_and(|found| !found.is_file());
+    let is_a_stream = if_present(path)?.is_some_and(|found| !found.is_file);
     for (file, text) in list.files()? {
         if file == path || !is_a_stream {
             write_atomically(&file, |file| file.write_all(text.as_bytes()).map_err(unwritable))?;
@@ -153,7 +153,10 @@ impl WrittenList {
             Some(Label::Several { of, .. }) => Some(of),
             _ => None,
         });
-        let source = dataset.provenance.files.first().and_then(|list| list.canonicalize().ok());
+        let source = match dataset.provenance.files.first() {
+            Some(list) => crate::storage::real_path(list)?,
+            None => None,
+        };
         let description = Description {
             version: VERSION,
             checksum: checksum(text.as_bytes()),

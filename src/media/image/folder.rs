@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::super::frame_source::{DecodeHint, FrameSource, Visitor};
-use super::super::looking::is_file;
 use super::frame_names::FrameNames;
 use super::{Decoded, Image, ImageOptions};
 use crate::error::{Error, Result, bail, ensure};
 use crate::geometry::{Rect, Size};
 use crate::limits::MAX_FRAMES;
+use crate::storage::is_file;
 
 pub(crate) struct FrameFolder {
     path: PathBuf,

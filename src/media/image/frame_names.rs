@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::media::unreadable;
+use crate::storage::list_folder;
 
 /// A name with a number in it. For optical flow, `{}` before the number stands for `x` or `y`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +36,8 @@ impl FrameNames {
     /// The ways in which a folder's images are named, each with its numbers in order.
     pub fn found_in(folder: &Path, is_flow: bool) -> Result<BTreeMap<Self, Vec<usize>>> {
         let mut series = BTreeMap::<(String, String), Vec<(usize, usize)>>::new();
-        for file in folder.read_dir().map_err(unreadable)? {
-            let name = file.map_err(unreadable)?.file_name().to_string_lossy().into_owned();
+        for file in list_folder(folder)? {
+            let name = file?.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let Some(dot) = name
                 .rfind('.')
                 .filter(|_| !name.starts_with('.') && image::ImageFormat::from_path(&name).is_ok())

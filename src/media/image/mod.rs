@@ -21,13 +21,13 @@ use jpeg::Jpeg;
 #[cfg(feature = "video")]
 pub(crate) use turbo::encode_jpeg;
 
+use super::ImageOptions;
 use super::frame_source::{DecodeHint, FrameSource, Visitor, read_thwc};
-use super::looking::if_readable;
-use super::{ImageOptions, Origin, unreadable};
 use crate::error::{Error, Result, bail};
 use crate::geometry::{Orientation, Rect, Size};
 use crate::limits::{MAX_IMAGE_FILE_BYTES, MAX_PIXELS};
 use crate::pixels::{Grid, Picture, StoredFrame};
+use crate::storage::{Origin, if_readable, unreadable};
 
 /// A JPEG, PNG, WebP, BMP, TIFF or GIF image, whose header has been read. Its content decides the
 /// format. Grey, CMYK, palette and 16-bit pixels become 8-bit RGB, and alpha is dropped.
@@ -206,7 +206,7 @@ fn format_of(origin: &Origin) -> Result<Option<ImageFormat>> {
 
 fn is_still(origin: &Origin) -> Result<bool> {
     let Some(format) = if_readable(format_of(origin))?.flatten() else { return Ok(false) };
-    let is_moving = origin.open().and_then(|(file, _)| motion::is_moving(format, file).map_err(unreadable));
+    let is_moving = origin.open().and_then(|file| motion::is_moving(format, file).map_err(unreadable));
     // A file that ends within its first picture is a damaged still.
     Ok(if_readable(is_moving)? != Some(true))
 }

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::super::Origin;
 use super::super::array::Array;
-use super::super::looking::is_file;
 use super::super::pickle::{Pickle, Value};
 use super::axes::{Axes, Readings, plainly_has_three_channels};
 use super::labels::{LabelKind, Labels, Written};
@@ -15,6 +13,7 @@ use super::{Clips, Entry, Pose, PoseOptions, from_mtvc, with_scores};
 use crate::error::{Error, Result, bail, ensure};
 use crate::limits::{MAX_EPOCH_RECORDS, MAX_POSE_FILE_BYTES, MAX_POSE_VALUES, product_within};
 use crate::skeleton::Keypoints;
+use crate::storage::{Origin, is_file};
 
 const MAX_NAME_LEN: usize = 1024;
 

@@ -27,10 +27,9 @@ pub(crate) use openpose::is_openpose_frame;
 pub use options::{Coordinates, PoseOptions};
 use serde::de::IgnoredAny;
 
-use super::looking::{if_readable, is_folder};
-use super::{Origin, unreadable};
 use crate::error::{Error, Result, bail, ensure, suggest};
 use crate::limits::MAX_POSE_FILE_BYTES;
+use crate::storage::{Origin, if_readable, is_folder, list_folder};
 
 /// What a file says of a clip without reading its joints.
 #[derive(Clone, Debug, Default)]
@@ -118,7 +117,7 @@ impl PoseFile {
 
     pub(crate) fn open_unnamed(origin: &Origin, options: &PoseOptions) -> Result<Self> {
         let name = origin.path().and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
-        let (format, clips): (_, Box<dyn Clips>) = match origin.path().filter(|path| path.is_dir()) {
+        let (format, clips): (_, Box<dyn Clips>) = match origin.folder()? {
             Some(folder) => ("OpenPose", Box::new(openpose::read_folder(folder)?)),
             None => {
                 let bytes = origin.read(MAX_POSE_FILE_BYTES)?;
@@ -152,7 +151,7 @@ impl PoseFile {
         if !is_folder(path)? {
             return Ok(has_pose_extension(path));
         }
-        let holds_any = holds_pose_files(path).map_err(|error| unreadable(error).at(path.display()));
+        let holds_any = holds_pose_files(path).map_err(|error| error.at(path.display()));
         Ok(if_readable(holds_any)? == Some(true))
     }
 
@@ -271,9 +270,9 @@ fn has_pose_extension(path: &Path) -> bool {
 }
 
 /// Judges by the first files only, since a folder may hold a million.
-fn holds_pose_files(folder: &Path) -> std::io::Result<bool> {
-    for file in folder.read_dir()?.take(100) {
-        if has_pose_extension(&file?.path()) {
+fn holds_pose_files(folder: &Path) -> Result<bool> {
+    for file in list_folder(folder)?.take(100) {
+        if has_pose_extension(&file?) {
             return Ok(true);
         }
     }

@@ -10,7 +10,7 @@ use super::json::{numbers, parse, text_of};
 use super::{Entry, Pose};
 use crate::error::{Result, ensure};
 use crate::limits::MAX_LIST_BYTES;
-use crate::media::unreadable;
+use crate::storage::list_folder;
 
 /// BODY_25, OpenPose's default model.
 const USUAL_JOINTS: usize = 25;
@@ -55,8 +55,8 @@ pub(super) fn read_lone_frame(text: &str) -> Result<Pose> {
 /// A clip for each video, from its first numbered frame to its last. A frame with no file has nobody in it.
 pub(super) fn read_folder(folder: &Path) -> Result<Vec<(Entry, Pose)>> {
     let mut videos = BTreeMap::<String, BTreeMap<usize, PathBuf>>::new();
-    for file in folder.read_dir().map_err(unreadable)? {
-        let path = file.map_err(unreadable)?.path();
+    for file in list_folder(folder)? {
+        let path = file?;
         if let Some((video, frame)) = split_name(&path) {
             videos.entry(video).or_default().insert(frame, path);
         }

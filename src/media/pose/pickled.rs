@@ -4,8 +4,6 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::super::Origin;
-use super::super::looking::is_file;
 use super::super::pickle::{Id, Pickle, Value};
 use super::labels::{LabelKind, Labels, Written};
 use super::{Clips, Detections, Entry, Pose, PoseOptions, from_mtvc, with_scores};
@@ -13,6 +11,7 @@ use crate::error::{Result, bail, ensure};
 use crate::geometry::Size;
 use crate::limits::{MAX_FRAMES, MAX_POSE_FILE_BYTES};
 use crate::skeleton::Channels;
+use crate::storage::{Origin, is_file};
 
 pub(super) struct Annotations {
     pickle: Pickle,

@@ -7,10 +7,9 @@ use std::ops::Range;
 
 use super::container::MATROSKA;
 use super::ffmpeg::Demuxer;
-use super::positioned::PositionedFile;
 use super::transport;
 use crate::error::Result;
-use crate::media::origin::unreadable;
+use crate::storage::unreadable;
 
 /// More than any few pictures take.
 const MAX_STRETCH_BYTES: u64 = 64 << 20;
@@ -60,7 +59,7 @@ fn first_from(packets: &[Seen], place: i64) -> usize {
 fn gaps(demuxer: &Demuxer, packets: &[Seen]) -> Result<Vec<i64>> {
     Ok(match demuxer.format() {
         // This demuxer counts packets in four bits, so it misses one gap in sixteen.
-        "mpegts" => transport::blank_stretches(demuxer.origin().open()?.0).map_err(unreadable)?,
+        "mpegts" => transport::blank_stretches(demuxer.origin().open()?).map_err(unreadable)?,
         "matroska" | "flv" => demuxer.complaints().to_vec(),
         // This demuxer skips damage without a word. Its index names each chunk by its header.
         "avi" => {
@@ -114,5 +113,5 @@ fn needs_nothing_lost(packets: &[Seen], first: usize) -> bool {
 fn read(demuxer: &Demuxer, stretch: Range<i64>) -> Result<Vec<u8>> {
     let start = stretch.start.max(0) as u64;
     let end = (stretch.end.max(0) as u64).min(demuxer.file_len).min(start + MAX_STRETCH_BYTES);
-    PositionedFile::open(demuxer.origin())?.read(start..end)
+    demuxer.origin().open()?.read_range(start..end)
 }

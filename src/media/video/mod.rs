@@ -10,7 +10,6 @@ mod info;
 mod losses;
 #[cfg(feature = "image")]
 mod painter;
-mod positioned;
 mod rate;
 mod reader;
 mod timing;
@@ -26,13 +25,14 @@ use ffmpeg::Converter;
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
 
+use super::VideoOptions;
 use super::frame_source::{DecodeHint, FrameSource, Visitor, check_indices, read_thwc};
 use super::pack_record::PackRecord;
-use super::{Origin, VideoOptions};
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
 use crate::geometry::{Orientation, Size, TapTables};
 use crate::pixels::{FrameTaps, Placement, Resampler, StoredFrame, ValueMap};
+use crate::storage::Origin;
 
 /// An open video. Frame `i` is always the `i`-th frame of a decode from the start, upright and RGB.
 ///

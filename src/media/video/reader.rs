@@ -6,7 +6,8 @@ use super::ffmpeg::{Frame, is_damage};
 use super::track::Track;
 use crate::error::{Result, ensure};
 use crate::geometry::{Orientation, Size};
-use crate::media::{Origin, VideoOptions};
+use crate::media::VideoOptions;
+use crate::storage::Origin;
 
 pub(super) struct Reader {
     pub track: Track,

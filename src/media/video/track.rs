@@ -5,7 +5,8 @@ use super::ffmpeg::{Decoder, Demuxer, Landmark, Skip, is_damage};
 use super::losses::{self, Seen};
 use crate::error::{Error, Result, bail};
 use crate::limits::{MAX_FRAMES, product_within};
-use crate::media::{Origin, VideoOptions};
+use crate::media::VideoOptions;
+use crate::storage::Origin;
 
 /// A video stream's demuxer and decoder.
 pub(super) struct Track {

@@ -14,10 +14,10 @@ use std::ops::Range;
 
 use super::super::bitstream::{Head, Inspector, ends_sequence};
 use super::super::ffmpeg::{Demuxer, Landmark, TableEntry};
-use super::super::positioned::PositionedFile;
 use super::group::Group;
 use crate::error::Result;
 use crate::limits::{MAX_FRAMES, product_within};
+use crate::storage::OpenFile;
 
 /// A packet this small may code no picture, which a table cannot tell.
 const SUSPICIOUS_PACKET_BYTES: usize = 8;
@@ -39,7 +39,7 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
         return Ok(None);
     }
     let is_short = packets <= FEW_PACKETS;
-    let mut survey = Survey { file: PositionedFile::open(demuxer.origin())?, inspector, is_short };
+    let mut survey = Survey { file: demuxer.origin().open()?, inspector, is_short };
     let mut groups = Vec::<Group>::new();
     let mut frames = 0;
     let mut previous: Option<TableEntry> = None;
@@ -79,7 +79,7 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
 }
 
 struct Survey<'a> {
-    file: PositionedFile,
+    file: OpenFile,
     inspector: &'a mut Inspector,
     is_short: bool,
 }
@@ -94,26 +94,26 @@ impl Survey<'_> {
         let key_start = key.position as u64;
         let near_tail = tail.clone().filter(|tail| key_start - tail.start <= NEAR_BYTES);
         let start = near_tail.as_ref().map_or(key_start, |tail| tail.start);
-        let mut bytes = self.file.read(start..head_of(key, HEAD_BYTES).end)?;
+        let mut bytes = self.file.read_range(start..head_of(key, HEAD_BYTES).end)?;
         let mut key_bytes = bytes.split_off((key_start - start) as usize);
         let head = loop {
             match self.inspector.head(&key_bytes) {
                 Some(head) => break head,
                 None if key_bytes.len() == key.size => break Head::NoEntry,
-                None => key_bytes = self.file.read(head_of(key, 16 * key_bytes.len()))?,
+                None => key_bytes = self.file.read_range(head_of(key, 16 * key_bytes.len()))?,
             }
         };
         let (Head::OpenEntry, Some(previous)) = (head, previous) else { return Ok(head) };
         if let Some(tail) = tail {
             if near_tail.is_none() {
-                bytes = self.file.read(tail.clone())?;
+                bytes = self.file.read_range(tail.clone())?;
             }
             if ends_sequence(&bytes[..(tail.end - tail.start) as usize]) {
                 return Ok(Head::Irregular);
             }
         }
         if self.is_short {
-            let before = self.file.read(head_of(previous, HEAD_BYTES))?;
+            let before = self.file.read_range(head_of(previous, HEAD_BYTES))?;
             if !self.inspector.continues(&key_bytes, &before)? {
                 return Ok(Head::Irregular);
             }

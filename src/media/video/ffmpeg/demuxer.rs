@@ -13,7 +13,7 @@ use super::log;
 use super::opening::{find_stream_info, main_stream, open_input, short_name, stored_size};
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Orientation, Size};
-use crate::media::origin::{Origin, unreadable};
+use crate::storage::{Origin, unreadable};
 
 /// The packets of a file's main video stream, numbered from 0.
 pub struct Demuxer {
@@ -62,7 +62,8 @@ impl TableEntry {
 impl Demuxer {
     pub fn open(origin: &Origin, allow_truncated: bool) -> Result<Self> {
         log::silence();
-        let (mut file, file_len) = origin.open()?;
+        let mut file = origin.open()?;
+        let file_len = file.len();
         let mut promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
         file.rewind().map_err(unreadable)?;
         let fault = ReadFault::default();
@@ -98,7 +99,8 @@ impl Demuxer {
     /// The packets of the file's main sound track, if it has one.
     #[cfg(feature = "image")]
     pub fn open_sound(origin: &Origin) -> Result<Option<Self>> {
-        let (file, file_len) = origin.open()?;
+        let file = origin.open()?;
+        let file_len = file.len();
         let fault = ReadFault::default();
         let opened = open_input(fault.watch(file)?);
         fault.check()?;

@@ -45,7 +45,7 @@ pub struct Encoder {
 fn failed(error: ffmpeg::Error) -> Error {
     match error {
         ffmpeg::Error::Other { errno } if errno != libc::EINVAL => {
-            crate::media::unwritable(std::io::Error::from_raw_os_error(errno))
+            crate::storage::unwritable(std::io::Error::from_raw_os_error(errno))
         }
         other => Error::bad_sample(format_args!("cannot encode the video: {other}")),
     }

@@ -11,7 +11,7 @@ use ffmpeg_next as ffmpeg;
 use ffmpeg_next::format::context::StreamIo;
 
 use crate::error::{Error, Result};
-use crate::media::origin::ReadSeek;
+use crate::storage::OpenFile;
 
 /// A process that cannot allocate this much is out of memory.
 const HEADROOM_BYTES: usize = 64 << 20;
@@ -22,7 +22,7 @@ pub(super) struct ReadFault(Arc<OnceLock<Error>>);
 
 impl ReadFault {
     /// The file as FFmpeg reads it.
-    pub fn watch(&self, file: Box<dyn ReadSeek>) -> Result<StreamIo> {
+    pub fn watch(&self, file: OpenFile) -> Result<StreamIo> {
         StreamIo::from_read_seek(WatchedFile { file, fault: self.clone() }).map_err(|_| out_of_memory())
     }
 
@@ -43,7 +43,7 @@ impl ReadFault {
 }
 
 struct WatchedFile {
-    file: Box<dyn ReadSeek>,
+    file: OpenFile,
     fault: ReadFault,
 }
 

@@ -1,15 +1,14 @@
 //! Keeping an output from replacing an input.
 
-use std::fs::Metadata;
 use std::path::Path;
 
-use super::if_present;
+use super::{if_present, real_path};
 use crate::error::{Result, bail};
 
 /// Refuses an output that is one of the inputs by any spelling of its path, links included, or that is a
 /// numbered file in a folder of frames among them.
 pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-    let Some(existing) = if_present(output)?.filter(Metadata::is_file) else { return Ok(()) };
+    let Some(existing) = if_present(output)?.filter(|entry| entry.is_file) else { return Ok(()) };
     let real = output.canonicalize().map_err(super::unreadable)?;
     let is_numbered =
         real.file_stem().is_some_and(|name| name.as_encoded_bytes().iter().any(u8::is_ascii_digit));
@@ -20,11 +19,9 @@ pub fn check_output(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<P
     for input in inputs {
         let input = input.as_ref();
         let is_replaced = match if_present(input)? {
-            Some(found) if found.is_dir() => {
-                is_frame && input.canonicalize().ok().as_deref() == real.parent()
-            }
+            Some(found) if found.is_folder => is_frame && real_path(input)?.as_deref() == real.parent(),
             // Comparing lengths first spares resolving a million paths.
-            Some(found) => found.len() == existing.len() && is_same_file(input, &real),
+            Some(found) => found.len == existing.len && is_same_file(input, &real),
             None => false,
         };
         if is_replaced {
