@@ -1,6 +1,6 @@
 //! The tap tables of each library's resize.
 
-use super::Taps;
+use super::taps::{Taps, Term};
 
 /// How a resize weighs its input pixels. Each variant reproduces the library that it names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,11 @@ impl Filter {
             _ if inputs == outputs => Taps::identity(inputs),
             Self::Nearest => {
                 let scale = inputs as f32 / outputs as f32;
-                Taps::pick(outputs, |d| Some(last.min((d as f32 * scale) as usize)))
+                Taps::pick(outputs, |output| Some(last.min((output as f32 * scale) as usize)))
             }
             Self::NearestOpenCv => {
                 let scale = 1.0 / (outputs as f64 / inputs as f64);
-                Taps::pick(outputs, |d| Some(last.min((d as f64 * scale) as usize)))
+                Taps::pick(outputs, |output| Some(last.min((output as f64 * scale) as usize)))
             }
             Self::NearestPillow => {
                 // Pillow adds the scale up, and where a centre falls on an edge its rounding decides.
@@ -61,10 +61,12 @@ impl Filter {
             Self::Lanczos => fixed_width(inputs, outputs, 4, |x| sinc(x) * sinc(x / 4.0)),
             Self::BilinearAntialiased => widened(inputs, outputs, 1.0, triangle),
             Self::BicubicAntialiased => widened(inputs, outputs, 2.0, |x| keys(x, -0.5)),
-            Self::Area => Taps::normalised(outputs, |d| {
-                let (from, to) = (d as f64 * scale, (d + 1) as f64 * scale);
+            Self::Area => Taps::normalised(outputs, |output| {
+                let from = output as f64 * scale;
+                let to = (output + 1) as f64 * scale;
                 let covered = move |x: usize| to.min(x as f64 + 1.0) - from.max(x as f64);
-                (from as usize..inputs.min(to.ceil() as usize)).map(move |x| (x, covered(x)))
+                let touched = from as usize..inputs.min(to.ceil() as usize);
+                touched.map(move |input| Term { input, weight: covered(input) })
             }),
         }
     }
@@ -72,11 +74,13 @@ impl Filter {
 
 /// A kernel of `2 * radius` taps. Those past the border read the border pixel.
 fn fixed_width(inputs: usize, outputs: usize, radius: isize, kernel: fn(f64) -> f64) -> Taps {
-    Taps::normalised(outputs, |d| {
-        let centre = (d as f64 + 0.5) * inputs as f64 / outputs as f64 - 0.5;
+    Taps::normalised(outputs, |output| {
+        let centre = (output as f64 + 0.5) * inputs as f64 / outputs as f64 - 0.5;
         let before = centre.floor() as isize;
-        (before + 1 - radius..=before + radius)
-            .map(move |x| (x.clamp(0, inputs as isize - 1) as usize, kernel(x as f64 - centre)))
+        (before + 1 - radius..=before + radius).map(move |x| Term {
+            input: x.clamp(0, inputs as isize - 1) as usize,
+            weight: kernel(x as f64 - centre),
+        })
     })
 }
 
@@ -84,10 +88,12 @@ fn fixed_width(inputs: usize, outputs: usize, radius: isize, kernel: fn(f64) -> 
 fn widened(inputs: usize, outputs: usize, support: f64, kernel: fn(f64) -> f64) -> Taps {
     let scale = inputs as f64 / outputs as f64;
     let stretch = scale.max(1.0);
-    Taps::normalised(outputs, |d| {
-        let (centre, reach) = ((d as f64 + 0.5) * scale, stretch * support);
-        ((centre - reach + 0.5) as usize..inputs.min((centre + reach + 0.5) as usize))
-            .map(move |x| (x, kernel((x as f64 - centre + 0.5) / stretch)))
+    let reach = stretch * support;
+    Taps::normalised(outputs, |output| {
+        let centre = (output as f64 + 0.5) * scale;
+        let start = (centre - reach + 0.5) as usize;
+        let end = inputs.min((centre + reach + 0.5) as usize);
+        (start..end).map(move |input| Term { input, weight: kernel((input as f64 - centre + 0.5) / stretch) })
     })
 }
 

@@ -22,12 +22,28 @@ pub enum PadMode {
 /// Weights that sum to less than one leave the rest to the fill value.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Taps {
-    bands: Vec<Band>,
+    spans: Vec<Span>,
     weights: Vec<f32>,
 }
 
+/// The neighbouring inputs that one output reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Band {
+pub(crate) struct Band<'a> {
+    pub first: usize,
+    /// A weight for each input from `first` on.
+    pub weights: &'a [f32],
+}
+
+/// One input's share in an output. An input may have several, which add up.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub input: usize,
+    pub weight: f64,
+}
+
+/// A band as a table stores it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Span {
     first_input: u32,
     first_weight: u32,
     len: u32,
@@ -39,7 +55,7 @@ impl Taps {
     }
 
     pub fn reversed(len: usize) -> Self {
-        Self::pick(len, |d| Some(len - 1 - d))
+        Self::pick(len, |output| Some(len - 1 - output))
     }
 
     /// `len` pixels from `start` on, out of `inputs`.
@@ -49,8 +65,8 @@ impl Taps {
             let x = x.rem_euclid(period.max(1));
             if x < count { x } else { turn - x }
         };
-        Self::pick(len, |d| {
-            let x = start + d as isize;
+        Self::pick(len, |output| {
+            let x = start + output as isize;
             let x = match outside {
                 PadMode::Constant => x,
                 PadMode::Edge => x.clamp(0, count - 1),
@@ -63,106 +79,118 @@ impl Taps {
 
     /// A table in which each output copies one input, or is the fill value.
     pub fn pick(outputs: usize, input: impl FnMut(usize) -> Option<usize>) -> Self {
-        let band = |x: Option<usize>| Band {
+        let span = |x: Option<usize>| Span {
             first_input: x.unwrap_or(0) as u32,
             first_weight: 0,
             len: x.is_some().into(),
         };
-        Self { bands: (0..outputs).map(input).map(band).collect(), weights: vec![1.0] }
+        Self { spans: (0..outputs).map(input).map(span).collect(), weights: vec![1.0] }
     }
 
-    /// A table from each output's (input, weight) terms, scaled to sum to one.
-    pub fn normalised<I>(outputs: usize, terms: impl Fn(usize) -> I) -> Self
+    /// A table from each output's terms, scaled to sum to one.
+    pub(super) fn normalised<I>(outputs: usize, terms_of: impl Fn(usize) -> I) -> Self
     where
-        I: Iterator<Item = (usize, f64)>,
+        I: Iterator<Item = Term>,
     {
-        Self::from_terms(outputs, |d, list| {
-            list.extend(terms(d));
-            let total: f64 = list.iter().map(|term| term.1).sum();
-            list.iter_mut().for_each(|term| term.1 /= total);
+        Self::from_terms(outputs, |output, terms| {
+            terms.extend(terms_of(output));
+            let total: f64 = terms.iter().map(|term| term.weight).sum();
+            for term in terms {
+                term.weight /= total;
+            }
         })
     }
 
-    fn from_terms(outputs: usize, fill: impl Fn(usize, &mut Vec<(usize, f64)>)) -> Self {
-        let mut taps = Self { bands: Vec::with_capacity(outputs), weights: Vec::with_capacity(4 * outputs) };
+    fn from_terms(outputs: usize, fill: impl Fn(usize, &mut Vec<Term>)) -> Self {
+        let mut spans = Vec::with_capacity(outputs);
+        let mut weights = Vec::with_capacity(4 * outputs);
         let mut terms = Vec::new();
-        for d in 0..outputs {
+        for output in 0..outputs {
             terms.clear();
-            fill(d, &mut terms);
-            terms.retain(|term| term.1.abs() > 1e-12);
-            let first = terms.iter().map(|term| term.0).min().unwrap_or(0);
-            let len = terms.iter().map(|term| term.0 + 1 - first).max().unwrap_or(0);
-            let first_weight = taps.weights.len();
-            taps.weights.resize(first_weight + len, 0.0);
-            for &(x, weight) in &terms {
-                taps.weights[first_weight + x - first] += weight as f32;
+            fill(output, &mut terms);
+            terms.retain(|term| term.weight.abs() > 1e-12);
+            let first = terms.iter().map(|term| term.input).min().unwrap_or(0);
+            let len = terms.iter().map(|term| term.input + 1 - first).max().unwrap_or(0);
+            let first_weight = weights.len();
+            weights.resize(first_weight + len, 0.0);
+            for term in &terms {
+                weights[first_weight + term.input - first] += term.weight as f32;
             }
-            taps.bands.push(Band {
+            spans.push(Span {
                 first_input: first as u32,
                 first_weight: first_weight as u32,
                 len: len as u32,
             });
         }
-        taps
+        Self { spans, weights }
     }
 
     /// The table that does this one and then `next`.
     pub fn then(&self, next: &Self) -> Self {
-        if next.bands.iter().all(|band| band.len == 1) && next.weights == [1.0] {
-            let bands = next.bands.iter().map(|band| self.bands[band.first_input as usize]).collect();
-            return Self { bands, weights: self.weights.clone() };
+        let only_picks = next.spans.iter().all(|span| span.len == 1) && next.weights == [1.0];
+        if only_picks {
+            let spans = next.spans.iter().map(|span| self.spans[span.first_input as usize]).collect();
+            return Self { spans, weights: self.weights.clone() };
         }
-        Self::from_terms(next.len(), |d, terms| {
-            for (middle, outer) in next.terms(d) {
-                terms.extend(self.terms(middle).map(|(x, inner)| (x, f64::from(outer * inner))));
+        Self::from_terms(next.len(), |output, terms| {
+            for (middle, outer) in next.terms(output) {
+                for (input, inner) in self.terms(middle) {
+                    terms.push(Term { input, weight: f64::from(outer * inner) });
+                }
             }
         })
     }
 
     /// How many outputs there are.
     pub fn len(&self) -> usize {
-        self.bands.len()
+        self.spans.len()
     }
 
-    /// The first input that an output reads, and the weights from there on.
     #[inline(always)]
-    pub fn band(&self, output: usize) -> (usize, &[f32]) {
-        let band = self.bands[output];
-        (band.first_input as usize, &self.weights[band.first_weight as usize..][..band.len as usize])
+    pub fn band(&self, output: usize) -> Band<'_> {
+        let span = self.spans[output];
+        let weights = &self.weights[span.first_weight as usize..][..span.len as usize];
+        Band { first: span.first_input as usize, weights }
     }
 
     /// The (input, weight) pairs of an output.
     pub fn terms(&self, output: usize) -> impl Iterator<Item = (usize, f32)> {
-        let (first, weights) = self.band(output);
-        (first..).zip(weights.iter().copied())
+        let band = self.band(output);
+        (band.first..).zip(band.weights.iter().copied())
     }
 
     /// The share of an output that comes from the inputs, not from the fill value.
     pub fn coverage(&self, output: usize) -> f32 {
-        self.band(output).1.iter().sum()
+        self.band(output).weights.iter().sum()
     }
 
     /// The inputs that any output reads.
     pub fn reach(&self) -> Range<usize> {
-        let used = || self.bands.iter().filter(|band| band.len > 0);
-        let start = used().map(|band| band.first_input).min().unwrap_or(0);
-        start as usize..used().map(|band| band.first_input + band.len).max().unwrap_or(0) as usize
+        let used = || self.spans.iter().filter(|span| span.len > 0);
+        let start = used().map(|span| span.first_input).min().unwrap_or(0);
+        let end = used().map(|span| span.first_input + span.len).max().unwrap_or(0);
+        start as usize..end as usize
     }
 
     /// The most inputs that one output reads.
     pub fn widest_band(&self) -> usize {
-        self.bands.iter().map(|band| band.len as usize).max().unwrap_or(0)
+        self.spans.iter().map(|span| span.len as usize).max().unwrap_or(0)
     }
 
     /// Whether the outputs are a run of the inputs, from its end to its start.
     pub fn is_mirrored_crop(&self) -> bool {
-        let start = self.band(self.len() - 1).0;
-        (0..self.len()).all(|d| self.band(self.len() - 1 - d) == (start + d, &[1.0]))
+        self.copies_a_run((0..self.len()).rev())
     }
 
     /// Whether the outputs are a plain run of the inputs.
     pub fn is_crop(&self) -> bool {
-        let start = self.band(0).0;
-        (0..self.len()).all(|d| self.band(d) == (start + d, &[1.0]))
+        self.copies_a_run(0..self.len())
+    }
+
+    /// Whether each of these outputs copies the input after the one before it.
+    fn copies_a_run(&self, outputs: impl Iterator<Item = usize>) -> bool {
+        let mut bands = outputs.map(|output| self.band(output)).peekable();
+        let start = bands.peek().map_or(0, |band| band.first);
+        bands.zip(start..).all(|(band, first)| band == Band { first, weights: &[1.0] })
     }
 }

@@ -25,6 +25,14 @@ impl Encoding {
     pub const BT2020: Self = Self::YCbCr { red: 0.2627, blue: 0.0593 };
 }
 
+/// The code values that a plane uses.
+#[derive(Clone, Copy)]
+struct CodeRange {
+    /// Black in luma, and no colour in chroma.
+    zero: f32,
+    span: f32,
+}
+
 /// For each of R, G and B on the scale of 0 to 255: a weight for each plane, and then an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ColourMatrix(pub [[f32; 4]; 3]);
@@ -50,14 +58,20 @@ impl ColourMatrix {
     }
 
     pub fn new(encoding: Encoding, bits: u32, full_range: bool) -> Self {
-        let (step, peak) = ((1u32 << bits) as f32 / 256.0, ((1u32 << bits) - 1) as f32);
-        // Each plane's (zero, span) in code values.
-        let luma = if full_range { (0.0, peak) } else { (16.0 * step, 219.0 * step) };
-        let chroma = (128.0 * step, if full_range { peak } else { 224.0 * step });
+        let step = (1u32 << bits) as f32 / 256.0;
+        let peak = ((1u32 << bits) - 1) as f32;
+        let luma = if full_range {
+            CodeRange { zero: 0.0, span: peak }
+        } else {
+            CodeRange { zero: 16.0 * step, span: 219.0 * step }
+        };
+        let chroma = CodeRange { zero: 128.0 * step, span: if full_range { peak } else { 224.0 * step } };
         let planes = if encoding == Encoding::Gbr { [luma; 3] } else { [luma, chroma, chroma] };
         let weights = match encoding {
             Encoding::YCbCr { red, blue } => {
-                let (from_cr, from_cb, green) = (2.0 * (1.0 - red), 2.0 * (1.0 - blue), 1.0 - red - blue);
+                let from_cr = 2.0 * (1.0 - red);
+                let from_cb = 2.0 * (1.0 - blue);
+                let green = 1.0 - red - blue;
                 [
                     [1.0, 0.0, from_cr],
                     [1.0, -from_cb * blue / green, -from_cr * red / green],
@@ -69,8 +83,8 @@ impl ColourMatrix {
             Encoding::Grey => [[1.0, 0.0, 0.0]; 3],
         };
         Self(weights.map(|row| {
-            let [a, b, c] = std::array::from_fn(|plane| row[plane] * 255.0 / planes[plane].1);
-            [a, b, c, -(a * planes[0].0 + b * planes[1].0 + c * planes[2].0)]
+            let [a, b, c] = std::array::from_fn(|plane| row[plane] * 255.0 / planes[plane].span);
+            [a, b, c, -(a * planes[0].zero + b * planes[1].zero + c * planes[2].zero)]
         }))
     }
 }
@@ -143,7 +157,10 @@ fn pq_light<S: Simd>(simd: S, signal: Floats<S>) -> Floats<S> {
 /// Scene light from 0 to 1.
 #[inline(always)]
 fn hlg_scene_light<S: Simd>(simd: S, signal: Floats<S>) -> Floats<S> {
-    let (a, b, c) = (0.178_832_77, 0.284_668_92, 0.559_910_7);
-    let bright = (exp2(simd, (signal - c) * (std::f32::consts::LOG2_E / a)) + b) * (1.0 / 12.0);
+    // The constants have the names that BT.2100 gives them.
+    const A: f32 = 0.178_832_77;
+    const B: f32 = 0.284_668_92;
+    const C: f32 = 0.559_910_7;
+    let bright = (exp2(simd, (signal - C) * (std::f32::consts::LOG2_E / A)) + B) * (1.0 / 12.0);
     signal.simd_le(0.5).select(signal * signal * (1.0 / 3.0), bright)
 }

@@ -11,47 +11,54 @@ pub(crate) struct StoredFrame<'a> {
     pub orientation: Orientation,
 }
 
-/// A view of upright frames of one size, and its tables for the frames as they are stored.
+/// Tap tables for upright frames of one size, and their form for the frames as they are stored.
 pub(crate) struct FrameTaps<'a> {
-    view: &'a TapTables,
+    taps: &'a TapTables,
     upright: Size,
-    adapted: Option<(Size, Orientation, TapTables)>,
+    adapted: Option<Adapted>,
+}
+
+/// Tap tables for frames that are stored in one size and orientation.
+struct Adapted {
+    size: Size,
+    orientation: Orientation,
+    taps: TapTables,
 }
 
 impl<'a> FrameTaps<'a> {
-    pub fn new(view: &'a TapTables, upright: Size) -> Self {
-        Self { view, upright, adapted: None }
+    pub fn new(taps: &'a TapTables, upright: Size) -> Self {
+        Self { taps, upright, adapted: None }
     }
 
-    /// The view with the frame's mirroring in front, and a resize if the frame has another size.
-    fn adapt(&mut self, stored: Size, orientation: Orientation) -> &TapTables {
-        if (stored, orientation) == (self.upright, Orientation::default()) {
-            return self.view;
+    /// The tables with the frame's mirroring in front, and a resize if the frame has another size.
+    fn adapt(&mut self, size: Size, orientation: Orientation) -> &TapTables {
+        if size == self.upright && orientation == Orientation::default() {
+            return self.taps;
         }
-        self.adapted.take_if(|adapted| (adapted.0, adapted.1) != (stored, orientation));
+        self.adapted.take_if(|adapted| adapted.size != size || adapted.orientation != orientation);
         let adapted = self.adapted.get_or_insert_with(|| {
-            let turned = orientation.upright(stored);
-            let view = TapTables::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
+            let turned = orientation.upright(size);
+            let taps = TapTables::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
                 .then(&TapTables::resize(turned, self.upright, Filter::BilinearAntialiased))
-                .then(self.view);
-            (stored, orientation, view)
+                .then(self.taps);
+            Adapted { size, orientation, taps }
         });
-        &adapted.2
+        &adapted.taps
     }
 }
 
 impl Resampler {
-    /// Renders a view of the upright `frame` into its place in `out`.
+    /// Renders the upright `frame` through `taps` into its place in `out`.
     pub fn render_frame(
         &mut self,
         frame: &StoredFrame,
-        view: &mut FrameTaps,
+        taps: &mut FrameTaps,
         values: &ValueMap,
         out: &mut Values,
         mut place: Placement,
     ) {
-        let view = view.adapt(frame.size, frame.orientation);
-        let mut recipe = Recipe { rows: &view.rows, columns: &view.columns, values };
+        let taps = taps.adapt(frame.size, frame.orientation);
+        let mut recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values };
         if frame.orientation.transposed {
             std::mem::swap(&mut recipe.rows, &mut recipe.columns);
             std::mem::swap(&mut place.row_stride, &mut place.column_stride);

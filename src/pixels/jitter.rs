@@ -40,7 +40,7 @@ fn smaller(a: f32, b: f32) -> f32 {
 #[inline(always)]
 fn shift_hue([red, green, blue]: [f32; 3], shift: f32) -> [f32; 3] {
     let level = |value: f32| smaller(larger(value, 0.0), 255.0).floor();
-    let (red, green, blue) = (level(red), level(green), level(blue));
+    let [red, green, blue] = [level(red), level(green), level(blue)];
     let value = larger(red, larger(green, blue));
     let spread = value - smaller(red, smaller(green, blue));
     let sixths = if value == red {
@@ -54,13 +54,13 @@ fn shift_hue([red, green, blue]: [f32; 3], shift: f32) -> [f32; 3] {
     let divide = |top: f32, scale: f32, bottom: f32| {
         (top * (scale * 4096.0 / larger(bottom, 1.0)).round_ties_even() / 4096.0 + 0.5).floor()
     };
-    let (hue, saturation) =
-        (divide(sixths, 30.0, spread) + shift, divide(spread, 255.0, value) * (1.0 / 255.0));
+    let hue = divide(sixths, 30.0, spread) + shift;
+    let saturation = divide(spread, 255.0, value) * (1.0 / 255.0);
     let channel = |start: f32| {
         let sector = start + hue * (1.0 / 30.0);
         let sector = sector - 6.0 * (sector * (1.0 / 6.0)).floor();
-        (value - value * saturation * larger(smaller(smaller(sector, 4.0 - sector), 1.0), 0.0))
-            .round_ties_even()
+        let depth = larger(smaller(smaller(sector, 4.0 - sector), 1.0), 0.0);
+        (value - value * saturation * depth).round_ties_even()
     };
     [channel(5.0), channel(3.0), channel(1.0)]
 }
@@ -122,11 +122,13 @@ impl Canvas<'_> {
 /// The order of additions is fixed, so the result does not depend on the CPU.
 #[inline(always)]
 fn mean(values: &[f32]) -> f32 {
-    let ((groups, rest), mut sums) = (values.as_chunks::<32>(), [0f64; 32]);
+    let (groups, rest) = values.as_chunks::<32>();
+    let mut sums = [0f64; 32];
     for group in groups {
         for (sum, &value) in sums.iter_mut().zip(group) {
             *sum += f64::from(value);
         }
     }
-    ((sums.iter().sum::<f64>() + f64::from(rest.iter().sum::<f32>())) / values.len() as f64) as f32
+    let total = sums.iter().sum::<f64>() + f64::from(rest.iter().sum::<f32>());
+    (total / values.len() as f64) as f32
 }

@@ -109,7 +109,9 @@ pub(crate) fn transpose<S: Simd>(
     for _ in 0..lanes.ilog2() {
         let before = vectors;
         for pair in 0..lanes / 2 {
-            (vectors[2 * pair], vectors[2 * pair + 1]) = before[pair].interleave(before[pair + lanes / 2]);
+            let (low, high) = before[pair].interleave(before[pair + lanes / 2]);
+            vectors[2 * pair] = low;
+            vectors[2 * pair + 1] = high;
         }
     }
     for (index, vector) in vectors[..lanes].iter().enumerate() {

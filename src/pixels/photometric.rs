@@ -45,7 +45,9 @@ impl Grey {
 #[inline(always)]
 pub(super) fn truncated(value: f32) -> u8 {
     let value = if value > 0.0 { value } else { 0.0 };
-    ((if value < 255.0 { value } else { 255.0 }).floor() + 8_388_608.0).to_bits() as u8
+    let value = if value < 255.0 { value } else { 255.0 };
+    // Adding 2^23 leaves a whole number in the lowest bits.
+    (value.floor() + 8_388_608.0).to_bits() as u8
 }
 
 #[inline(always)]
@@ -57,13 +59,16 @@ fn blend(value: u8, baseline: f32, factor: f32) -> u8 {
 fn map_all(values: &mut [u8], map: impl Fn(u8) -> u8) {
     vectorised(
         #[inline(always)]
-        || {
-            values.iter_mut().for_each(
-                #[inline(always)]
-                |value| *value = map(*value),
-            )
-        },
+        || map_each(values, map),
     );
+}
+
+/// As an argument, `values` is known not to overlap what `map` reads, so the loop vectorises.
+#[inline(always)]
+fn map_each(values: &mut [u8], map: impl Fn(u8) -> u8) {
+    for value in values {
+        *value = map(*value);
+    }
 }
 
 impl Canvas<'_> {
@@ -86,14 +91,18 @@ impl Canvas<'_> {
             }
             Baseline::Grey(grey) => {
                 self.grey(grey, scratch);
-                return self.planes().for_each(|plane| blend_planes(plane, scratch, factor));
+                for plane in self.planes() {
+                    blend_planes(plane, scratch, factor);
+                }
+                return;
             }
             Baseline::Smoothed => {
                 let width = self.size.width;
-                return self.planes().for_each(|plane| {
+                for plane in self.planes() {
                     smooth(plane, width, scratch);
                     blend_planes(plane, scratch, factor);
-                });
+                }
+                return;
             }
         };
         map_all(
@@ -145,9 +154,9 @@ impl Canvas<'_> {
     /// Stretches each channel to the full range.
     pub fn auto_contrast(&mut self) {
         for plane in self.planes() {
-            let (low, high) = vectorised(
+            let [low, high] = vectorised(
                 #[inline(always)]
-                || plane.iter().fold((255, 0), |(low, high), &value| (value.min(low), value.max(high))),
+                || extremes(plane),
             );
             if low < high {
                 let scale = 255.0 / f32::from(high - low);
@@ -164,24 +173,19 @@ impl Canvas<'_> {
     /// Flattens each channel's histogram.
     pub fn equalize(&mut self) {
         for plane in self.planes() {
-            // Neighbours are often equal, and one counter would wait on itself.
-            let mut counters = [[0u32; 256]; 4];
-            let (fours, rest) = plane.as_chunks::<4>();
-            fours
-                .iter()
-                .for_each(|four| (0..4).for_each(|lane| counters[lane][usize::from(four[lane])] += 1));
-            rest.iter().for_each(|&value| counters[0][usize::from(value)] += 1);
-            let counts: [u32; 256] =
-                std::array::from_fn(|level| counters.iter().map(|counter| counter[level]).sum());
-            let step = (plane.len() as u32 - counts.iter().rfind(|&&count| count > 0).unwrap_or(&0)) / 255;
-            if step > 0 {
-                let mut below = step / 2;
-                let table = counts.map(|count| {
-                    below += count;
-                    ((below - count) / step).min(255) as u8
-                });
-                dispatch!(Level::new(), simd => look_up(simd, plane, &table));
+            let counts = histogram(plane);
+            let brightest_count = counts.iter().rfind(|&&count| count > 0).unwrap_or(&0);
+            let step = (plane.len() as u32 - brightest_count) / 255;
+            if step == 0 {
+                continue;
             }
+            let mut table = [0; 256];
+            let mut darker = step / 2;
+            for (entry, count) in table.iter_mut().zip(counts) {
+                *entry = (darker / step).min(255) as u8;
+                darker += count;
+            }
+            dispatch!(Level::new(), simd => look_up(simd, plane, &table));
         }
     }
 
@@ -192,16 +196,16 @@ impl Canvas<'_> {
                 #[inline(always)]
                 || {
                     if horizontally {
-                        plane.chunks_exact_mut(width).for_each(
-                            #[inline(always)]
-                            |row| row.reverse(),
-                        );
+                        for row in plane.chunks_exact_mut(width) {
+                            row.reverse();
+                        }
                     } else {
                         let (upper, lower) = plane.split_at_mut(plane.len() / width / 2 * width);
-                        upper.chunks_exact_mut(width).zip(lower.rchunks_exact_mut(width)).for_each(
-                            #[inline(always)]
-                            |(upper, lower)| upper.swap_with_slice(lower),
-                        );
+                        for (upper, lower) in
+                            upper.chunks_exact_mut(width).zip(lower.rchunks_exact_mut(width))
+                        {
+                            upper.swap_with_slice(lower);
+                        }
                     }
                 },
             );
@@ -213,9 +217,38 @@ impl Canvas<'_> {
         let width = self.size.width;
         for (channel, plane) in self.planes().enumerate() {
             let rows = plane.chunks_exact_mut(width).skip(rect.top as usize).take(rect.size.height);
-            rows.for_each(|row| paint(channel, &mut row[rect.left as usize..][..rect.size.width]));
+            for row in rows {
+                paint(channel, &mut row[rect.left as usize..][..rect.size.width]);
+            }
         }
     }
+}
+
+/// The least and the greatest value.
+#[inline(always)]
+fn extremes(values: &[u8]) -> [u8; 2] {
+    let mut low = u8::MAX;
+    let mut high = u8::MIN;
+    for &value in values {
+        low = low.min(value);
+        high = high.max(value);
+    }
+    [low, high]
+}
+
+fn histogram(values: &[u8]) -> [u32; 256] {
+    // Neighbours are often equal, and one counter would wait on itself.
+    let mut counters = [[0u32; 256]; 4];
+    let (fours, rest) = values.as_chunks::<4>();
+    for four in fours {
+        for (counter, &value) in counters.iter_mut().zip(four) {
+            counter[usize::from(value)] += 1;
+        }
+    }
+    for &value in rest {
+        counters[0][usize::from(value)] += 1;
+    }
+    std::array::from_fn(|level| counters.iter().map(|counter| counter[level]).sum())
 }
 
 /// Replaces each value by its entry, shuffling through the table a vector at a time.
@@ -224,14 +257,17 @@ fn look_up<S: Simd>(simd: S, values: &mut [u8], table: &[u8; 256]) {
     let lanes = S::u8s::LEN;
     let mut vectors = values.chunks_exact_mut(lanes);
     for values in &mut vectors {
-        let (mut indices, mut found) = (S::u8s::from_slice(simd, values), S::u8s::splat(simd, 0));
+        let mut indices = S::u8s::from_slice(simd, values);
+        let mut found = S::u8s::splat(simd, 0);
         for part in table.chunks_exact(lanes) {
             found |= S::u8s::from_slice(simd, part).swizzle_dyn_precise(indices);
             indices -= lanes as u8;
         }
         found.store_slice(values);
     }
-    vectors.into_remainder().iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+    for value in vectors.into_remainder() {
+        *value = table[usize::from(*value)];
+    }
 }
 
 fn blend_planes(plane: &mut [u8], baseline: &[u8], factor: f32) {
@@ -250,41 +286,28 @@ fn smooth(plane: &[u8], width: usize, out: &mut Vec<u8>) {
     out.clear();
     out.extend_from_slice(plane);
     let Some(len) = plane.len().checked_sub(2 * width + 2) else { return };
-    let around = [0, 1, 2, width, width + 1, width + 2, 2 * width, 2 * width + 1, 2 * width + 2]
-        .map(|start| &plane[start..][..len]);
     let inner = &mut out[width + 1..][..len];
     vectorised(
         #[inline(always)]
         || {
-            let [a, b, c, d, e, f, g, h, i] = around;
-            let [a, b, c, d, e, f, g, h, i] = [
-                &a[..len],
-                &b[..len],
-                &c[..len],
-                &d[..len],
-                &e[..len],
-                &f[..len],
-                &g[..len],
-                &h[..len],
-                &i[..len],
-            ];
+            // Slices of one length let the loop run without bounds checks.
+            let row = |start: usize| {
+                [&plane[start..][..len], &plane[start + 1..][..len], &plane[start + 2..][..len]]
+            };
+            let above = row(0);
+            let middle = row(width);
+            let below = row(2 * width);
             for (at, out) in inner[..len].iter_mut().enumerate() {
-                let value = |values: &[u8]| u16::from(values[at]);
-                *out = ((value(a)
-                    + value(b)
-                    + value(c)
-                    + value(d)
-                    + 5 * value(e)
-                    + value(f)
-                    + value(g)
-                    + value(h)
-                    + value(i)
-                    + 6)
-                    / 13) as u8;
+                let sum = |[left, centre, right]: [&[u8]; 3]| {
+                    u16::from(left[at]) + u16::from(centre[at]) + u16::from(right[at])
+                };
+                let total = sum(above) + sum(middle) + sum(below) + 4 * u16::from(middle[1][at]);
+                *out = ((total + 6) / 13) as u8;
             }
         },
     );
     for (out, row) in out.chunks_exact_mut(width).zip(plane.chunks_exact(width)) {
-        (out[0], out[width - 1]) = (row[0], row[width - 1]);
+        out[0] = row[0];
+        out[width - 1] = row[width - 1];
     }
 }

@@ -6,6 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::colour::{ColourMatrix, ToneMap};
 use super::lanes::{Floats, MAX_LANES, Stored, load, store, to_levels};
+use crate::geometry::Band;
 
 /// One frame as it lies in memory.
 #[derive(Clone, Copy)]
@@ -54,14 +55,10 @@ pub(super) struct RowLayout {
 
 impl RowLayout {
     pub fn new(picture: &Picture, columns: Range<usize>) -> Self {
-        let (channels, interleaved) = match picture {
-            Picture::Bytes(grid) => (grid.channels, grid.plane_stride.is_none()),
-            Picture::Floats(grid) => (grid.channels, grid.plane_stride.is_none()),
-            Picture::Planes8(_) | Picture::Planes16(_) => (3, false),
-        };
+        let channels = picture.channels();
         // An even start keeps each chroma sample with its two pixels.
         let first_column = columns.start & !1;
-        let runs = if interleaved { 1 } else { channels };
+        let runs = if picture.is_interleaved() { 1 } else { channels };
         let run_len = (columns.end - first_column).max(1) * channels / runs;
         Self { first_column, channels, runs, run_len, run_stride: run_len.next_multiple_of(2 * MAX_LANES) }
     }
@@ -73,6 +70,22 @@ impl RowLayout {
 }
 
 impl Picture<'_> {
+    fn channels(&self) -> usize {
+        match self {
+            Self::Bytes(grid) => grid.channels,
+            Self::Floats(grid) => grid.channels,
+            Self::Planes8(_) | Self::Planes16(_) => 3,
+        }
+    }
+
+    fn is_interleaved(&self) -> bool {
+        match self {
+            Self::Bytes(grid) => grid.plane_stride.is_none(),
+            Self::Floats(grid) => grid.plane_stride.is_none(),
+            Self::Planes8(_) | Self::Planes16(_) => false,
+        }
+    }
+
     /// Converts the wanted columns of row `y`.
     pub(super) fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
         simd.vectorize(
@@ -95,24 +108,18 @@ impl<T: Stored> Grid<'_, T> {
         &self.values[start + run * self.plane_stride.unwrap_or(0)..]
     }
 
-    /// Blends rows from `first` on as they are read. For many rows that is faster than keeping them as floats.
+    /// Blends rows as they are read. For many rows that is faster than keeping them as floats.
     #[inline(always)]
-    pub(super) fn blend_rows<S: Simd>(
-        &self,
-        simd: S,
-        first: usize,
-        weights: &[f32],
-        layout: &RowLayout,
-        row: &mut [f32],
-    ) {
+    pub(super) fn blend_rows<S: Simd>(&self, simd: S, band: Band, layout: &RowLayout, row: &mut [f32]) {
         let lanes = Floats::<S>::LEN;
         for run in 0..layout.runs {
-            let values = self.run(first, run, layout);
+            let values = self.run(band.first, run, layout);
             for (pair, out) in
                 row[run * layout.run_stride..][..layout.run_stride].chunks_exact_mut(2 * lanes).enumerate()
             {
-                let (mut sums, mut at) = ([Floats::<S>::splat(simd, 0.0); 2], pair * 2 * lanes);
-                for &weight in weights {
+                let mut sums = [Floats::<S>::splat(simd, 0.0); 2];
+                let mut at = pair * 2 * lanes;
+                for &weight in band.weights {
                     sums = [
                         load(simd, values, at).mul_add(weight, sums[0]),
                         load(simd, values, at + lanes).mul_add(weight, sums[1]),
@@ -139,15 +146,22 @@ impl<T: Stored> Grid<'_, T> {
 
 impl<T: Stored> Planes<'_, T> {
     #[inline(always)]
+    fn values_from(&self, plane: usize, y: usize, x: usize) -> &[T] {
+        let (values, row_stride) = self.planes[plane];
+        &values[y * row_stride + x..]
+    }
+
+    #[inline(always)]
     fn read_row<S: Simd>(&self, simd: S, y: usize, layout: &RowLayout, row: &mut [f32]) {
         let lanes = Floats::<S>::LEN;
-        let chroma_at =
-            (y >> self.chroma_row_shift, layout.first_column >> u32::from(self.half_width_chroma));
-        let from =
-            |plane: usize, (y, x): (usize, usize)| &self.planes[plane].0[y * self.planes[plane].1 + x..];
-        let (luma, blue, red) = (from(0, (y, layout.first_column)), from(1, chroma_at), from(2, chroma_at));
+        let chroma_y = y >> self.chroma_row_shift;
+        let chroma_x = layout.first_column >> u32::from(self.half_width_chroma);
+        let planes = [
+            self.values_from(0, y, layout.first_column),
+            self.values_from(1, chroma_y, chroma_x),
+            self.values_from(2, chroma_y, chroma_x),
+        ];
         let stride = layout.run_stride;
-        let planes = [luma, blue, red];
         match (self.half_width_chroma, self.tone_map.is_none()) {
             (true, true) => convert::<S, T, true, true>(simd, planes, self.matrix, row, stride),
             (true, false) => convert::<S, T, true, false>(simd, planes, self.matrix, row, stride),
@@ -183,20 +197,31 @@ fn convert<S: Simd, T: Stored, const HALF_WIDTH: bool, const ROUNDS: bool>(
         .zip(blues.chunks_exact_mut(2 * lanes));
     for (pair, ((reds, greens), blues)) in outs.enumerate() {
         let x = pair * 2 * lanes;
-        let luma = (load(simd, luma, x), load(simd, luma, x + lanes));
-        let at = if HALF_WIDTH { x / 2 } else { x };
-        let first = (load(simd, blue, at), load(simd, red, at));
-        let second =
-            if HALF_WIDTH { first } else { (load(simd, blue, at + lanes), load(simd, red, at + lanes)) };
-        for (out, [a, b, c, offset]) in [reds, greens, blues].into_iter().zip(matrix) {
-            let chroma = (
-                first.0.mul_add(b, first.1.mul_add(c, offset)),
-                second.0.mul_add(b, second.1.mul_add(c, offset)),
-            );
-            let chroma = if HALF_WIDTH { chroma.0.interleave(chroma.0) } else { chroma };
-            let values = (luma.0.mul_add(a, chroma.0), luma.1.mul_add(a, chroma.1));
-            store::<S>(if ROUNDS { to_levels::<S>(values.0) } else { values.0 }, out, 0);
-            store::<S>(if ROUNDS { to_levels::<S>(values.1) } else { values.1 }, out, lanes);
+        let luma = [load(simd, luma, x), load(simd, luma, x + lanes)];
+        let blue = load_chroma::<S, T, HALF_WIDTH>(simd, blue, x);
+        let red = load_chroma::<S, T, HALF_WIDTH>(simd, red, x);
+        for (out, [from_luma, from_blue, from_red, offset]) in [reds, greens, blues].into_iter().zip(matrix) {
+            let left = blue[0].mul_add(from_blue, red[0].mul_add(from_red, offset));
+            let right = blue[1].mul_add(from_blue, red[1].mul_add(from_red, offset));
+            let chroma = if HALF_WIDTH { left.interleave(left).into() } else { [left, right] };
+            for side in 0..2 {
+                let values = luma[side].mul_add(from_luma, chroma[side]);
+                store::<S>(if ROUNDS { to_levels::<S>(values) } else { values }, out, side * lanes);
+            }
         }
+    }
+}
+
+/// The chroma of two vectors of pixels from `x` on. At half width it is one vector, given twice.
+#[inline(always)]
+fn load_chroma<S: Simd, T: Stored, const HALF_WIDTH: bool>(
+    simd: S,
+    values: &[T],
+    x: usize,
+) -> [Floats<S>; 2] {
+    if HALF_WIDTH {
+        [load(simd, values, x / 2); 2]
+    } else {
+        [load(simd, values, x), load(simd, values, x + Floats::<S>::LEN)]
     }
 }

@@ -13,10 +13,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::copy;
 use super::lanes::{Floats, MAX_LANES, load, pack_bytes, starts, store, transpose, vector};
 use super::picture::{Picture, RowLayout};
-use super::rows::RowBlender;
+use super::rows::{RowBlender, WeightedRow};
 use super::target::{Placement, Values};
 use super::value_map::{ChannelMap, ValueMap};
-use crate::geometry::Taps;
+use crate::geometry::{Band, Taps};
 
 /// The tables and value map of one output frame, along the picture's stored axes.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub(crate) struct Resampler {
     level: Level,
     scratch: Vec<f32>,
     held_rows: Vec<usize>,
-    terms: Vec<(usize, f32)>,
+    terms: Vec<WeightedRow>,
 }
 
 impl Default for Resampler {
@@ -76,8 +76,9 @@ impl Resampler {
 
         let rows =
             RowBlender { picture, layout, stride, ring, held: &mut self.held_rows, terms: &mut self.terms };
-        let rounds = recipe.values.rounds
-            && !(matches!(out, Values::U8(_)) && recipe.values.channels.iter().all(ChannelMap::is_identity));
+        let output_rounds =
+            matches!(out, Values::U8(_)) && recipe.values.channels.iter().all(ChannelMap::is_identity);
+        let rounds = recipe.values.rounds && !output_rounds;
         let mut pass = Pass { recipe, place, rounds, rows, strip, columns, lines, finished };
         dispatch!(self.level, simd => pass.run(simd, out));
     }
@@ -156,8 +157,10 @@ impl Pass<'_> {
     #[inline(always)]
     fn run_without_transposing<S: Simd>(&mut self, simd: S, out: &mut Values) {
         let Recipe { rows, columns, values } = self.recipe;
-        let (layout, place, width) = (self.rows.layout, self.place, columns.len());
-        let skipped = columns.band(0).0 - layout.first_column;
+        let layout = self.rows.layout;
+        let place = self.place;
+        let width = columns.len();
+        let skipped = columns.band(0).first - layout.first_column;
         for y in 0..rows.len() {
             self.rows.blend(simd, rows.band(y), self.strip);
             for (channel, map) in values.channels.iter().enumerate() {
@@ -168,27 +171,22 @@ impl Pass<'_> {
                     }
                     run = self.finished;
                 }
-                out.write(
-                    simd,
-                    run,
-                    width,
-                    place.offset + channel * place.channel_stride + y * place.row_stride,
-                    1,
-                );
+                let at = place.offset + channel * place.channel_stride + y * place.row_stride;
+                out.write(simd, run, width, at, 1);
             }
         }
     }
 
     #[inline(always)]
     fn transpose_strip<S: Simd>(&mut self, simd: S) {
-        let (lanes, layout) = (Floats::<S>::LEN, self.rows.layout);
+        let lanes = Floats::<S>::LEN;
+        let layout = self.rows.layout;
+        let stride = self.rows.stride;
+        let step = layout.runs * lanes;
         for x in (0..layout.run_len).step_by(lanes) {
             for run in 0..layout.runs {
-                let (from, to) = (
-                    &self.strip[run * layout.run_stride + x..],
-                    &mut self.columns[(x * layout.runs + run) * lanes..],
-                );
-                let (stride, step) = (self.rows.stride, layout.runs * lanes);
+                let from = &self.strip[run * layout.run_stride + x..];
+                let to = &mut self.columns[(x * layout.runs + run) * lanes..];
                 transpose(
                     simd,
                     #[inline(always)]
@@ -212,14 +210,16 @@ impl Pass<'_> {
     ) {
         let Recipe { rows, columns, values } = self.recipe;
         let lanes = Floats::<S>::LEN;
-        let (pixel, skipped) = (picture_channels * lanes, if N == 1 { maps[0].source * lanes } else { 0 });
-        let (rounds, first_column) = (self.rounds, self.rows.layout.first_column);
+        let pixel = picture_channels * lanes;
+        let skipped = if N == 1 { maps[0].source * lanes } else { 0 };
+        let rounds = self.rounds;
+        let first_column = self.rows.layout.first_column;
         let row_coverage = values.has_fill().then(|| {
             std::array::from_fn::<_, MAX_LANES, _>(|y| rows.coverage((top + y).min(rows.len() - 1)))
         });
         let lines = self.lines.chunks_exact_mut(values.channels.len() * lanes);
         for (x, lines) in lines.take(columns.len()).enumerate() {
-            let (first, weights) = columns.band(x);
+            let Band { first, weights } = columns.band(x);
             let band = &self.columns[first.saturating_sub(first_column) * pixel..];
             let mut sums = [Floats::<S>::splat(simd, 0.0); N];
             match *weights {
@@ -247,8 +247,10 @@ impl Pass<'_> {
 
     #[inline(always)]
     fn write_strip<S: Simd>(&mut self, simd: S, top: usize, height: usize, out: &mut Values) {
-        let (lanes, place) = (Floats::<S>::LEN, self.place);
-        let (width, channels) = (self.recipe.columns.len(), self.recipe.values.channels.len());
+        let lanes = Floats::<S>::LEN;
+        let place = self.place;
+        let width = self.recipe.columns.len();
+        let channels = self.recipe.values.channels.len();
         let start = place.offset + top * place.row_stride;
         if place.row_stride < place.column_stride {
             // The frame is turned, so the lines already run along the output's rows.
@@ -260,7 +262,8 @@ impl Pass<'_> {
             return;
         }
         let interleaved = place.channel_stride == 1 && place.column_stride == channels;
-        let (runs, step) = if interleaved { (1, 1) } else { (channels, place.column_stride) };
+        let runs = if interleaved { 1 } else { channels };
+        let step = if interleaved { 1 } else { place.column_stride };
         let run_len = width * channels / runs;
         for run in 0..runs {
             let lines = Lines { values: &self.lines[run * lanes..], step: runs * lanes, count: run_len };
@@ -298,7 +301,8 @@ impl Lines<'_> {
     #[inline(always)]
     fn write_floats<S: Simd>(&self, simd: S, out: &mut [f32], stride: usize) {
         for x in (0..self.count).step_by(Floats::<S>::LEN) {
-            let (from, to) = (&self.values[x * self.step..], &mut out[x..]);
+            let from = &self.values[x * self.step..];
+            let to = &mut out[x..];
             transpose(
                 simd,
                 #[inline(always)]
@@ -314,7 +318,8 @@ impl Lines<'_> {
     fn write_bytes<S: Simd>(&self, simd: S, out: &mut [u8], stride: usize, height: usize) {
         let width = 4 * Floats::<S>::LEN;
         for x in starts(self.count, width) {
-            let (from, to) = (&self.values[x * self.step..], &mut out[x..]);
+            let from = &self.values[x * self.step..];
+            let to = &mut out[x..];
             transpose(
                 simd,
                 #[inline(always)]

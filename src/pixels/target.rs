@@ -114,7 +114,8 @@ impl Output for u8 {
     #[inline(always)]
     fn convert<S: Simd>(simd: S, floats: &[f32], out: &mut [Self]) {
         let lanes = Floats::<S>::LEN;
-        let (whole, rest) = (out.len() / lanes * lanes, out.len() % lanes);
+        let rest = out.len() % lanes;
+        let whole = out.len() - rest;
         for (out, floats) in out.chunks_exact_mut(lanes).zip(floats.chunks_exact(lanes)) {
             out.copy_from_slice(&to_bytes(simd, Floats::<S>::from_slice(simd, floats)).as_slice()[..lanes]);
         }

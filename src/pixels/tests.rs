@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 
 use super::colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
+use super::packing::{self, Rows};
 use super::picture::Planes;
 use super::*;
 use crate::geometry::{Filter, PadMode, Rect, Size, TapTables};
@@ -30,7 +31,8 @@ fn grid_value<T: Copy + Into<f64>>(grid: &Grid<T>, channel: usize, y: usize, x: 
 
 fn planes_value<T: Copy + Into<f64>>(planes: &Planes<T>, channel: usize, y: usize, x: usize) -> f64 {
     let at = |plane: usize, y: usize, x: usize| planes.planes[plane].0[y * planes.planes[plane].1 + x].into();
-    let (chroma_y, chroma_x) = (y >> planes.chroma_row_shift, x >> u32::from(planes.half_width_chroma));
+    let chroma_y = y >> planes.chroma_row_shift;
+    let chroma_x = x >> u32::from(planes.half_width_chroma);
     let [a, b, c, offset] = planes.matrix.0[channel].map(f64::from);
     (a * at(0, y, x) + b * at(1, chroma_y, chroma_x) + c * at(2, chroma_y, chroma_x) + offset)
         .clamp(0.0, 255.0)
@@ -53,18 +55,37 @@ fn reference(picture: &Picture, recipe: Recipe, channel: usize, y: usize, x: usi
     sum * f64::from(map.scale) + f64::from(map.offset)
 }
 
-/// The output in each number type, as f32, with the largest value and the error that the type allows.
-fn in_each_type(len: usize, mut render: impl FnMut(&mut Values)) -> [(Vec<f32>, [f64; 2], f64); 4] {
-    let (mut a, mut b, mut c, mut d) =
-        (vec![0; len], vec![f16::NAN; len], vec![bf16::NAN; len], vec![f32::NAN; len]);
-    for mut values in [Values::U8(&mut a), Values::F16(&mut b), Values::Bf16(&mut c), Values::F32(&mut d)] {
-        render(&mut values);
+/// The output in one number type.
+struct Rendered {
+    values: Vec<f32>,
+    /// The least and the greatest value of the type.
+    bounds: [f64; 2],
+    /// How far the type may round.
+    rounding: f64,
+}
+
+impl Rendered {
+    fn new<T: Into<f32>>(values: Vec<T>, bounds: [f64; 2], rounding: f64) -> Self {
+        Self { values: values.into_iter().map(Into::into).collect(), bounds, rounding }
     }
-    fn floats<T: Into<f32>>(values: Vec<T>) -> Vec<f32> {
-        values.into_iter().map(Into::into).collect()
-    }
+}
+
+fn in_each_type(len: usize, mut render: impl FnMut(&mut Values)) -> [Rendered; 4] {
+    let mut bytes = vec![0; len];
+    let mut halves = vec![f16::NAN; len];
+    let mut brain_floats = vec![bf16::NAN; len];
+    let mut floats = vec![f32::NAN; len];
+    render(&mut Values::U8(&mut bytes));
+    render(&mut Values::F16(&mut halves));
+    render(&mut Values::Bf16(&mut brain_floats));
+    render(&mut Values::F32(&mut floats));
     let any = [f64::MIN, f64::MAX];
-    [(floats(a), [0.0, 255.0], 0.5), (floats(b), any, 0.125), (floats(c), any, 1.0), (d, any, 0.0)]
+    [
+        Rendered::new(bytes, [0.0, 255.0], 0.5),
+        Rendered::new(halves, any, 0.125),
+        Rendered::new(brain_floats, any, 1.0),
+        Rendered::new(floats, any, 0.0),
+    ]
 }
 
 proptest! {
@@ -80,7 +101,8 @@ proptest! {
         axes in Just(vec![0usize, 1, 2]).prop_shuffle(),
     ) {
         let mut rng = Generator::seed_from_u64(seed);
-        let (stored, size) = (Size::from(stored), Size::from(size));
+        let stored = Size::from(stored);
+        let size = Size::from(size);
         let channels = if kind < 4 { rng.random_range(1..5) } else { 3 };
         let bytes: Vec<u8> = (0..stored.area() * channels).map(|_| rng.random()).collect();
         let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) * 0.7).collect();
@@ -106,27 +128,34 @@ proptest! {
         };
 
         let window = Rect { top: rng.random_range(-3..4i32) as isize, left: rng.random_range(-3..4i32) as isize, size };
-        let view = match rng.random_range(0..5) {
-3 => TapTables::whole(stored),
-4 => TapTables::window(stored, Rect::centred(Size::new(stored.height.div_ceil(2), stored.width.div_ceil(2)), stored), PadMode::Constant),
+        let taps = match rng.random_range(0..5) {
             0 => TapTables::window(stored, window, PadMode::Constant),
             1 => TapTables::resize(stored, Size::new(size.height, stored.width), filter),
-            _ => TapTables::resize(stored, size, filter).then(&TapTables::window(size, window, PadMode::Constant)),
+            2 => TapTables::resize(stored, size, filter).then(&TapTables::window(size, window, PadMode::Constant)),
+            3 => TapTables::whole(stored),
+            _ => TapTables::window(stored, Rect::centred(stored.scaled(0.5), stored), PadMode::Constant),
         };
         let mut values = ValueMap::identity(channels);
         if rng.random() {
             values.channels.reverse();
         }
         let fill = if rng.random() { 0.0 } else { 99.0 };
-        let maps_values = rng.random();
-for map in values.channels.iter_mut().filter(|_| maps_values) {
-            (map.fill, map.scale, map.offset) = (fill, rng.random_range(0.5..1.0), rng.random_range(-9.0..9.0));
+        if rng.random() {
+            for map in &mut values.channels {
+                map.fill = fill;
+                map.scale = rng.random_range(0.5..1.0);
+                map.offset = rng.random_range(-9.0..9.0);
+            }
         }
-        let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &values };
+        let recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values: &values };
 
-        let lens = [channels, view.size().height, view.size().width];
+        let lens = [channels, taps.size().height, taps.size().width];
         let mut strides = [0; 3];
-        let len = axes.iter().fold(1, |stride, &axis| { strides[axis] = stride; stride * lens[axis] });
+        let mut len = 1;
+        for axis in axes {
+            strides[axis] = len;
+            len *= lens[axis];
+        }
         let place = Placement { offset: 0, channel_stride: strides[0], row_stride: strides[1], column_stride: strides[2] };
         let expected: Vec<f64> = (0..len).map(|at| {
             let [channel, y, x] = [0, 1, 2].map(|axis| at / strides[axis] % lens[axis]);
@@ -137,9 +166,11 @@ for map in values.channels.iter_mut().filter(|_| maps_values) {
         let slack = if kind < 4 { 0.01 } else { 1.0 };
         for level in levels() {
             let mut resampler = Resampler::with_level(level);
-            for (got, [low, high], error) in in_each_type(len, |out| resampler.render(&picture, recipe, out, place)) {
-                for (got, expected) in got.into_iter().zip(&expected) {
-                    prop_assert!((f64::from(got) - expected.clamp(low, high)).abs() <= error + slack, "{level:?}: {got} for {expected}");
+            for rendered in in_each_type(len, |out| resampler.render(&picture, recipe, out, place)) {
+                let [low, high] = rendered.bounds;
+                for (got, expected) in rendered.values.into_iter().zip(&expected) {
+                    let error = (f64::from(got) - expected.clamp(low, high)).abs();
+                    prop_assert!(error <= rendered.rounding + slack, "{level:?}: {got} for {expected}");
                 }
             }
         }
@@ -159,8 +190,8 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
             matrix: ColourMatrix::new(Encoding::Grey, 16, true),
             tone_map: Some(ToneMap { transfer, wide_gamut: true }),
         });
-        let view = TapTables::whole(Size::new(1, 3));
-        let recipe = Recipe { rows: &view.rows, columns: &view.columns, values: &ValueMap::identity(1) };
+        let taps = TapTables::whole(Size::new(1, 3));
+        let recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values: &ValueMap::identity(1) };
         for level in levels() {
             let mut out = [9; 3];
             let place = Placement { offset: 0, channel_stride: 3, row_stride: 3, column_stride: 1 };
@@ -172,28 +203,19 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
 
 #[test]
 fn packing_agrees_with_plain_loops_at_every_level() {
-    for (level, width) in
-        levels().into_iter().flat_map(|level| [1, 15, 16, 33, 64, 131].map(|width| (level, width)))
-    {
-        let packed: Vec<u8> = (0..3 * width).map(|at| (at * 7 % 251) as u8).collect();
-        let (mut planes, mut out) = ([(); 3].map(|()| vec![0; width]), vec![0; 3 * width]);
-        super::packing::split(
-            level,
-            &packed,
-            planes.each_mut().map(|plane| &mut plane[..]),
-            width,
-            [(0, 0)].into_iter(),
-        );
-        assert!((0..3 * width).all(|at| planes[at % 3][at / 3] == packed[at]));
-        super::packing::join(
-            level,
-            &mut out,
-            planes.each_ref().map(|plane| &plane[..]),
-            width,
-            [(0, 0)].into_iter(),
-        );
-        assert_eq!(out, packed);
-        super::packing::mirror(level, &packed, &mut out, width, [(0, 0)].into_iter());
-        assert!(out.chunks(3).eq(packed.rchunks(3)));
+    for level in levels() {
+        for width in [1, 15, 16, 33, 64, 131] {
+            let rows = Rows { count: 1, width, source_stride: 0, out_stride: 0 };
+            let packed: Vec<u8> = (0..3 * width).map(|at| (at * 7 % 251) as u8).collect();
+            let mut planes = [(); 3].map(|()| vec![0; width]);
+            packing::split(level, &packed, planes.each_mut().map(|plane| &mut plane[..]), rows);
+            assert!((0..3 * width).all(|at| planes[at % 3][at / 3] == packed[at]));
+
+            let mut out = vec![0; 3 * width];
+            packing::join(level, planes.each_ref().map(|plane| &plane[..]), &mut out, rows);
+            assert_eq!(out, packed);
+            packing::mirror(level, &packed, &mut out, rows);
+            assert!(out.chunks(3).eq(packed.rchunks(3)));
+        }
     }
 }

@@ -33,7 +33,7 @@ impl ValueMap {
 
 impl ChannelMap {
     pub(super) fn is_identity(&self) -> bool {
-        (self.scale, self.offset) == (1.0, 0.0)
+        self.scale == 1.0 && self.offset == 0.0
     }
 
     #[inline(always)]

@@ -50,7 +50,7 @@ impl Warp {
     }
 
     pub fn apply(&mut self, canvas: &mut Canvas) {
-        let (size, fill) = (self.size, self.fill);
+        let Self { size, fill, .. } = *self;
         match &mut self.map {
             Map::Slides { rows, columns } => {
                 for (plane, &fill) in canvas.planes().zip(fill.iter().cycle()) {
@@ -87,12 +87,14 @@ fn slide_rows(plane: &mut [u8], slides: &[isize], fill: u8) {
 
 /// Columns cannot be copied, so each moves by the powers of two that add up to its slide, a whole row at a time.
 fn slide_columns(plane: &mut [u8], slides: &[isize], fill: u8) {
-    let (width, height) = (slides.len(), plane.len() / slides.len());
+    let width = slides.len();
+    let height = plane.len() / width;
     if slides.iter().all(|&slide| slide == slides[0]) {
         return slide_rows(plane, &[slides[0] * width as isize], fill);
     }
-    let (bits, fills) = (slides.iter().fold(0, |bits, slide| bits | slide.unsigned_abs()), vec![fill; width]);
-    for distance in (0..usize::BITS).map(|bit| 1 << bit).filter(|distance| bits & distance != 0) {
+    let fills = vec![fill; width];
+    let farthest = slides.iter().map(|slide| slide.unsigned_abs()).max().unwrap_or(0);
+    for distance in (0..usize::BITS).map(|bit| 1 << bit).take_while(|&distance| distance <= farthest) {
         for reads_below in [true, false] {
             let moves = |slide: &isize| (*slide > 0) == reads_below && slide.unsigned_abs() & distance != 0;
             if !slides.iter().any(moves) {
@@ -101,12 +103,15 @@ fn slide_columns(plane: &mut [u8], slides: &[isize], fill: u8) {
             let masks: Vec<u8> = slides.iter().map(|slide| if moves(slide) { 0xFF } else { 0 }).collect();
             dispatch!(Level::new(), simd => {
                 for step in 0..height {
-                    let (above, rest) = plane.split_at_mut(if reads_below { step } else { height - 1 - step } * width);
+                    let y = if reads_below { step } else { height - 1 - step };
+                    let (above, rest) = plane.split_at_mut(y * width);
                     let (row, below) = rest.split_at_mut(width);
-                    let source = match (step + distance < height, reads_below) {
-                        (false, _) => &fills[..],
-                        (true, true) => &below[(distance - 1) * width..],
-                        (true, false) => &above[above.len() - distance * width..],
+                    let source = if step + distance >= height {
+                        &fills[..]
+                    } else if reads_below {
+                        &below[(distance - 1) * width..]
+                    } else {
+                        &above[above.len() - distance * width..]
                     };
                     copy_masked(simd, row, source, &masks);
                 }
@@ -119,7 +124,12 @@ fn slide_columns(plane: &mut [u8], slides: &[isize], fill: u8) {
 fn copy_masked<S: Simd>(simd: S, row: &mut [u8], source: &[u8], masks: &[u8]) {
     let lanes = S::u8s::LEN;
     if row.len() < lanes {
-        return (0..row.len()).filter(|&x| masks[x] != 0).for_each(|x| row[x] = source[x]);
+        for x in 0..row.len() {
+            if masks[x] != 0 {
+                row[x] = source[x];
+            }
+        }
+        return;
     }
     // The last vector is read first, since reading it after the store that it overlaps would stall.
     let last = row.len() - lanes;
@@ -162,34 +172,40 @@ fn gather_planes(planes: &[u8], size: Size, [red, green, blue]: [u8; 3], bordere
 fn interpolate(planes: &mut [u8], size: Size, fill: [u8; 3], bordered: &[u32], affine: Affine, masks: bool) {
     // Loops of a fixed length vectorise with no remainder.
     const RUN: usize = 32;
-    let (stride, limits) = (size.width + 3, [size.width as f32, size.height as f32]);
+    let stride = size.width + 3;
     let step = [affine[0][0] as f32, affine[1][0] as f32];
     for y in 0..size.height {
         let start = affine.map(|[a, b, c]| (a * 0.5 + b * (y as f64 + 0.5) + c - 0.5) as f32);
         for left in (0..size.width).step_by(RUN) {
-            let (mut places, mut across, mut down, mut cover) =
-                ([0u32; RUN], [0f32; RUN], [0f32; RUN], [1f32; RUN]);
+            let mut places = [0u32; RUN];
+            let mut across = [0f32; RUN];
+            let mut down = [0f32; RUN];
+            let mut cover = [1f32; RUN];
             for x in 0..RUN {
-                let [column, row] = [
-                    locate(start[0] + step[0] * (left + x) as i32 as f32, limits[0]),
-                    locate(start[1] + step[1] * (left + x) as i32 as f32, limits[1]),
-                ];
-                (places[x], across[x], down[x]) = (row.0 * stride as u32 + column.0, column.1, row.1);
-                cover[x] = if masks { column.2 * row.2 } else { 1.0 };
+                let steps = (left + x) as i32 as f32;
+                let column = locate(start[0] + step[0] * steps, size.width as f32);
+                let row = locate(start[1] + step[1] * steps, size.height as f32);
+                places[x] = row.pixel * stride as u32 + column.pixel;
+                across[x] = column.fraction;
+                down[x] = row.fraction;
+                cover[x] = if masks { column.cover * row.cover } else { 1.0 };
             }
             // Fetching cannot be vectorised, so it has a loop of its own.
-            let (mut upper, mut lower) = ([[0u32; 2]; RUN], [[0u32; 2]; RUN]);
+            let mut upper = [[0u32; 2]; RUN];
+            let mut lower = [[0u32; 2]; RUN];
             for x in 0..RUN {
                 let around = &bordered[places[x] as usize..][..stride + 2];
                 upper[x].copy_from_slice(&around[..2]);
                 lower[x].copy_from_slice(&around[stride..]);
             }
             for (channel, plane) in planes.chunks_exact_mut(size.area()).enumerate() {
-                let (mut levels, fill) = ([0u8; RUN], f32::from(fill[channel]));
+                let fill = f32::from(fill[channel]);
+                let mut levels = [0u8; RUN];
                 for x in 0..RUN {
-                    let (top, bottom) =
-                        (between(upper[x], channel, across[x]), between(lower[x], channel, across[x]));
-                    levels[x] = truncated(fill + (top + (bottom - top) * down[x] - fill) * cover[x] + 0.5);
+                    let top = between(upper[x], channel, across[x]);
+                    let bottom = between(lower[x], channel, across[x]);
+                    let value = top + (bottom - top) * down[x];
+                    levels[x] = truncated(fill + (value - fill) * cover[x] + 0.5);
                 }
                 let out = &mut plane[y * size.width + left..(y + 1) * size.width];
                 match out.first_chunk_mut() {
@@ -201,20 +217,30 @@ fn interpolate(planes: &mut [u8], size: Size, fill: [u8; 3], bordered: &[u32], a
     }
 }
 
-/// The bordered pixel at or before a point, how far past it the point lies, and its weight against the fill.
+/// Where a point lies along one axis of the bordered frame.
+struct Location {
+    /// The pixel at or before the point.
+    pixel: u32,
+    /// How far past that pixel it lies.
+    fraction: f32,
+    /// The frame's weight against the fill.
+    cover: f32,
+}
+
 #[inline(always)]
-fn locate(point: f32, limit: f32) -> (u32, f32, f32) {
+fn locate(point: f32, limit: f32) -> Location {
     let point = point.max(-1.0).min(limit);
-    (
-        (point.floor() + 8_388_609.0).to_bits() & 0x7F_FFFF,
-        point - point.floor(),
-        (point + 1.0).min(limit - point).min(1.0),
-    )
+    Location {
+        // Adding 2^23 leaves a whole number in the lowest bits, and one more skips the border.
+        pixel: (point.floor() + 8_388_609.0).to_bits() & 0x7F_FFFF,
+        fraction: point - point.floor(),
+        cover: (point + 1.0).min(limit - point).min(1.0),
+    }
 }
 
 #[inline(always)]
 fn between([left, right]: [u32; 2], channel: usize, share: f32) -> f32 {
-    let (left, right) =
-        ((left >> (8 * channel) & 255) as i32 as f32, (right >> (8 * channel) & 255) as i32 as f32);
+    let left = (left >> (8 * channel) & 255) as i32 as f32;
+    let right = (right >> (8 * channel) & 255) as i32 as f32;
     left + (right - left) * share
 }

@@ -13,19 +13,23 @@ impl Matrix {
 
     /// A right-handed turn about a unit vector.
     pub fn rotation([x, y, z]: [f64; 3], angle: f64) -> Self {
-        let ((sin, cos), axis) = (angle.sin_cos(), [x, y, z]);
+        let (sin, cos) = angle.sin_cos();
+        let axis = [x, y, z];
         let cross = [[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]];
-        Self([0, 1, 2].map(|i| {
-            [0, 1, 2]
-                .map(|j| cos * Self::IDENTITY.0[i][j] + sin * cross[i][j] + (1.0 - cos) * axis[i] * axis[j])
-        }))
+        // Rodrigues' formula.
+        let entry = |i: usize, j: usize| {
+            cos * Self::IDENTITY.0[i][j] + sin * cross[i][j] + (1.0 - cos) * axis[i] * axis[j]
+        };
+        Self([0, 1, 2].map(|i| [0, 1, 2].map(|j| entry(i, j))))
     }
 
     /// The turn that lays `vector` along a coordinate axis, or none if that turn is not well defined.
     fn laying(vector: [f64; 3], axis: usize) -> Self {
-        let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+        let next = (axis + 1) % 3;
+        let last = (axis + 2) % 3;
         let mut normal = [0.0; 3];
-        (normal[next], normal[last]) = (vector[last], -vector[next]);
+        normal[next] = vector[last];
+        normal[last] = -vector[next];
         if normal[next].abs() + normal[last].abs() < 1e-6 {
             return Self::IDENTITY;
         }
@@ -57,7 +61,9 @@ impl Keypoints {
             let is_seen = |&frame: &usize| self.pose(person, frame).iter().any(|value| value.abs() > 1e-8);
             if person < self.people { (0..self.frames).filter(is_seen).collect() } else { Vec::new() }
         };
-        let (mut people, mut frames, second) = (Vec::from_iter(0..self.people), frames_of(0), frames_of(1));
+        let mut people = Vec::from_iter(0..self.people);
+        let mut frames = frames_of(0);
+        let second = frames_of(1);
         if second.len() > frames.len() {
             people.swap(0, 1);
             frames = second;
@@ -73,21 +79,16 @@ impl Keypoints {
         self.check_joint_indices(alignment.z_axis.into_iter().chain(alignment.x_axis).flatten())?;
         let first: &[[f32; 3]] = self.pose(0, 0).as_chunks().0;
         // NTU RGB+D's mid spine, and the last joint of any other layout.
-        let origin = if alignment.centres {
-            first[if self.joints == 25 { 1 } else { self.joints - 1 }]
-        } else {
-            [0.0; 3]
-        };
+        let centre = if self.joints == 25 { 1 } else { self.joints - 1 };
+        let origin = if alignment.centres { first[centre] } else { [0.0; 3] };
         let moved = |joint: usize, axis: usize| {
             if first[joint] == [0.0; 3] { 0.0 } else { f64::from(first[joint][axis] - origin[axis]) }
         };
         let mut turn = Matrix::IDENTITY;
         for (axis, pair) in [(2, alignment.z_axis), (0, alignment.x_axis)] {
             if let Some([from, to]) = pair {
-                turn = turn.then(Matrix::laying(
-                    turn.apply([0, 1, 2].map(|axis| moved(to, axis) - moved(from, axis))),
-                    axis,
-                ));
+                let direction = [0, 1, 2].map(|axis| moved(to, axis) - moved(from, axis));
+                turn = turn.then(Matrix::laying(turn.apply(direction), axis));
             }
         }
         self.transform(origin, turn);

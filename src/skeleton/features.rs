@@ -32,15 +32,21 @@ impl Keypoints {
 
     /// Each frame's difference to the next. Scores are treated as for bones. The last frame is zeros.
     pub(crate) fn make_motion(&mut self, keeps_scores: bool) {
-        let (pose_len, has_scores) = (self.pose_len(), self.channels == Channels::XyScore);
+        let pose_len = self.pose_len();
+        let has_scores = self.channels == Channels::XyScore;
         for person in self.values.chunks_exact_mut(self.frames * pose_len) {
             let last = person.len() - pose_len;
             for at in 0..person.len() {
-                person[at] = match has_scores && at % 3 == 2 {
-                    true if keeps_scores => person[at],
-                    _ if at >= last => 0.0,
-                    true => (person[at + pose_len] + person[at]) / 2.0,
-                    false => person[at + pose_len] - person[at],
+                let is_score = has_scores && at % 3 == 2;
+                if is_score && keeps_scores {
+                    continue;
+                }
+                person[at] = if at >= last {
+                    0.0
+                } else if is_score {
+                    (person[at + pose_len] + person[at]) / 2.0
+                } else {
+                    person[at + pose_len] - person[at]
                 };
             }
         }
@@ -61,7 +67,9 @@ impl Keypoints {
         let run: usize = shape[axis..].iter().product();
         let mut values = Vec::with_capacity(streams.len() * streams[0].values.len());
         for start in (0..streams[0].values.len()).step_by(run) {
-            streams.iter().for_each(|stream| values.extend_from_slice(&stream.values[start..start + run]));
+            for stream in &streams {
+                values.extend_from_slice(&stream.values[start..start + run]);
+            }
         }
         shape[axis] *= streams.len();
         let channels = if axis == 3 { Channels::Features(shape[3]) } else { streams[0].channels };

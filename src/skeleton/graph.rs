@@ -3,6 +3,7 @@
 use candle_core::{Device, Tensor};
 
 use super::JointLayout;
+use super::layout::Edge;
 use crate::error::{Result, ensure};
 use crate::random::{Seed, normal};
 
@@ -64,65 +65,91 @@ impl JointLayout {
     /// # Ok::<(), clipwick::Error>(())
     /// ```
     pub fn adjacency(&self, partition: Partition, device: &Device) -> Result<Tensor> {
-        let (joints, edges) = (self.joints(), self.edges());
-        let matrix = |entry: &dyn Fn(usize, usize) -> bool| {
-            (0..joints * joints).map(|at| f32::from(entry(at / joints, at % joints))).collect::<Vec<_>>()
-        };
-        let inward = |row, column| edges.contains(&(column, row));
-        let slices: Vec<Vec<f32>> = match partition {
-            Partition::Spatial => [
-                matrix(&|row, column| row == column),
-                matrix(&inward),
-                matrix(&|row, column| inward(column, row)),
-            ]
-            .map(|slice| normalised(slice, joints))
-            .into(),
-            Partition::Binary => vec![matrix(&|row, column| inward(row, column) || inward(column, row))],
+        let joints = self.joints();
+        let edges = self.edges();
+        let is_inward = |row, column| edges.contains(&(column, row));
+        let matrices = match partition {
+            Partition::Spatial => {
+                let own = mask(joints, |row, column| row == column);
+                let inward = mask(joints, is_inward);
+                let outward = mask(joints, |row, column| is_inward(column, row));
+                [own, inward, outward].map(|matrix| normalised(matrix, joints)).concat()
+            }
+            Partition::Binary => mask(joints, |row, column| is_inward(row, column) || is_inward(column, row)),
             Partition::Random { count, mean, std, seed } => {
                 let generator = &mut Seed::from(seed).generator(0);
-                vec![(0..count * joints * joints).map(|_| (mean + std * normal(generator)) as f32).collect()]
+                (0..count * joints * joints).map(|_| (mean + std * normal(generator)) as f32).collect()
             }
-            Partition::Stgcn { max_hop, dilation }
-            | Partition::Distance { max_hop, dilation }
-            | Partition::Uniform { max_hop, dilation } => {
-                ensure!(
-                    dilation > 0 && max_hop <= joints,
-                    config,
-                    "`dilation` must be at least 1, and `max_hop` at most {joints}"
-                );
-                let hops = hop_distances(joints, &edges, max_hop);
-                let all = normalised(
-                    matrix(&|row, column| {
-                        hops[row][column] <= max_hop && hops[row][column].is_multiple_of(dilation)
-                    }),
-                    joints,
-                );
-                let part = |belongs: &dyn Fn(usize, usize) -> bool| {
-                    matrix(belongs).iter().zip(&all).map(|(mask, entry)| mask * entry).collect()
-                };
-                // Joints past `max_hop` from the centre all count as equally far. Checkpoints depend on that.
-                let is_no_nearer =
-                    |row: usize, column: usize| hops[row][self.centre] >= hops[column][self.centre];
-                let at_hop = |hop: usize| match partition {
-                    Partition::Stgcn { .. } if hop > 0 => [true, false]
-                        .map(|side| {
-                            part(&|row, column| hops[row][column] == hop && is_no_nearer(row, column) == side)
-                        })
-                        .into(),
-                    _ => vec![part(&|row, column| hops[row][column] == hop)],
-                };
-                match partition {
-                    Partition::Uniform { .. } => vec![all.clone()],
-                    _ => (0..=max_hop).step_by(dilation).flat_map(at_hop).collect(),
-                }
+            Partition::Uniform { max_hop, dilation } => Neighbourhoods::new(self, max_hop, dilation)?.weights,
+            Partition::Distance { max_hop, dilation } => {
+                Neighbourhoods::new(self, max_hop, dilation)?.by_distance()
+            }
+            Partition::Stgcn { max_hop, dilation } => {
+                Neighbourhoods::new(self, max_hop, dilation)?.by_distance_and_side(self.centre)
             }
         };
-        Ok(Tensor::from_vec(slices.concat(), ((), joints, joints), device)?)
+        Ok(Tensor::from_vec(matrices, ((), joints, joints), device)?)
     }
 }
 
+/// Each joint's neighbours within some hops.
+struct Neighbourhoods {
+    /// The hops between each pair of joints.
+    hops: Vec<Vec<usize>>,
+    /// The numbers of hops that count.
+    distances: Vec<usize>,
+    /// All neighbours in one normalised matrix.
+    weights: Vec<f32>,
+}
+
+impl Neighbourhoods {
+    fn new(layout: &JointLayout, max_hop: usize, dilation: usize) -> Result<Self> {
+        let joints = layout.joints();
+        ensure!(
+            dilation > 0 && max_hop <= joints,
+            config,
+            "`dilation` must be at least 1, and `max_hop` at most {joints}"
+        );
+        let hops = hop_distances(joints, &layout.edges(), max_hop);
+        let counts = |hop: usize| hop <= max_hop && hop.is_multiple_of(dilation);
+        let weights = normalised(mask(joints, |row, column| counts(hops[row][column])), joints);
+        let distances = (0..=max_hop).step_by(dilation).collect();
+        Ok(Self { hops, distances, weights })
+    }
+
+    /// The weights of the pairs that are `distance` hops apart and that `keeps` accepts.
+    fn part(&self, distance: usize, keeps: impl Fn(usize, usize) -> bool) -> Vec<f32> {
+        let kept =
+            mask(self.hops.len(), |row, column| self.hops[row][column] == distance && keeps(row, column));
+        kept.iter().zip(&self.weights).map(|(kept, weight)| kept * weight).collect()
+    }
+
+    fn by_distance(&self) -> Vec<f32> {
+        self.distances.iter().flat_map(|&distance| self.part(distance, |_, _| true)).collect()
+    }
+
+    /// Two matrices for each distance but zero: the neighbours that are no nearer to `centre`, and the rest.
+    fn by_distance_and_side(&self, centre: usize) -> Vec<f32> {
+        // Joints past `max_hop` from the centre all count as equally far. Checkpoints depend on that.
+        let is_nearer = |row: usize, column: usize| self.hops[row][centre] < self.hops[column][centre];
+        let mut matrices = Vec::new();
+        for &distance in &self.distances {
+            matrices.extend(self.part(distance, |row, column| !is_nearer(row, column)));
+            if distance > 0 {
+                matrices.extend(self.part(distance, is_nearer));
+            }
+        }
+        matrices
+    }
+}
+
+/// A matrix with ones where `is_set` holds for the row and column, and zeros elsewhere.
+fn mask(joints: usize, is_set: impl Fn(usize, usize) -> bool) -> Vec<f32> {
+    (0..joints * joints).map(|at| f32::from(is_set(at / joints, at % joints))).collect()
+}
+
 /// The hops between each pair of joints, or `usize::MAX` past `max_hop`.
-fn hop_distances(joints: usize, edges: &[(usize, usize)], max_hop: usize) -> Vec<Vec<usize>> {
+fn hop_distances(joints: usize, edges: &[Edge], max_hop: usize) -> Vec<Vec<usize>> {
     let from = |start: usize| {
         let mut hops = vec![usize::MAX; joints];
         hops[start] = 0;
@@ -141,7 +168,9 @@ fn hop_distances(joints: usize, edges: &[(usize, usize)], max_hop: usize) -> Vec
 fn normalised(mut matrix: Vec<f32>, joints: usize) -> Vec<f32> {
     for column in 0..joints {
         let sum: f32 = matrix[column..].iter().step_by(joints).sum();
-        matrix[column..].iter_mut().step_by(joints).for_each(|entry| *entry /= sum.max(1.0));
+        for entry in matrix[column..].iter_mut().step_by(joints) {
+            *entry /= sum.max(1.0);
+        }
     }
     matrix
 }

@@ -1,5 +1,6 @@
 use crate::error::{Result, ensure};
 use crate::limits::{MAX_POSE_VALUES, product_within};
+use crate::pixels::vectorised;
 
 /// What the numbers of one joint mean.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -63,11 +64,8 @@ impl Keypoints {
     }
 
     pub(crate) fn zeros([people, frames, joints]: [usize; 3], channels: Channels) -> Result<Self> {
-        Self::new(
-            vec![0.0; Self::len_of([people, frames, joints, channels.count()])?],
-            [people, frames, joints],
-            channels,
-        )
+        let len = Self::len_of([people, frames, joints, channels.count()])?;
+        Self::new(vec![0.0; len], [people, frames, joints], channels)
     }
 
     fn len_of(shape: [usize; 4]) -> Result<usize> {
@@ -114,12 +112,8 @@ impl Keypoints {
 
     /// These people in these frames. One that is past the end is all zeros.
     pub(crate) fn select(&self, people: &[usize], frames: &[usize]) -> Result<Self> {
-        let mut values = Vec::with_capacity(Self::len_of([
-            people.len(),
-            frames.len(),
-            self.joints,
-            self.channels.count(),
-        ])?);
+        let len = Self::len_of([people.len(), frames.len(), self.joints, self.channels.count()])?;
+        let mut values = Vec::with_capacity(len);
         for &person in people {
             for &frame in frames {
                 if person < self.people && frame < self.frames {
@@ -163,26 +157,32 @@ impl Keypoints {
 
     /// Turns each joint with a value that is not finite into a missing joint, and counts them.
     pub(crate) fn remove_non_finite(&mut self) -> usize {
-        if crate::pixels::vectorised(
+        if vectorised(
             #[inline(always)]
-            || self.values.iter().fold(true, |all, value| all & value.is_finite()),
+            || all_finite(&self.values),
         ) {
             return 0;
         }
-        self.joints_mut()
-            .filter(|joint| joint.iter().any(|value| !value.is_finite()))
-            .map(|joint| joint.fill(0.0))
-            .count()
+        let mut removed = 0;
+        for joint in self.joints_mut() {
+            if !all_finite(joint) {
+                joint.fill(0.0);
+                removed += 1;
+            }
+        }
+        removed
     }
 
     /// Exchanges pairs of joints in every pose.
     pub(crate) fn swap_joints(&mut self, left: &[usize], right: &[usize]) -> Result<()> {
         self.check_joint_indices(left.iter().chain(right).copied())?;
-        let (pose_len, channels) = (self.pose_len(), self.channels.count());
+        let pose_len = self.pose_len();
+        let channels = self.channels.count();
         for pose in self.values.chunks_exact_mut(pose_len) {
             for (left, right) in left.iter().zip(right) {
-                (0..channels)
-                    .for_each(|channel| pose.swap(left * channels + channel, right * channels + channel));
+                for channel in 0..channels {
+                    pose.swap(left * channels + channel, right * channels + channel);
+                }
             }
         }
         Ok(())
@@ -190,12 +190,24 @@ impl Keypoints {
 
     /// The least and the greatest value of one channel, over the joints that `counts`.
     pub(crate) fn range(&self, channel: usize, counts: impl Fn(&[f32]) -> bool) -> [f32; 2] {
-        let values = self
-            .values
-            .chunks_exact(self.channels.count())
-            .filter(|joint| counts(joint))
-            .map(|joint| joint[channel]);
-        values
-            .fold([f32::INFINITY, f32::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)])
+        let mut low = f32::INFINITY;
+        let mut high = f32::NEG_INFINITY;
+        for joint in self.values.chunks_exact(self.channels.count()) {
+            if counts(joint) {
+                low = low.min(joint[channel]);
+                high = high.max(joint[channel]);
+            }
+        }
+        [low, high]
     }
+}
+
+/// Unlike `Iterator::all`, this never stops early, and so it vectorises.
+#[inline(always)]
+fn all_finite(values: &[f32]) -> bool {
+    let mut all = true;
+    for value in values {
+        all &= value.is_finite();
+    }
+    all
 }

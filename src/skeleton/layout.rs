@@ -10,6 +10,8 @@ use crate::error::{Error, Result, ensure, suggest};
 // Through an alias, serde does not take this for text that is borrowed from its input.
 type Name = &'static str;
 type Joints = Cow<'static, [usize]>;
+/// An outer joint, and its neighbour towards the centre.
+pub(super) type Edge = (usize, usize);
 
 /// Which joints a skeleton has and how they connect. In a config it is a name, or a map of `parents`
 /// and optionally `left`, `right`, `centre` and `scores`.
@@ -23,8 +25,8 @@ pub struct JointLayout {
     right: Joints,
     pub(super) centre: usize,
     has_scores: bool,
-    /// The graph's (outer, inner) edges, where they are not the bones.
-    edges: Option<&'static [(usize, usize)]>,
+    /// The graph's edges, where they are not the bones.
+    edges: Option<&'static [Edge]>,
 }
 
 #[rustfmt::skip]
@@ -87,7 +89,7 @@ impl JointLayout {
         [left, right]: [&'static [usize]; 2],
         centre: usize,
         has_scores: bool,
-        edges: Option<&'static [(usize, usize)]>,
+        edges: Option<&'static [Edge]>,
     ) -> Self {
         Self {
             name: Some(name),
@@ -158,9 +160,12 @@ impl JointLayout {
 
     /// The graph's edges, as (outer, inner).
     pub fn edges(&self) -> Vec<(usize, usize)> {
-        let bones =
-            || self.parents.iter().copied().enumerate().filter(|(joint, parent)| joint != parent).collect();
-        self.edges.map_or_else(bones, <[_]>::to_vec)
+        match self.edges {
+            Some(edges) => edges.to_vec(),
+            None => {
+                self.parents.iter().copied().enumerate().filter(|(joint, parent)| joint != parent).collect()
+            }
+        }
     }
 
     /// What three unlabelled channels are taken for.
@@ -171,8 +176,10 @@ impl JointLayout {
 
 impl fmt::Display for JointLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the layout")?;
-        self.name.map_or(Ok(()), |name| write!(f, " `{name}`"))
+        match self.name {
+            Some(name) => write!(f, "the layout `{name}`"),
+            None => f.write_str("the layout"),
+        }
     }
 }
 
@@ -223,7 +230,8 @@ impl TryFrom<Own> for JointLayout {
             "there is no joint {highest}: the layout has {joints}, numbered from 0"
         );
         ensure!(own.left.len() == own.right.len(), config, "`left` and `right` must be equally long");
-        let centre = own.centre.or((0..joints).find(|&joint| own.parents[joint] == joint)).unwrap_or(0);
+        let first_root = (0..joints).find(|&joint| own.parents[joint] == joint);
+        let centre = own.centre.or(first_root).unwrap_or(0);
         Ok(Self {
             name: None,
             parents: own.parents.into(),
