@@ -165,7 +165,8 @@ impl fmt::Debug for Error {
 impl From<candle_core::Error> for Error {
     fn from(error: candle_core::Error) -> Self {
         match error {
-            candle_core::Error::WithBacktrace { inner, .. } => Self::system(inner),
+            candle_core::Error::WithBacktrace { inner, .. } => Self::from(*inner),
+            candle_core::Error::Io(error) => error.downcast().unwrap_or_else(Self::system),
             error => Self::system(error),
         }
     }
@@ -173,7 +174,8 @@ impl From<candle_core::Error> for Error {
 
 impl From<Error> for candle_core::Error {
     fn from(error: Error) -> Self {
-        Self::wrap(error)
+        // Of candle's variants only this one prints an error unchanged and can give it back, with its kind.
+        Self::Io(std::io::Error::other(error))
     }
 }
 
