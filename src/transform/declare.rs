@@ -71,12 +71,15 @@ macro_rules! steps {
 
 pub(crate) use {describe, step, steps};
 
+type Maker = fn(&Value) -> Result<Arc<dyn Step>, Mistake>;
+
 /// How a config names, documents and makes one kind of step.
 #[derive(Clone, Copy)]
 pub(crate) struct Declaration {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
-    pub make: fn(&Value) -> Result<Arc<dyn Step>, Mistake>,
+    /// A registry makes its users' steps itself.
+    pub make: Option<Maker>,
     /// Every key that it takes, in every spelling.
     pub keys: fn() -> &'static [&'static str],
     pub schema: fn(&mut SchemaGenerator) -> Schema,
@@ -87,7 +90,8 @@ impl Declaration {
         name: &'static str,
         aliases: &'static [&'static str],
     ) -> Self {
-        Self { aliases, schema: S::json_schema, ..Self::undocumented::<S>(name) }
+        let make: Maker = |parameters| Ok(Arc::new(from_value::<S>(parameters)?));
+        Self { aliases, make: Some(make), schema: S::json_schema, ..Self::undocumented::<S>(name) }
     }
 
     pub fn built_in(name: &str) -> Option<&'static Self> {
@@ -101,12 +105,12 @@ impl Declaration {
         keys.filter_map(|(key, own)| Some((key.clone(), own.get("default")?.clone()))).collect()
     }
 
-    pub const fn undocumented<S: Step + DeserializeOwned>(name: &'static str) -> Self {
+    pub const fn undocumented<P: DeserializeOwned>(name: &'static str) -> Self {
         Self {
             name,
             aliases: &[],
-            make: |parameters| Ok(Arc::new(from_value::<S>(parameters)?)),
-            keys: || keys_of::<S>().unwrap_or_default(),
+            make: None,
+            keys: || keys_of::<P>().unwrap_or_default(),
             schema: Value::json_schema,
         }
     }
