@@ -10,11 +10,13 @@ use toy::files::{write_pictures, write_skeleton};
 use toy::scene::Scene;
 
 fn main() -> std::io::Result<()> {
-    let (assets, generator) = (Path::new("assets"), &mut clipwick::Generator::seed_from_u64(7));
+    let assets = Path::new("assets");
+    let generator = &mut clipwick::Generator::seed_from_u64(7);
     let mut list = String::new();
     for (class, action) in [Action::Wave, Action::Walk, Action::Jump].into_iter().enumerate() {
-        let (figure, scene, name) =
-            (Figure::new(action, generator), Scene::new(128, 170, generator), action.name());
+        let figure = Figure::new(action, generator);
+        let scene = Scene::new(128, 170, generator);
+        let name = action.name();
         write_pictures(&assets.join(format!("{name}.mp4")), &scene, figure.poses(72))?;
         list += &format!("{name}.mp4 {class}\n");
         if action == Action::Wave {

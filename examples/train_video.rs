@@ -68,7 +68,8 @@ impl Module for Network {
         let mut features = inputs.broadcast_sub(&inputs.mean_keepdim(2)?)?.permute((0, 2, 3, 4, 1))?;
         for (side, space, time) in &self.blocks {
             let (batch, frames, height, width, _) = features.dims5()?;
-            let (rows, columns) = (height / side, width / side);
+            let rows = height / side;
+            let columns = width / side;
             // A convolution whose patches do not overlap is one matrix product, which candle trains fastest.
             let patches = features.reshape((batch * frames * rows, *side, columns, ()))?.transpose(1, 2)?;
             features =

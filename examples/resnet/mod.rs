@@ -52,8 +52,8 @@ impl ResNet18 {
         }
         let weights = VarBuilder::from_tensors(candle::safetensors::load(path, device)?, DType::F32, device);
         let blocks = (0..8).map(|number| {
-            let (weights, width) =
-                (weights.pp(format!("layer{}.{}", number / 2 + 1, number % 2)), 64 << (number / 2));
+            let weights = weights.pp(format!("layer{}.{}", number / 2 + 1, number % 2));
+            let width = 64 << (number / 2);
             let stride = if number > 0 && number % 2 == 0 { 2 } else { 1 };
             let shortcut =
                 || Convolution::new([width / 2, width, 1, 2], &weights, ["downsample.0", "downsample.1"]);

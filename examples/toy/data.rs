@@ -32,8 +32,8 @@ pub fn generate(
         return Ok(folder);
     }
     println!("Drawing {} samples into {}", each * Action::ALL.len(), folder.display());
-    let (unfinished, generator) =
-        (folder.with_extension("part"), &mut clipwick::Generator::seed_from_u64(seed));
+    let unfinished = folder.with_extension("part");
+    let generator = &mut clipwick::Generator::seed_from_u64(seed);
     for action in Action::ALL {
         std::fs::create_dir_all(unfinished.join(action.name()))?;
         for number in 0..each {

@@ -60,15 +60,19 @@ impl Figure {
     /// The pose at `time`, which runs from 0 to 1.
     pub fn at(&self, time: f32) -> Joints {
         let time = if matches!(self.action, Action::StandUp | Action::LowerArms) { 1.0 - time } else { time };
-        let (swing, progress) =
-            ((TAU * self.cycles * time + self.phase).sin() * self.vigour, time * self.vigour);
+        let swing = (TAU * self.cycles * time + self.phase).sin() * self.vigour;
+        let progress = time * self.vigour;
         // Angles from straight down, away from the body: each side's upper and lower limb.
-        let (mut arms, mut legs, mut lift, mut drift) = ([[0.2, 0.25]; 2], [[0.1, 0.05]; 2], 0.0, 0.0);
+        let mut arms = [[0.2, 0.25]; 2];
+        let mut legs = [[0.1, 0.05]; 2];
+        let mut lift = 0.0;
+        let mut drift = 0.0;
         match self.action {
             Action::Wave => arms[1] = [1.9, 2.7 + 0.6 * swing],
             Action::Walk => {
                 legs = [[0.45 * swing, 0.3 * swing]; 2];
-                (arms, drift) = ([[-0.4 * swing, -0.6 * swing]; 2], 0.7 * (time - 0.5));
+                arms = [[-0.4 * swing, -0.6 * swing]; 2];
+                drift = 0.7 * (time - 0.5);
             }
             Action::Jump => (arms, lift) = ([[0.8, 1.0]; 2], 0.3 * swing.abs()),
             Action::SitDown | Action::StandUp => legs = [[0.1 + 1.3 * progress, 0.05 - 0.5 * progress]; 2],
@@ -90,8 +94,11 @@ impl Figure {
             extend(joint, 1.0, PI, length);
         }
         for (index, side) in [1.0, -1.0].into_iter().enumerate() {
-            let ([upper, fore], [thigh, shin]) = (arms[index], legs[index]);
-            let (arm, leg, hand) = (4 + 4 * index, 12 + 4 * index, 21 + 2 * index);
+            let [upper, fore] = arms[index];
+            let [thigh, shin] = legs[index];
+            let arm = 4 + 4 * index;
+            let leg = 12 + 4 * index;
+            let hand = 21 + 2 * index;
             let limbs = [
                 (arm, 1.5, 0.17),
                 (arm + 1, upper, 0.27),

@@ -26,7 +26,8 @@ impl Scene {
 
     /// An RGB frame, row by row.
     pub fn draw(&self, joints: &Joints) -> Vec<u8> {
-        let (scale, horizon) = (self.height as f32 / 2.5, self.height as f32 * 0.78);
+        let scale = self.height as f32 / 2.5;
+        let horizon = self.height as f32 * 0.78;
         let backdrop = |y: f32| {
             if y < horizon { self.sky.map(|level| level + 30.0 * (y / horizon - 0.5)) } else { self.ground }
         };

@@ -16,7 +16,8 @@ impl TemporalConv {
 impl Module for TemporalConv {
     fn forward(&self, frames: &Tensor) -> Result<Tensor> {
         let pairs = frames.dim(1)? - 1;
-        let (earlier, later) = (frames.narrow(1, 0, pairs)?, frames.narrow(1, 1, pairs)?);
+        let earlier = frames.narrow(1, 0, pairs)?;
+        let later = frames.narrow(1, 1, pairs)?;
         let change = ((later - &earlier)? * 4.0)?;
         self.0.forward(&Tensor::cat(&[earlier, change], D::Minus1)?.contiguous()?)?.relu()
     }

@@ -72,7 +72,8 @@ pub fn train<M: Module>(
 ) -> Result<Vec<f32>> {
     std::fs::create_dir_all(&options.folder)?;
     let [train_set, val_set] = options.datasets(&recipe)?;
-    let (classes, [train_steps, val_steps]) = (class_count(&train_set)?, recipe.pipelines);
+    let classes = class_count(&train_set)?;
+    let [train_steps, val_steps] = recipe.pipelines;
     let loader =
         Loader::builder(train_set, train_steps).batch_size(16).shuffle(0).device(&options.device).build()?;
     let held_out = Loader::builder(val_set, val_steps).batch_size(8).device(&options.device).build()?;
@@ -84,8 +85,9 @@ pub fn train<M: Module>(
     let checkpoint = options.folder.join(format!("{}{suffix}.safetensors", recipe.name));
     let mut saved = checkpoint.exists().then(|| restore(&checkpoint, &mut weights)).transpose()?;
 
-    let (epochs, start, mut mean_losses) =
-        (options.epochs.unwrap_or(recipe.epochs), Instant::now(), Vec::new());
+    let epochs = options.epochs.unwrap_or(recipe.epochs);
+    let start = Instant::now();
+    let mut mean_losses = Vec::new();
     for epoch in saved.as_ref().map_or(0, LoaderState::epoch)..epochs {
         let mut batches = match saved.take() {
             Some(state) => loader
@@ -94,8 +96,8 @@ pub fn train<M: Module>(
             None => loader.epoch(epoch),
         };
         optimiser.set_learning_rate(recipe.learning_rate * (1.0 - epoch as f64 / epochs as f64));
-        let (progress, mut losses) =
-            (indicatif::ProgressBar::new(loader.batches_per_epoch() as u64), Vec::new());
+        let progress = indicatif::ProgressBar::new(loader.batches_per_epoch() as u64);
+        let mut losses = Vec::new();
         while let Some(batch) = batches.next().transpose()? {
             let loss =
                 loss::cross_entropy(&batch.average_views(&model.forward(batch.inputs())?)?, batch.labels()?)?;
@@ -201,7 +203,8 @@ fn restore(path: &Path, weights: &mut VarMap) -> Result<LoaderState> {
 pub fn assert_learns(train: impl Fn(&Options) -> Result<Vec<f32>>) {
     let folder = tempfile::tempdir().unwrap();
     let losses = [2, 5].map(|epochs| {
-        let (folder, epochs) = (folder.path().into(), Some(epochs));
+        let folder = folder.path().into();
+        let epochs = Some(epochs);
         train(&Options {
             train: None,
             val: None,
