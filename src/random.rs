@@ -1,4 +1,13 @@
-//! Seeding. No global generator exists: each step gets its own, derived from where the sample stands.
+//! Seeding.
+//!
+//! # Note: seeding
+//!
+//! A generator that samples share would make each draw depend on which worker got there first, and on
+//! every draw before it. So there is none. A [`Seed`] says where a sample stands in the run, and is the
+//! key of a ChaCha generator, of which each step has its own stream. A sample's draws can then be made
+//! at any time and by anyone: on any worker, after a resume, in a replay, or epochs ahead for the cache.
+//! The position counts over all ranks, so that no two ranks draw alike. A step that draws more or less
+//! often, as when its probability changes, leaves the other steps' draws as they were.
 
 use rand::{Rng, SeedableRng};
 
@@ -73,7 +82,9 @@ pub(crate) trait Draws {
 
     /// Moves a random choice of `count` items to the front, in a random order.
     fn put_choice_first<T>(&mut self, items: &mut [T], count: usize) {
-        (0..count).for_each(|at| items.swap(at, at + self.integer(items.len() - at)));
+        for at in 0..count {
+            items.swap(at, at + self.integer(items.len() - at));
+        }
     }
 }
 
@@ -98,7 +109,8 @@ impl NumpyRandom {
 
 impl Draws for NumpyRandom {
     fn float(&mut self) -> f64 {
-        let (high, low) = (self.0.next_u32() >> 5, self.0.next_u32() >> 6);
+        let high = self.0.next_u32() >> 5;
+        let low = self.0.next_u32() >> 6;
         (f64::from(high) * f64::from(1 << 26) + f64::from(low)) / (1u64 << 53) as f64
     }
 
@@ -110,7 +122,9 @@ impl Draws for NumpyRandom {
 
     /// NumPy shuffles all of the items, from the end, however few it needs.
     fn put_choice_first<T>(&mut self, items: &mut [T], _: usize) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.integer(last + 1)));
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.integer(last + 1));
+        }
     }
 }
 
