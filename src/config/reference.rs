@@ -48,7 +48,12 @@ fn choices(schema: &Value) -> Vec<String> {
 
 impl Declaration {
     fn schema(&self) -> Value {
-        (self.schema)(&mut generator()).to_value()
+        let mut schema = (self.schema)(&mut generator()).to_value();
+        // An example in Rust is for the API docs alone.
+        if let Some((prose, _)) = schema["description"].as_str().and_then(|text| text.split_once("\n\n```")) {
+            schema["description"] = prose.into();
+        }
+        schema
     }
 
     fn parameters(&self) -> Vec<Parameter> {
@@ -105,8 +110,11 @@ impl Registry {
 
     /// A step as commented YAML, with its defaults. Required keys are left empty.
     pub fn template(&self, name: &str) -> Result<String> {
-        let (step, mut text) = (self.find(name).map_err(Error::config)?, String::new());
-        paragraphs(&step.schema()).iter().for_each(|paragraph| comment(&mut text, "", paragraph));
+        let step = self.find(name).map_err(Error::config)?;
+        let mut text = String::new();
+        for paragraph in paragraphs(&step.schema()).iter() {
+            comment(&mut text, "", paragraph);
+        }
         _ = writeln!(text, "- type: {}", step.name);
         for Parameter { name, meaning, default } in step.parameters() {
             comment(&mut text, "  ", &meaning);
@@ -144,9 +152,9 @@ impl Registry {
             let own = step.schema();
             let mut properties = own["properties"].as_object().cloned().unwrap_or_default();
             // Other spellings of a key are accepted, but not offered.
-            (step.keys)()
-                .iter()
-                .for_each(|key| _ = properties.entry(*key).or_insert(json!({"deprecated": true})));
+            for key in (step.keys)().iter() {
+                properties.entry(*key).or_insert(json!({"deprecated": true}));
+            }
             properties.insert("type".into(), json!({"enum": ([&[step.name], step.aliases].concat())}));
             properties.extend(
                 ["input_key", "output_key"].map(|key| (key.to_owned(), json!({"type": ["string", "null"]}))),

@@ -7,7 +7,7 @@ mod buffer;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 mod cuda;
-mod finish;
+mod normalize;
 mod open;
 #[allow(unsafe_code)]
 mod recycler;
@@ -16,7 +16,7 @@ mod upload;
 
 pub(crate) use batch_buffer::BatchBuffer;
 pub(crate) use buffer::{HostBuffer, zeroed};
-pub(crate) use finish::DeviceNormalize;
+pub(crate) use normalize::DeviceNormalize;
 pub use open::open_device;
 pub use recycler::Recycler;
 pub(crate) use streams::{Users, publish, wait_for_all_threads};

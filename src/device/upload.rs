@@ -41,14 +41,14 @@ impl Uploader {
     }
 
     /// The values of uploaded levels.
-    pub fn finish(&self, finish: &DeviceNormalize, levels: &Tensor) -> Result<Tensor> {
+    pub fn normalize(&self, normalize: &DeviceNormalize, levels: &Tensor) -> Result<Tensor> {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu
-            && let Some(values) = gpu.finish(finish, levels)?
+            && let Some(values) = gpu.normalize(normalize, levels)?
         {
             return Ok(values);
         }
-        finish.apply(levels)
+        normalize.apply(levels)
     }
 
     /// Waits for whatever this thread has queued on the device.

@@ -155,10 +155,12 @@ pub(super) fn open_as_expected(
     record: &Record,
     pipeline: Option<&Pipeline>,
 ) -> Result<(Sample, Option<Arc<Encoded>>)> {
-    match pipeline {
-        Some(pipeline) => pipeline.open(record),
-        None => Pipeline::builder().input(likely_kind(record)?).build()?.open(record),
-    }
+    let sample = match pipeline {
+        Some(pipeline) => pipeline.open(record)?,
+        None => Pipeline::builder().input(likely_kind(record)?).build()?.open(record)?,
+    };
+    let decoder = sample.decoder.clone();
+    Ok((sample, decoder))
 }
 
 /// What a record holds, when no pipeline says what to expect.

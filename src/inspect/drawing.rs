@@ -49,8 +49,11 @@ impl Tile {
     }
 
     fn lines(&mut self, ends: impl Iterator<Item = [[f32; 2]; 2]>, colour: [f32; 3]) {
-        let (painter, mut cover) = (Painter { size: self.size, sigma: 0.8 }, vec![0.0; self.size.area()]);
-        ends.for_each(|[from, to]| painter.stroke(&mut cover, from, to, 1.6));
+        let painter = Painter { size: self.size, sigma: 0.8 };
+        let mut cover = vec![0.0; self.size.area()];
+        for [from, to] in ends {
+            painter.stroke(&mut cover, from, to, 1.6);
+        }
         for (pixel, cover) in self.pixels.iter_mut().zip(cover) {
             *pixel = std::array::from_fn(|channel| {
                 (f32::from(pixel[channel]) + cover.min(1.0) * (colour[channel] - f32::from(pixel[channel])))

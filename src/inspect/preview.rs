@@ -7,7 +7,7 @@ use crate::media::encode_png;
 use crate::pipeline::Pipeline;
 use crate::random::Seed;
 use crate::sample::layout::Axis;
-use crate::sample::{BOX_FIELDS, Field, Frames, Record, Sample, Skeletons};
+use crate::sample::{Field, Frames, Record, Sample, Skeletons};
 use crate::skeleton::{Channels, Keypoints};
 
 const MAX_COLUMNS: usize = 8;
@@ -24,12 +24,11 @@ pub fn preview(pipeline: &Pipeline, record: &Record, seed: u64, draws: usize) ->
     ensure!((1..=64).contains(&draws), config, "a preview shows from 1 to 64 draws");
     let pipeline = pipeline.without_steps(&["JointToBone", "ToMotion", "MergeSkeFeat", "GenSkeFeat"]);
     let draw = |number: usize| {
-        let planned = pipeline.plan(record, Seed::from(seed.wrapping_add(number as u64)), 1);
-        planned
-            .and_then(|planned| Ok(Tile::sheet(&rows_of(&planned.samples[0])?, 2)))
-            .map_err(|error| error.at(&record.input))
+        let sample = pipeline.open(record)?;
+        let planned = pipeline.plan(sample, Seed::from(seed.wrapping_add(number as u64)), 1)?;
+        Ok(Tile::sheet(&rows_of(&planned[0])?, 2))
     };
-    let sheets = (0..draws).map(draw).collect::<Result<Vec<_>>>()?;
+    let sheets = (0..draws).map(draw).collect::<Result<Vec<_>>>().map_err(|error| error.at(&record.input))?;
     let across = (MAX_COLUMNS * SIDES.1 / sheets[0].size.width).clamp(1, 4);
     let whole = Tile::sheet(&sheets.chunks(across).map(<[_]>::to_vec).collect::<Vec<_>>(), 4);
     encode_png(whole.pixels.as_flattened(), whole.size)
@@ -58,15 +57,12 @@ fn grid(count: usize, clips: usize, clip_len: usize) -> Vec<Vec<usize>> {
 fn rows_of(sample: &Sample) -> Result<Vec<Vec<Tile>>> {
     let mut rows = Vec::new();
     let has_frames = sample.fields.iter().any(|(_, field)| matches!(field, Field::Frames(_)));
-    for (name, field) in sample.fields.iter() {
-        match field {
+    for slot in sample.fields.slots() {
+        let is_main = slot.id == sample.fields.main();
+        match &slot.value {
             Field::Frames(frames) => rows.extend(frame_rows(frames, sample)?),
-            Field::Skeletons(skeletons) if !has_frames && name == sample.fields.main => {
-                rows.extend(skeleton_rows(skeletons)?)
-            }
-            _ if name == sample.fields.main => {
-                rows.extend(field.to_tensor()?.as_ref().map(feature_row).transpose()?)
-            }
+            Field::Skeletons(skeletons) if !has_frames && is_main => rows.extend(skeleton_rows(skeletons)?),
+            field if is_main => rows.extend(field.to_tensor()?.as_ref().map(feature_row).transpose()?),
             _ => {}
         }
     }
@@ -74,12 +70,14 @@ fn rows_of(sample: &Sample) -> Result<Vec<Vec<Tile>>> {
 }
 
 fn frame_rows(frames: &Frames, sample: &Sample) -> Result<Vec<Vec<Tile>>> {
-    let (lens, original) = (frames.lens(), frames.size());
+    let lens = frames.lens();
+    let original = frames.size();
     let size =
         original.scaled(original.long_side().clamp(SIDES.0, SIDES.1) as f64 / original.long_side() as f64);
     let size = Size::new(size.height.max(1), size.width.max(1));
     let scale = size.long_side() as f32 / original.long_side() as f32;
-    let (levels, channels) = (frames.to_levels(size)?, frames.channels());
+    let levels = frames.to_levels(size)?;
+    let channels = frames.channels();
     let tile = |frame: usize| -> Result<Tile> {
         let values = levels.get(frame)?.flatten_all()?.to_vec1::<u8>()?;
         let colour = |pixel: &[u8]| match *pixel {
@@ -93,11 +91,9 @@ fn frame_rows(frames: &Frames, sample: &Sample) -> Result<Vec<Vec<Tile>>> {
             }),
         };
         let mut tile = Tile { size, pixels: values.chunks(channels).map(colour).collect() };
-        for (name, field) in sample.fields.iter().filter(|_| lens[Axis::Crop] == 1) {
+        for (_, field) in sample.fields.iter().filter(|_| lens[Axis::Crop] == 1) {
             match field {
-                Field::Boxes(own) => {
-                    tile.boxes(&own.boxes, scale, hue(if name == BOX_FIELDS[0] { 2 } else { 1 }, 6))
-                }
+                Field::Boxes(own) => tile.boxes(&own.boxes, scale, hue(if own.are_true { 2 } else { 1 }, 6)),
                 Field::Skeletons(skeletons) => {
                     let keypoints = skeletons.keypoints()?;
                     let moment = (2 * frame + 1) * keypoints.frames / (2 * frames.count());
@@ -154,10 +150,11 @@ fn skeleton_rows(skeletons: &Skeletons) -> Result<Vec<Vec<Tile>>> {
 
 /// Audio features, with time across and low frequencies at the bottom.
 fn feature_row(features: &Tensor) -> Result<Vec<Tile>> {
-    let (times, bins) = (features.dim(candle_core::D::Minus2)?, features.dim(candle_core::D::Minus1)?);
+    let times = features.dim(candle_core::D::Minus2)?;
+    let bins = features.dim(candle_core::D::Minus1)?;
     let values = features.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;
-    let (low, high) =
-        values.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    let low = values.iter().copied().fold(f32::MAX, f32::min);
+    let high = values.iter().copied().fold(f32::MIN, f32::max);
     let tile = |clip: usize| {
         let level = |at: usize| {
             (values[(clip * times + at % times) * bins + bins - 1 - at / times] - low) / (high - low) * 255.0

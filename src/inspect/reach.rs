@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::pipeline::Pipeline;
-use crate::sample::{Mode, Sample};
+use crate::sample::{Mode, Moment, Sample};
 use crate::transform::{Keyed, SampleAVAFrames};
 
 /// The frames, of the `count` that the sample's file has, that one run of the pipeline does not vouch for.
@@ -15,9 +15,7 @@ pub(super) fn frames_in_reach(
 ) -> Result<Vec<usize>> {
     let Some(pipeline) = pipeline else {
         // A moment is a few frames of a long film. Every clip around it holds the middle one.
-        let is_a_moment =
-            sample.meta.contains_key("timestamp") && sample.meta.contains_key("timestamp_start");
-        if is_a_moment {
+        if Moment::is_placed(&sample.meta) {
             return SampleAVAFrames::new(1).reach(sample, Mode::Evaluation);
         }
         return Ok((0..count).collect());

@@ -15,10 +15,36 @@ pub struct Batch {
     users: Arc<Users>,
     inputs: Tensor,
     views: usize,
-    fields: Vec<(String, Collated)>,
+    fields: Vec<BatchField>,
     labels: Option<Tensor>,
     samples: Vec<SampleInfo>,
     pub(super) bad_samples: Vec<Error>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BatchField {
+    pub name: String,
+    /// Whether the dimension after the batch's counts views.
+    pub has_views: bool,
+    pub values: Collated,
+}
+
+impl BatchField {
+    fn stacked(&self) -> Result<&Tensor> {
+        match &self.values {
+            Collated::Stacked(tensor) => Ok(tensor),
+            Collated::List(_) => bail!(config, "`{}` is collated as a list; get it with `list`", self.name),
+        }
+    }
+
+    fn folded(&self) -> Result<Tensor> {
+        let stacked = self.stacked()?;
+        if !self.has_views {
+            return Ok(stacked.clone());
+        }
+        ensure!(stacked.rank() > 1, config, "`{}` has no dimension for its views", self.name);
+        Ok(stacked.flatten_to(1)?)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -74,23 +100,23 @@ impl SampleInfo {
 }
 
 impl Batch {
+    /// The model's input is the first field.
     pub(super) fn new(
-        fields: Vec<(String, Collated)>,
-        has_views: bool,
+        fields: Vec<BatchField>,
         labels: Option<Tensor>,
         samples: Vec<SampleInfo>,
     ) -> Result<Self> {
-        let (name, Collated::Stacked(stacked)) = &fields[0] else {
+        let input = &fields[0];
+        let Collated::Stacked(stacked) = &input.values else {
             bail!(
                 config,
                 "`{}` is the model's input, so it must be stacked or padded, not listed",
-                fields[0].0
+                input.name
             );
         };
-        ensure!(!has_views || stacked.rank() > 1, config, "`{name}` has no dimension for its views");
-        let (inputs, views) =
-            if has_views { (stacked.flatten_to(1)?, stacked.dims()[1]) } else { (stacked.clone(), 1) };
-        let users = Arc::new(Users::of(fields.iter().flat_map(|field| field.1.tensors())));
+        let inputs = input.folded()?;
+        let views = if input.has_views { stacked.dims()[1] } else { 1 };
+        let users = Arc::new(Users::of(fields.iter().flat_map(|field| field.values.tensors())));
         Ok(Self { users, inputs, views, fields, labels, samples, bad_samples: Vec::new() })
     }
 
@@ -102,7 +128,7 @@ impl Batch {
 
     /// One sample's input, as [`Pipeline::run`](crate::Pipeline::run) would give it.
     pub fn sample_input(&self, sample: usize) -> Result<Tensor> {
-        Ok(self.field(&self.fields[0].0)?.get(sample)?)
+        Ok(self.field(&self.fields[0].name)?.get(sample)?)
     }
 
     /// How many rows of [`inputs`](Self::inputs) each sample has.
@@ -132,15 +158,18 @@ impl Batch {
 
     /// A stacked or padded field, as `[B, …]`.
     pub fn field(&self, name: &str) -> Result<&Tensor> {
-        match self.collated(name)? {
-            Collated::Stacked(tensor) => Ok(tensor),
-            Collated::List(_) => bail!(config, "`{name}` is collated as a list; get it with `list`"),
-        }
+        self.find(name)?.stacked()
+    }
+
+    /// Like [`field`](Self::field), with any views folded into the first dimension as in
+    /// [`inputs`](Self::inputs). This is how a model takes a second pathway.
+    pub fn folded(&self, name: &str) -> Result<Tensor> {
+        self.find(name)?.folded()
     }
 
     /// A field that is collated as a list: a tensor for each sample.
     pub fn list(&self, name: &str) -> Result<&[Tensor]> {
-        match self.collated(name)? {
+        match &self.find(name)?.values {
             Collated::List(tensors) => Ok(tensors),
             Collated::Stacked(_) => bail!(config, "`{name}` is stacked; get it with `field`"),
         }
@@ -149,7 +178,8 @@ impl Batch {
     /// The mean over each sample's views: from `[B · views, classes]` to `[B, classes]`.
     /// Pass probabilities for MMAction2's `prob` averaging, and logits for its `score`.
     pub fn average_views(&self, scores: &Tensor) -> Result<Tensor> {
-        let (rows, dims) = (self.samples.len() * self.views, scores.dims());
+        let rows = self.samples.len() * self.views;
+        let dims = scores.dims();
         ensure!(
             dims.len() == 2 && dims[0] == rows,
             config,
@@ -158,22 +188,22 @@ impl Batch {
         Ok(scores.reshape((self.samples.len(), self.views, dims[1]))?.mean(1)?)
     }
 
-    fn collated(&self, name: &str) -> Result<&Collated> {
+    fn find(&self, name: &str) -> Result<&BatchField> {
         self.users.add_this_thread();
-        self.fields.iter().find(|field| field.0 == name).map(|field| &field.1).ok_or_else(|| {
+        self.fields.iter().find(|field| field.name == name).ok_or_else(|| {
             Error::config(format_args!(
                 "the batch has no field `{name}`; {}",
-                suggest(name, self.fields.iter().map(|field| field.0.as_str()))
+                suggest(name, self.fields.iter().map(|field| field.name.as_str()))
             ))
         })
     }
 
     pub(super) fn tensors(&self) -> impl Iterator<Item = &Tensor> {
-        self.fields.iter().flat_map(|field| field.1.tensors()).chain(&self.labels)
+        self.fields.iter().flat_map(|field| field.values.tensors()).chain(&self.labels)
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let tensors = self.fields.iter().flat_map(|field| field.1.tensors());
+        let tensors = self.fields.iter().flat_map(|field| field.values.tensors());
         tensors.map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes()).sum()
     }
 }

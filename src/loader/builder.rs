@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use super::order::{Order, Sampling, Shard, class_balancing_weights};
 use super::pool::Pool;
-use super::{Collate, Loader, Mixing, Shared, job};
+use super::{Collate, Core, Loader, Mixing, Shared, job};
 use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::limits::MAX_SAMPLE_FRAMES;
@@ -225,7 +225,9 @@ impl LoaderBuilder {
             config,
             "evaluation must see each sample once, so skip bad samples instead of replacing them"
         );
-        settings.collation.keys().try_for_each(|field| pipeline.final_outline().require(field))?;
+        for field in settings.collation.keys() {
+            pipeline.final_outline().require(field)?;
+        }
 
         let sampling = if self.balances_classes {
             Sampling::Weighted(class_balancing_weights(&dataset)?)
@@ -249,10 +251,7 @@ impl LoaderBuilder {
         // Steps may hold tensors that this thread is still computing.
         pipeline.uploader.wait()?;
         let shared = Arc::new(Shared { dataset, pipeline, order, settings, statistics: Default::default() });
-        Ok(Loader {
-            shared,
-            pool: Pool::new(self.workers, job::Task::run)?,
-            dataset_hash: Default::default(),
-        })
+        let pool = Pool::new(self.workers, job::Task::run)?;
+        Ok(Loader(Arc::new(Core { pool, shared, dataset_hash: Default::default() })))
     }
 }

@@ -2,11 +2,12 @@
 
 use candle_core::Tensor;
 
-use super::batch::{Batch, Collated};
+use super::batch::{Batch, BatchField, Collated};
 use super::{SampleInfo, Shared};
 use crate::device::{BatchBuffer, DeviceNormalize, Users, publish};
 use crate::error::{Result, bail, ensure};
-use crate::sample::{BOX_FIELDS, Label};
+use crate::pipeline::{FieldValues, FinishedField};
+use crate::sample::Label;
 
 /// How the samples of one field are put together.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -30,32 +31,57 @@ pub enum Collate {
 pub(super) struct Loaded {
     /// In a cancelled epoch, any worker may be the one to drop the fields.
     pub _users: Users,
-    pub fields: Vec<(String, Value)>,
-    pub has_views: bool,
+    pub fields: Vec<FinishedField>,
     /// What is left to do to the input, if it is still u8.
-    pub finish: Option<DeviceNormalize>,
+    pub normalize: Option<DeviceNormalize>,
     pub info: SampleInfo,
 }
 
-pub(super) enum Value {
-    Own(Tensor),
-    /// Already written to this place in the batch's buffer.
-    InBatch(usize),
+/// One sample's tensors, in the order of the columns.
+struct Row {
+    tensors: Vec<Tensor>,
+    normalize: Option<DeviceNormalize>,
+    info: SampleInfo,
 }
 
-impl Value {
-    pub fn own_tensor(&self) -> Option<&Tensor> {
-        match self {
-            Self::Own(tensor) => Some(tensor),
-            Self::InBatch(_) => None,
-        }
+/// One field of every sample.
+struct Column {
+    name: String,
+    has_views: bool,
+    how: Collate,
+}
+
+impl Column {
+    fn of(field: &FinishedField, shared: &Shared) -> Self {
+        let usual = if field.is_per_box { Collate::List } else { Collate::Stack };
+        let how = shared.settings.collation.get(&field.name).copied().unwrap_or(usual);
+        Self { name: field.name.clone(), has_views: field.has_views, how }
     }
 }
 
-struct Row {
-    tensors: Vec<Tensor>,
-    finish: Option<DeviceNormalize>,
-    info: SampleInfo,
+impl Row {
+    fn of(sample: Loaded, columns: &[Column], buffer: Option<&Tensor>) -> Result<Self> {
+        let names = sample.fields.iter().map(|field| &field.name);
+        ensure!(
+            names.eq(columns.iter().map(|column| &column.name)),
+            config,
+            "{}: this sample has other fields than the first in its batch",
+            sample.info.input
+        );
+        let mut tensors = Vec::new();
+        for field in sample.fields {
+            tensors.push(match (field.values, buffer) {
+                (FieldValues::Own(tensor), _) => tensor,
+                (FieldValues::InBatch(place), Some(buffer)) => buffer.get(place)?,
+                (FieldValues::InBatch(_), None) => bail!(system, "the batch has lost its buffer"),
+            });
+        }
+        // An input that did not fit the buffer joins the others, wherever they are by now.
+        if let Some(buffer) = buffer {
+            tensors[0] = tensors[0].to_device(buffer.device())?;
+        }
+        Ok(Self { tensors, normalize: sample.normalize, info: sample.info })
+    }
 }
 
 /// One batch, or several if the samples are split by shape.
@@ -65,42 +91,22 @@ pub(super) fn collate(
     shared: &Shared,
 ) -> Result<Vec<Batch>> {
     let Some(first) = loaded.first() else { return Ok(Vec::new()) };
-    let (names, has_views) =
-        (first.fields.iter().map(|field| field.0.clone()).collect::<Vec<_>>(), first.has_views);
-    ensure!(!names.is_empty(), config, "the steps left no field");
+    let columns: Vec<Column> = first.fields.iter().map(|field| Column::of(field, shared)).collect();
     let buffer = buffer.map(BatchBuffer::into_tensor).transpose()?;
     let in_place =
-        loaded.iter().filter(|sample| matches!(sample.fields.first(), Some((_, Value::InBatch(_))))).count();
+        loaded.iter().filter(|sample| matches!(sample.fields[0].values, FieldValues::InBatch(_))).count();
     let mut stacked_input = buffer.clone().filter(|buffer| buffer.dims()[0] == in_place);
 
     let mut rows = Vec::new();
     for sample in loaded {
-        let has_same_fields = sample.fields.iter().map(|field| &field.0).eq(&names);
-        ensure!(
-            has_same_fields,
-            config,
-            "{}: this sample has other fields than the first in its batch",
-            sample.info.input
-        );
-        let tensors = sample.fields.into_iter().map(|(_, value)| match (value, &buffer) {
-            (Value::Own(tensor), _) => Ok(tensor),
-            (Value::InBatch(place), Some(buffer)) => Ok(buffer.get(place)?),
-            (Value::InBatch(_), None) => bail!(system, "the batch has lost its buffer"),
-        });
-        let mut tensors = tensors.collect::<Result<Vec<_>>>()?;
-        // An input that did not fit the buffer joins the others, wherever they are by now.
-        if let Some(buffer) = &buffer {
-            tensors[0] = tensors[0].to_device(buffer.device())?;
-        }
-        rows.push(Row { tensors, finish: sample.finish, info: sample.info });
+        rows.push(Row::of(sample, &columns, buffer.as_ref())?);
     }
-
     let mut batches = Vec::new();
     while let Some(first) = rows.first() {
         let splits =
             |row: &Row| shared.settings.split_by_shape && row.tensors[0].dims() != first.tensors[0].dims();
-        let part: Vec<Row> = rows.drain(..rows.iter().position(splits).unwrap_or(rows.len())).collect();
-        batches.push(assemble(part, stacked_input.take(), &names, has_views, shared)?);
+        let len = rows.iter().position(splits).unwrap_or(rows.len());
+        batches.push(assemble(rows.drain(..len).collect(), stacked_input.take(), &columns, shared)?);
     }
     publish(batches.iter().flat_map(Batch::tensors))?;
     Ok(batches)
@@ -110,38 +116,36 @@ pub(super) fn collate(
 fn assemble(
     mut rows: Vec<Row>,
     mut stacked_input: Option<Tensor>,
-    names: &[String],
-    has_views: bool,
+    columns: &[Column],
     shared: &Shared,
 ) -> Result<Batch> {
     let uploader = &shared.pipeline.uploader;
-    let finishes = rows.iter().map(|row| row.finish.as_ref()).collect::<Option<Vec<_>>>();
-    let finish = finishes.and_then(|all| DeviceNormalize::stack(&all));
-    if finish.is_none() {
-        // Where some samples do not fit a byte, the others are finished here to match.
+    let each_rows: Option<Vec<_>> = rows.iter().map(|row| row.normalize.as_ref()).collect();
+    let normalize = each_rows.and_then(|all| DeviceNormalize::stack(&all));
+    if normalize.is_none() {
+        // Where some samples do not fit a byte, the others are normalised here to match.
         for row in &mut rows {
-            if let Some(own) = row.finish.take() {
-                (row.tensors[0], stacked_input) = (own.apply(&row.tensors[0])?, None);
+            if let Some(own) = row.normalize.take() {
+                row.tensors[0] = own.apply(&row.tensors[0])?;
+                stacked_input = None;
             }
         }
     }
     let mut fields = Vec::new();
-    for (field, name) in names.iter().enumerate() {
-        let usual = if BOX_FIELDS.contains(&&**name) { Collate::List } else { Collate::Stack };
-        let collated = match shared.settings.collation.get(name).copied().unwrap_or(usual) {
-            Collate::List => Collated::List(
-                rows.iter().map(|row| uploader.upload(&row.tensors[field])).collect::<Result<_>>()?,
+    for (number, column) in columns.iter().enumerate() {
+        let values = match (column.how, stacked_input.take()) {
+            (Collate::List, _) => Collated::List(
+                rows.iter().map(|row| uploader.upload(&row.tensors[number])).collect::<Result<_>>()?,
             ),
-            how => Collated::Stacked(
-                uploader.upload(&stacked_input.take().map_or_else(|| stack(&rows, field, name, how), Ok)?)?,
-            ),
+            (_, Some(stacked)) => Collated::Stacked(uploader.upload(&stacked)?),
+            (how, None) => Collated::Stacked(uploader.upload(&stack(&rows, number, &column.name, how)?)?),
         };
-        fields.push((name.clone(), collated));
+        fields.push(BatchField { name: column.name.clone(), has_views: column.has_views, values });
     }
 
     let samples: Vec<SampleInfo> = rows.into_iter().map(|row| row.info).collect();
-    if let (Some(finish), Collated::Stacked(inputs)) = (finish, &mut fields[0].1) {
-        *inputs = uploader.finish(&finish, inputs)?;
+    if let (Some(normalize), Collated::Stacked(inputs)) = (normalize, &mut fields[0].values) {
+        *inputs = uploader.normalize(&normalize, inputs)?;
     }
     let labels = match &shared.settings.mixing {
         Some(mixing) => Some(mixing.apply(&mut fields, &samples, shared.pipeline.final_outline())?),
@@ -151,7 +155,7 @@ fn assemble(
         }
     };
     let labels = labels.map(|labels| uploader.upload(&labels)).transpose()?;
-    Batch::new(fields, has_views, labels, samples)
+    Batch::new(fields, labels, samples)
 }
 
 fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor> {
@@ -159,7 +163,8 @@ fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor>
     let mut shape = rows[0].tensors[field].dims().to_vec();
     let fixed = shape.len().saturating_sub(padded_dims);
     for row in rows {
-        let (dims, first) = (row.tensors[field].dims(), &rows[0]);
+        let dims = row.tensors[field].dims();
+        let first = &rows[0];
         ensure!(
             dims.len() == shape.len() && dims[..fixed] == shape[..fixed],
             config,
@@ -168,7 +173,9 @@ fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor>
             first.tensors[field].dims(),
             row.info.input
         );
-        shape.iter_mut().zip(dims).for_each(|(len, &own)| *len = own.max(*len));
+        for (len, &own) in shape.iter_mut().zip(dims) {
+            *len = own.max(*len);
+        }
     }
     let pad = |mut tensor: Tensor| {
         for dim in fixed..shape.len() {

@@ -1,57 +1,51 @@
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::job::{EpochPlan, Finished, Task};
+use super::job::{Delivery, EpochWork, JobResult, Task};
 use super::prefetch::batches_ahead;
 use super::state::Fingerprints;
-use super::{Batch, Loader, LoaderState};
+use super::{Batch, Core, LoaderState};
 use crate::error::{Error, Result};
 
 /// The batches of one epoch, in order. It ends after an error, and dropping it stops the work.
-pub struct Epoch<'a> {
-    loader: &'a Loader,
-    plan: Arc<EpochPlan>,
-    /// This rank's samples that have been given to the workers, and to the trainer.
+///
+/// It keeps the loader's workers alive, so it may outlive the [`Loader`](super::Loader) or move to another thread.
+pub struct Epoch {
+    work: Arc<EpochWork>,
+    /// This rank's samples that have been given to the workers.
     submitted: usize,
+    /// Those that have been given to the trainer.
     done: usize,
     bad_samples: usize,
-    queued: VecDeque<Receiver<Finished>>,
-    ready: VecDeque<(usize, Result<Option<Batch>>)>,
+    queued: VecDeque<Receiver<JobResult>>,
+    ready: VecDeque<Delivery>,
     largest_batch_bytes: Option<usize>,
     /// A fault of the machine that [`state`](Self::state) met, for the next batch to report.
     failure: OnceLock<Error>,
+    loader: Arc<Core>,
 }
 
-impl<'a> Epoch<'a> {
-    pub(super) fn new(loader: &'a Loader, epoch: u64, done: usize, bad_samples: usize) -> Self {
-        let shared = Arc::clone(&loader.shared);
-        let plan = EpochPlan {
-            records: shared.order.records_of(epoch),
-            shared,
-            epoch,
-            is_cancelled: AtomicBool::new(false),
-            awaited_gpus: Default::default(),
-        };
-        let (queued, ready) = Default::default();
+impl Epoch {
+    pub(super) fn new(loader: &Arc<Core>, epoch: u64, done: usize, bad_samples: usize) -> Self {
         let mut epoch = Self {
-            loader,
-            plan: Arc::new(plan),
+            work: Arc::new(EpochWork::new(Arc::clone(&loader.shared), epoch)),
             submitted: done,
             done,
             bad_samples,
-            queued,
-            ready,
+            queued: VecDeque::new(),
+            ready: VecDeque::new(),
             largest_batch_bytes: None,
             failure: OnceLock::new(),
+            loader: Arc::clone(loader),
         };
         epoch.fill_queue();
         epoch
     }
 
-    /// The place after the last batch that this gave, for [`Loader::resume`].
+    /// The place after the last batch that this gave, for [`Loader::resume`](super::Loader::resume).
     pub fn state(&self) -> LoaderState {
         let dataset_hash = self.loader.dataset_hash().unwrap_or_else(|error| {
             tracing::error!(%error, "the saved state cannot vouch for the data set");
@@ -59,11 +53,12 @@ impl<'a> Epoch<'a> {
             Fingerprints::UNKNOWN
         });
         let fingerprints = Fingerprints::of(&self.loader.shared, dataset_hash);
-        LoaderState::new(self.plan.epoch, self.done, self.bad_samples, fingerprints)
+        LoaderState::new(self.work.epoch, self.done, self.bad_samples, fingerprints)
     }
 
     fn fill_queue(&mut self) {
-        let (settings, total) = (&self.plan.shared.settings, self.plan.shared.order.local_len());
+        let settings = &self.work.shared.settings;
+        let total = self.work.shared.order.local_len();
         let depth = batches_ahead(
             self.loader.pool.threads(),
             settings.batch_size,
@@ -72,32 +67,31 @@ impl<'a> Epoch<'a> {
         );
         while self.queued.len() < depth && self.submitted < total {
             let end = (self.submitted + 1).next_multiple_of(settings.batch_size).min(total);
-            let (tasks, finished) = Task::for_batch(&self.plan, self.submitted..end);
-            tasks.into_iter().for_each(|task| self.loader.pool.submit(task));
-            self.queued.push_back(finished);
+            let submit = |task| self.loader.pool.submit(task);
+            self.queued.push_back(Task::start_batch(&self.work, self.submitted..end, submit));
             self.submitted = end;
         }
     }
 
-    /// Waits for the next batch's parts. There are several only if it was split by shape.
-    fn receive(&mut self) -> Option<Vec<Error>> {
+    /// Waits for a job, and makes its batches ready.
+    fn receive(&mut self, job: &Receiver<JobResult>) -> Result<()> {
         let start = Instant::now();
-        let finished = self
-            .queued
-            .pop_front()?
-            .recv()
-            .unwrap_or_else(|_| Finished::failed(Error::system("a worker has died")));
-        self.plan.shared.count(|statistics| statistics.waiting += start.elapsed());
-        let bytes =
-            finished.parts.iter().filter_map(|part| part.1.as_ref().ok()?.as_ref()).map(Batch::bytes).sum();
-        self.largest_batch_bytes = self.largest_batch_bytes.max(Some(bytes).filter(|&bytes| bytes > 0));
-        self.ready.extend(finished.parts);
+        let result = job.recv().map_err(|_| Error::system("a worker has died"))?;
+        self.work.shared.count(|statistics| statistics.waiting += start.elapsed());
+        self.count_bad(result.bad_samples)?;
+
+        let deliveries = result.deliveries?;
+        let bytes = deliveries.iter().filter_map(|delivery| delivery.batch.as_ref()).map(Batch::bytes).sum();
+        if bytes > 0 {
+            self.largest_batch_bytes = self.largest_batch_bytes.max(Some(bytes));
+        }
+        self.ready.extend(deliveries);
         self.fill_queue();
-        Some(finished.bad_samples)
+        Ok(())
     }
 
     fn count_bad(&mut self, errors: Vec<Error>) -> Result<()> {
-        let budget = self.plan.shared.settings.on_bad_sample.budget();
+        let budget = self.work.shared.settings.on_bad_sample.budget();
         for error in errors {
             if self.bad_samples >= budget {
                 return Err(if budget == 0 {
@@ -108,7 +102,7 @@ impl<'a> Epoch<'a> {
             }
             tracing::warn!(%error, "left out a bad sample");
             self.bad_samples += 1;
-            self.plan.shared.count(|statistics| statistics.bad_samples += 1);
+            self.work.shared.count(|statistics| statistics.bad_samples += 1);
         }
         Ok(())
     }
@@ -118,14 +112,13 @@ impl<'a> Epoch<'a> {
             return Err(error);
         }
         loop {
-            if let Some((end, part)) = self.ready.pop_front() {
-                let batch = part?;
-                self.done = end;
-                if batch.is_some() {
-                    return Ok(batch);
+            if let Some(delivery) = self.ready.pop_front() {
+                self.done = delivery.samples_done;
+                if delivery.batch.is_some() {
+                    return Ok(delivery.batch);
                 }
-            } else if let Some(bad_samples) = self.receive() {
-                self.count_bad(bad_samples)?;
+            } else if let Some(job) = self.queued.pop_front() {
+                self.receive(&job)?;
             } else {
                 return Ok(None);
             }
@@ -133,12 +126,13 @@ impl<'a> Epoch<'a> {
     }
 
     fn cancel(&mut self) {
-        self.plan.is_cancelled.store(true, Ordering::Relaxed);
-        (self.queued, self.ready) = Default::default();
+        self.work.is_cancelled.store(true, Ordering::Relaxed);
+        self.queued.clear();
+        self.ready.clear();
     }
 }
 
-impl Iterator for Epoch<'_> {
+impl Iterator for Epoch {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -146,14 +140,14 @@ impl Iterator for Epoch<'_> {
     }
 }
 
-impl Drop for Epoch<'_> {
+impl Drop for Epoch {
     fn drop(&mut self) {
         self.cancel();
     }
 }
 
-impl std::fmt::Debug for Epoch<'_> {
+impl std::fmt::Debug for Epoch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Epoch({}, after {} samples)", self.plan.epoch, self.done)
+        write!(f, "Epoch({}, after {} samples)", self.work.epoch, self.done)
     }
 }

@@ -1,4 +1,14 @@
-//! A worker's share of a batch: one record. Whoever finishes a batch's last record collates it.
+//! The making of one batch, by as many workers as it has records.
+//!
+//! # Note: threads
+//!
+//! The unit of work is one record, not one batch, so that all workers are busy on the batch that the
+//! trainer needs next, and few batches are in memory. The trainer's thread queues a [`Task`] for each
+//! record, in order, and workers take them from one queue. Each renders the model's input straight
+//! into its own part of the batch's buffer. The tasks share a [`Job`], and whoever lets go of it last
+//! collates the batch, so no worker waits for another. Each job has a channel of its own, which the
+//! trainer reads in order: that, and seeds that follow from positions, make batches independent of
+//! timing. The trainer alone counts bad samples against their budget, for the same reason.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,28 +18,39 @@ use std::time::Instant;
 
 use candle_core::DeviceLocation;
 
-use super::collate::{Loaded, Value, collate};
+use super::collate::{Loaded, collate};
 use super::order::Order;
 use super::{Batch, OnBadSample, SampleInfo, Shared};
 use crate::device::{BatchBuffer, Users, publish, wait_for_all_threads};
 use crate::error::{Error, Result};
 use crate::pipeline::catching_panics;
 use crate::random::Seed;
-use crate::sample::{Field, Input, Mode, NON_FINITE_JOINTS, Sample};
+use crate::sample::{Input, Mode, NON_FINITE_JOINTS, Pending, Record, Sample};
 
 /// A data set this bad will not be mended by drawing again.
 const MAX_RETRIES: u32 = 100;
 
-pub(super) struct EpochPlan {
+/// What the jobs of one epoch share.
+pub(super) struct EpochWork {
     pub shared: Arc<Shared>,
     pub epoch: u64,
-    pub records: Vec<u32>,
     pub is_cancelled: AtomicBool,
+    records: Vec<u32>,
     /// The GPUs on which records' tensors are known to be complete.
-    pub awaited_gpus: Mutex<Vec<DeviceLocation>>,
+    awaited_gpus: Mutex<Vec<DeviceLocation>>,
 }
 
-impl EpochPlan {
+impl EpochWork {
+    pub fn new(shared: Arc<Shared>, epoch: u64) -> Self {
+        Self {
+            records: shared.order.records_of(epoch),
+            shared,
+            epoch,
+            is_cancelled: AtomicBool::new(false),
+            awaited_gpus: Mutex::default(),
+        }
+    }
+
     /// A record's tensor may still have been under way, on its maker's stream, when the epoch began.
     fn await_input(&self, input: &Input) -> Result<()> {
         if let Input::Tensor(tensor) = input
@@ -51,13 +72,13 @@ pub(super) struct Task {
 }
 
 struct Job {
-    plan: Arc<EpochPlan>,
+    work: Arc<EpochWork>,
     /// This rank's samples that make up the batch.
     samples: Range<usize>,
     /// The model's input. The first sample to need it decides its shape.
     buffer: OnceLock<Result<BatchBuffer>>,
     outcomes: Vec<OnceLock<Outcome>>,
-    finished: SyncSender<Finished>,
+    sender: SyncSender<JobResult>,
 }
 
 /// What became of one position.
@@ -68,36 +89,48 @@ struct Outcome {
     failure: Option<Error>,
 }
 
-pub(super) struct Finished {
-    /// Each batch, with how many of this rank's samples are done once it has been given.
-    pub parts: Vec<(usize, Result<Option<Batch>>)>,
+pub(super) struct JobResult {
+    /// There are several only if the batch was split by shape.
+    pub deliveries: Result<Vec<Delivery>>,
     pub bad_samples: Vec<Error>,
 }
 
-impl Finished {
-    pub fn failed(error: Error) -> Self {
-        Self { parts: vec![(0, Err(error))], bad_samples: Vec::new() }
-    }
+pub(super) struct Delivery {
+    /// `None` if every sample was skipped.
+    pub batch: Option<Batch>,
+    /// How many of this rank's samples are done once it has been given.
+    pub samples_done: usize,
 }
 
 impl Task {
-    pub fn for_batch(plan: &Arc<EpochPlan>, samples: Range<usize>) -> (Vec<Self>, Receiver<Finished>) {
-        let ((finished, receiver), count) = (sync_channel(1), samples.len());
+    /// Submits a task for each sample of a batch.
+    pub fn start_batch(
+        work: &Arc<EpochWork>,
+        samples: Range<usize>,
+        submit: impl Fn(Self),
+    ) -> Receiver<JobResult> {
+        let (sender, receiver) = sync_channel(1);
+        let count = samples.len();
         let outcomes = samples.clone().map(|_| OnceLock::new()).collect();
-        let job =
-            Arc::new(Job { plan: Arc::clone(plan), samples, buffer: OnceLock::new(), outcomes, finished });
-        (std::iter::repeat_n(job, count).zip(0..).map(|(job, slot)| Self { job, slot }).collect(), receiver)
+        let job = Job { work: Arc::clone(work), samples, buffer: OnceLock::new(), outcomes, sender };
+        // The last task takes this thread's own hold on the job.
+        for (slot, job) in std::iter::repeat_n(Arc::new(job), count).enumerate() {
+            submit(Self { job, slot });
+        }
+        receiver
     }
 
     pub fn run(self) {
         let Self { job, slot } = self;
-        if job.plan.is_cancelled.load(Ordering::Relaxed) {
+        if job.work.is_cancelled.load(Ordering::Relaxed) {
             return;
         }
-        let replaces = matches!(job.plan.shared.settings.on_bad_sample, OnBadSample::Replace { .. });
-        job.outcomes[slot].get_or_init(|| job.attempt(slot, 0..if replaces { MAX_RETRIES } else { 1 }));
+        let replaces = matches!(job.work.shared.settings.on_bad_sample, OnBadSample::Replace { .. });
+        let tries = if replaces { MAX_RETRIES } else { 1 };
+        job.outcomes[slot].get_or_init(|| job.attempt(slot, 0..tries));
         if let Some(job) = Arc::into_inner(job) {
-            _ = job.finished.clone().send(job.finish());
+            // Nobody listens once the epoch has been dropped.
+            _ = job.sender.clone().send(job.conclude());
         }
     }
 }
@@ -105,21 +138,15 @@ impl Task {
 impl Job {
     /// Loads a position, with each retry in turn until one works.
     fn attempt(&self, slot: usize, retries: Range<u32>) -> Outcome {
-        let (plan, order) = (&*self.plan, &self.plan.shared.order);
-        let (position, mut outcome) = (order.position(self.samples.start + slot), Outcome::default());
-        let sharing = plan.shared.settings.repeats.sharing();
+        let work = &*self.work;
+        let order = &work.shared.order;
+        let position = order.position(self.samples.start + slot);
+        let mut outcome = Outcome::default();
         for retry in retries {
-            let seed = Seed {
-                run: order.seed,
-                epoch: plan.epoch,
-                position: position as u64,
-                repeat: 0,
-                retry,
-                sharing,
-            };
+            let seed = Seed { retry, ..work.shared.seed_at(work.epoch, position) };
             let index = match retry {
-                0 => plan.records[position % order.epoch_len % plan.records.len()] as usize,
-                _ => Order::replacement(seed, &plan.records),
+                0 => order.record_at(position, &work.records),
+                _ => Order::replacement(seed, &work.records),
             };
             match catching_panics(|| self.load(slot, index, seed)) {
                 Ok(loaded) => return Outcome { loaded, ..outcome },
@@ -134,122 +161,130 @@ impl Job {
     }
 
     fn load(&self, slot: usize, index: usize, seed: Seed) -> Result<Vec<Loaded>> {
-        let (shared, start) = (&*self.plan.shared, Instant::now());
-        let (record, repeats) = (shared.dataset.record(index)?, shared.settings.repeats);
-        let load = || {
-            self.plan.await_input(&record.input)?;
-            let mut planned = shared.pipeline.plan(&record, seed, repeats.count)?;
-            let mut loaded = Vec::new();
-            for (repeat, sample) in (0..).zip(std::mem::take(&mut planned.samples)) {
-                let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
-                let place = slot * repeats.count as usize + repeat as usize;
-                let mut rendered = self.render(sample, info, place)?;
-                rendered.info.frame_times = planned.times(&rendered.info.frame_indices)?;
-                loaded.push(rendered);
-            }
-            let (opening, decoding) = (planned.opening_time, planned.decoding_time());
-            shared.count(|statistics| {
-                statistics.records += 1;
-                statistics.truncated_files += u64::from(planned.is_truncated());
-                statistics.non_finite_joints +=
-                    loaded[0].info.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64()).unwrap_or(0);
-                statistics.opening += opening;
-                statistics.decoding += decoding;
-                statistics.steps += start.elapsed().saturating_sub(opening + decoding);
-            });
-            Ok(loaded)
-        };
-        load().map_err(|error: Error| shared.dataset.locate(index, error.at(&record.input)))
+        let dataset = &self.work.shared.dataset;
+        let record = dataset.record(index)?;
+        let loaded = self.load_record(slot, index, &record, seed);
+        loaded.map_err(|error| dataset.locate(index, error.at(&record.input)))
     }
 
-    /// Renders every field. The model's input goes straight to its place in the batch, if it fits.
-    fn render(&self, sample: Sample, mut info: SampleInfo, place: usize) -> Result<Loaded> {
-        info.frame_indices = sample.drawn;
-        info.first_frame = sample.first_frame;
-        info.meta = sample.meta;
-        let mut fields: Vec<(String, Value)> = Vec::new();
-        let mut has_views = None;
-        let mut finish = None;
-        let mut place = Some(place);
-        for (name, mut field) in sample.fields.into_entries() {
-            if let Field::Label(label) = field {
-                info.label = label;
-                if let Some(label) = &info.label {
-                    label.check()?;
-                }
-                continue;
-            }
-            if has_views.is_none() {
-                (has_views, finish) =
-                    (Some(field.has_views()), field.defer_values(self.plan.shared.sends_bytes(&name)));
-            }
-            let value = match place.take() {
-                Some(place) if self.write_in_place(&field, place)? => Some(Value::InBatch(place)),
-                _ => field.to_tensor()?.map(Value::Own),
-            };
-            fields.extend(value.map(|value| (name, value)));
+    /// Gives a sample for each repeat.
+    fn load_record(&self, slot: usize, index: usize, record: &Record, seed: Seed) -> Result<Vec<Loaded>> {
+        let shared = &*self.work.shared;
+        let repeats = shared.settings.repeats.count;
+        self.work.await_input(&record.input)?;
+
+        let start = Instant::now();
+        let opened = shared.pipeline.open(record)?;
+        let opening = start.elapsed();
+        let decoder = opened.decoder.clone();
+        let non_finite_joints = opened.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64());
+
+        let mut loaded = Vec::new();
+        for (repeat, sample) in (0..).zip(shared.pipeline.plan(opened, seed, repeats)?) {
+            let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
+            let place = slot * repeats as usize + repeat as usize;
+            loaded.push(self.finish(sample, info, place)?);
         }
+
+        let decoding = decoder.as_ref().map(|decoder| decoder.decoding_time()).unwrap_or_default();
+        let is_truncated = decoder.is_some_and(|decoder| decoder.lock().is_truncated());
+        shared.count(|statistics| {
+            statistics.records += 1;
+            statistics.truncated_files += u64::from(is_truncated);
+            statistics.non_finite_joints += non_finite_joints.unwrap_or(0);
+            statistics.opening += opening;
+            statistics.decoding += decoding;
+            statistics.steps += start.elapsed().saturating_sub(opening + decoding);
+        });
+        Ok(loaded)
+    }
+
+    /// Renders every field. The model's input goes straight to `place` in the batch, if it fits.
+    fn finish(&self, sample: Sample, mut info: SampleInfo, place: usize) -> Result<Loaded> {
+        let shared = &*self.work.shared;
+        let decoder = sample.decoder.clone();
+        let finished = shared
+            .pipeline
+            .finish(sample, shared.sends_bytes(), |input| self.write_in_place(input, place))?;
+        // Asked after decoding, when the times cost no more reading.
+        if let Some(decoder) = decoder {
+            info.frame_times = decoder.times(&finished.frame_indices)?;
+        }
+        info.frame_indices = finished.frame_indices;
+        info.first_frame = finished.first_frame;
+        info.label = finished.label.map(|named| named.label);
+        info.meta = finished.meta;
+
         // Another worker may be the one to collate them.
-        let tensors = || fields.iter().filter_map(|(_, value)| value.own_tensor());
+        let tensors = || finished.fields.iter().filter_map(|field| field.values.own_tensor());
         publish(tensors())?;
         Ok(Loaded {
             _users: Users::of(tensors()),
-            fields,
-            has_views: has_views.unwrap_or(false),
-            finish,
+            fields: finished.fields,
+            normalize: finished.normalize,
             info,
         })
     }
 
-    /// Whether the field has been written to its place in the batch.
-    fn write_in_place(&self, field: &Field, place: usize) -> Result<bool> {
-        let Some(pending) = field.as_pending() else { return Ok(false) };
-        let (shape, dtype) = (pending.shape(), pending.dtype());
-        let places = self.samples.len() * self.plan.shared.settings.repeats.count as usize;
-        let uploader = &self.plan.shared.pipeline.uploader;
-        match self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, uploader)) {
+    /// Gives `place` back if the input has been written there.
+    fn write_in_place(&self, input: &dyn Pending, place: usize) -> Result<Option<usize>> {
+        let shared = &*self.work.shared;
+        let shape = input.shape();
+        let dtype = input.dtype();
+        let places = self.samples.len() * shared.settings.repeats.count as usize;
+        match self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, &shared.pipeline.uploader)) {
             Ok(buffer) if buffer.fits(&shape, dtype) => {
-                buffer.write(place, |mut out| pending.write(&mut out))?;
-                Ok(true)
+                buffer.write(place, |mut out| input.write(&mut out))?;
+                Ok(Some(place))
             }
             Err(error) if error.is_system() => Err(error.clone()),
             // If one sample is past a limit, its own allocation says so, and the others are not blamed.
-            _ => Ok(false),
+            _ => Ok(None),
         }
     }
 
-    fn finish(mut self) -> Finished {
-        let (shared, start) = (Arc::clone(&self.plan.shared), Instant::now());
+    fn conclude(mut self) -> JobResult {
+        let shared = Arc::clone(&self.work.shared);
+        let start = Instant::now();
         let mut outcomes: Vec<Outcome> = self.outcomes.drain(..).filter_map(OnceLock::into_inner).collect();
         let skips = matches!(shared.settings.on_bad_sample, OnBadSample::Skip { .. });
-        if skips
-            && shared.pipeline.mode() == Mode::Training
-            && outcomes.iter().all(|outcome| outcome.loaded.is_empty() && outcome.failure.is_none())
-        {
+        let is_empty = outcomes.iter().all(|outcome| outcome.loaded.is_empty() && outcome.failure.is_none());
+        // Every rank must make a step of training.
+        if skips && is_empty && shared.pipeline.mode() == Mode::Training {
             outcomes.push(self.attempt(0, 1..MAX_RETRIES));
         }
-        let (mut loaded, mut bad_samples) = (Vec::new(), Vec::new());
+
+        let mut loaded = Vec::new();
+        let mut bad_samples = Vec::new();
         for outcome in outcomes {
             bad_samples.extend(outcome.bad_samples);
             if let Some(error) = outcome.failure {
-                return Finished { bad_samples, ..Finished::failed(error) };
+                return JobResult { deliveries: Err(error), bad_samples };
             }
             loaded.extend(outcome.loaded);
         }
-        let buffer = self.buffer.into_inner().and_then(Result::ok);
-        let parts = match catching_panics(|| collate(loaded, buffer, &shared)) {
-            Err(error) => vec![(0, Err(error))],
-            Ok(batches) if batches.is_empty() => vec![(self.samples.end, Ok(None))],
-            Ok(mut batches) => {
-                batches[0].bad_samples.clone_from(&bad_samples);
-                let local = |batch: &Batch| {
-                    batch.samples()[0].seed.position as usize / shared.order.shard.world_size()
-                };
-                let ends: Vec<usize> = batches[1..].iter().map(local).chain([self.samples.end]).collect();
-                ends.into_iter().zip(batches.into_iter().map(|batch| Ok(Some(batch)))).collect()
-            }
-        };
+        let buffer = self.buffer.take().and_then(Result::ok);
+        let batches = catching_panics(|| collate(loaded, buffer, &shared));
+        let deliveries = batches.map(|batches| self.deliveries(batches, &bad_samples));
         shared.count(|statistics| statistics.collating += start.elapsed());
-        Finished { parts, bad_samples }
+        JobResult { deliveries, bad_samples }
+    }
+
+    fn deliveries(&self, mut batches: Vec<Batch>, bad_samples: &[Error]) -> Vec<Delivery> {
+        let Some(first) = batches.first_mut() else {
+            return vec![Delivery { batch: None, samples_done: self.samples.end }];
+        };
+        first.bad_samples = bad_samples.to_vec();
+        let world_size = self.work.shared.order.shard.world_size();
+        let mut deliveries = Vec::new();
+        let mut batches = batches.into_iter().peekable();
+        while let Some(batch) = batches.next() {
+            let samples_done = match batches.peek() {
+                Some(next) => next.samples()[0].seed.position as usize / world_size,
+                None => self.samples.end,
+            };
+            deliveries.push(Delivery { batch: Some(batch), samples_done });
+        }
+        deliveries
     }
 }

@@ -7,14 +7,14 @@ use candle_core::{DType, Device, Tensor};
 use rand_distr::{Beta, Distribution};
 use serde::{Deserialize, Serialize};
 
-use super::batch::Collated;
+use super::batch::{BatchField, Collated};
 use super::order::MIXING_STREAM;
 use super::{Collate, SampleInfo};
 use crate::error::{Error, Result, bail, ensure};
 use crate::geometry::Size;
 use crate::limits::MAX_CLASSES;
 use crate::random::{Draws, Generator, below, shuffle};
-use crate::sample::{BOX_FIELDS, FieldType, Outline};
+use crate::sample::{FieldType, Outline};
 
 /// Mixes each sample of a batch with another, and their labels likewise. One draw serves the batch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -73,7 +73,7 @@ impl Mixing {
             let dtype = match field {
                 FieldType::Frames(frames) => frames.dtype,
                 // Only the batch will tell what a custom step's tensor holds.
-                FieldType::Label | FieldType::Tensor(None) => continue,
+                FieldType::Label | FieldType::Metadata | FieldType::Tensor(None) => continue,
                 _ => DType::F32,
             };
             self.check_field(name, dtype, outline)?;
@@ -107,13 +107,13 @@ impl Mixing {
     /// Mixes every field that shows the samples alike, and gives the soft labels, on the CPU.
     pub(super) fn apply(
         &self,
-        fields: &mut [(String, Collated)],
+        fields: &mut [BatchField],
         samples: &[SampleInfo],
         outline: &Outline,
     ) -> Result<Tensor> {
         let mut shown = Vec::new();
-        for (number, (name, collated)) in fields.iter_mut().enumerate() {
-            if let Collated::Stacked(values) = collated
+        for (number, BatchField { name, values, .. }) in fields.iter_mut().enumerate() {
+            if let Collated::Stacked(values) = values
                 && (number == 0 || shows_the_sample(name, values, outline))
             {
                 self.check_field(name, values.dtype(), outline)?;
@@ -176,7 +176,7 @@ impl Mix {
 
 /// Metadata, boxes and whole numbers such as ids are facts about a sample, and stay its own.
 fn shows_the_sample(name: &str, values: &Tensor, outline: &Outline) -> bool {
-    let is_fact = outline.is_metadata(name) || BOX_FIELDS.contains(&name);
+    let is_fact = matches!(outline.fields.get(name), Ok(FieldType::Metadata | FieldType::Boxes));
     !is_fact && (values.dtype().is_float() || values.dtype() == DType::U8)
 }
 
@@ -246,7 +246,8 @@ impl Partners {
         if rows.is_empty() || columns.is_empty() {
             return Ok(frames.clone());
         }
-        let (row_dim, column_dim) = (frames.rank() - 2, frames.rank() - 1);
+        let row_dim = frames.rank() - 2;
+        let column_dim = frames.rank() - 1;
         let band = frames.narrow(row_dim, rows.start, rows.len())?;
         let pasted = self.of(&band.narrow(column_dim, columns.start, columns.len())?)?;
         let band = replaced(&band, column_dim, columns.start, &pasted)?;

@@ -26,6 +26,7 @@ pub use statistics::Statistics;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
+use crate::random::Seed;
 
 /// Makes batches from a data set on worker threads. They are the same for any number of workers.
 ///
@@ -46,7 +47,10 @@ use crate::pipeline::Pipeline;
 /// }
 /// # Ok::<(), clipwick::Error>(())
 /// ```
-pub struct Loader {
+pub struct Loader(Arc<Core>);
+
+/// What a loader and its epochs hold. The workers do not, so it is dropped on a user's thread.
+struct Core {
     /// First, so that the workers have ended when `shared` is dropped. A worker would otherwise
     /// release the device and the records, on a thread that may never have used them.
     pool: pool::Pool<job::Task>,
@@ -70,37 +74,50 @@ impl Loader {
     }
 
     /// The batches of one epoch, counted from 0. Dropping the iterator stops the work.
-    pub fn epoch(&self, epoch: u64) -> Epoch<'_> {
-        Epoch::new(self, epoch, 0, 0)
+    pub fn epoch(&self, epoch: u64) -> Epoch {
+        Epoch::new(&self.0, epoch, 0, 0)
     }
 
     /// The rest of the epoch that `state` was taken in. The samples before it are not read.
-    pub fn resume(&self, state: &LoaderState) -> Result<Epoch<'_>> {
-        state.check_against(self)?;
-        Ok(Epoch::new(self, state.epoch, state.samples_done, state.bad_samples))
+    pub fn resume(&self, state: &LoaderState) -> Result<Epoch> {
+        state.check_against(&self.0)?;
+        Ok(Epoch::new(&self.0, state.epoch, state.samples_done, state.bad_samples))
     }
 
     /// How many batches this rank gets in each epoch.
     pub fn batches_per_epoch(&self) -> usize {
-        self.shared.order.local_len().div_ceil(self.shared.settings.batch_size)
+        self.0.shared.order.local_len().div_ceil(self.0.shared.settings.batch_size)
     }
 
     /// The data set.
     pub fn dataset(&self) -> &Dataset {
-        &self.shared.dataset
+        &self.0.shared.dataset
     }
 
     /// Where the time has gone since the loader was built.
     pub fn statistics(&self) -> Statistics {
-        self.shared.count(|statistics| *statistics)
+        self.0.shared.count(|statistics| *statistics)
     }
 }
 
 impl Shared {
     /// Padding is in the final values, so a padded input is finished on the host.
-    fn sends_bytes(&self, field: &str) -> bool {
+    fn sends_bytes(&self) -> bool {
+        let collation = self.settings.collation.get(self.pipeline.model_input());
         self.settings.send_bytes.unwrap_or(self.pipeline.uploader.is_remote())
-            && self.settings.collation.get(field).is_none_or(|how| *how == Collate::Stack)
+            && collation.is_none_or(|how| *how == Collate::Stack)
+    }
+
+    /// The seed of the first try at a position.
+    fn seed_at(&self, epoch: u64, position: usize) -> Seed {
+        Seed {
+            run: self.order.seed,
+            epoch,
+            position: position as u64,
+            repeat: 0,
+            retry: 0,
+            sharing: self.settings.repeats.sharing(),
+        }
     }
 
     fn count<T>(&self, update: impl FnOnce(&mut Statistics) -> T) -> T {
@@ -110,6 +127,6 @@ impl Shared {
 
 impl std::fmt::Debug for Loader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Loader({:?}, {:?})", self.shared.dataset, self.shared.pipeline)
+        write!(f, "Loader({:?}, {:?})", self.0.shared.dataset, self.0.shared.pipeline)
     }
 }

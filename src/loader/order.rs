@@ -130,6 +130,11 @@ impl Order {
         local * self.shard.world_size + self.shard.rank
     }
 
+    /// The record at a position, given the epoch's [`records_of`](Self::records_of).
+    pub fn record_at(&self, position: usize, records: &[u32]) -> usize {
+        records[position % self.epoch_len % records.len()] as usize
+    }
+
     /// The record at each position. Positions past the end wrap around.
     pub fn records_of(&self, epoch: u64) -> Vec<u32> {
         let generator = &mut Seed { epoch, ..self.seed.into() }.generator(ORDER_STREAM);
@@ -138,7 +143,9 @@ impl Order {
             Sampling::Shuffled => {
                 let rounds = self.epoch_len.div_ceil(self.records.max(1));
                 let mut records: Vec<u32> = (0..rounds).flat_map(|_| 0..self.records as u32).collect();
-                records.chunks_mut(self.records.max(1)).for_each(|round| shuffle(generator, round));
+                for round in records.chunks_mut(self.records.max(1)) {
+                    shuffle(generator, round);
+                }
                 records
             }
             Sampling::Weighted(weights) => {
@@ -176,7 +183,9 @@ pub(super) fn class_balancing_weights(dataset: &Dataset) -> Result<Vec<f64>> {
                 dataset.locate(index, Error::config("balancing classes needs a label on every record"))
             );
         };
-        label.classes().iter().for_each(|&class| *counts.entry(class).or_default() += 1.0);
+        for &class in label.classes().iter() {
+            *counts.entry(class).or_default() += 1.0;
+        }
         labels.push(label);
     }
     Ok(labels.iter().map(|label| label.classes().iter().map(|class| counts[class].recip()).sum()).collect())

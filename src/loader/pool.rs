@@ -13,14 +13,17 @@ pub(super) struct Pool<T> {
 impl<T: Send + 'static> Pool<T> {
     pub fn new(threads: usize, work: fn(T)) -> Result<Self> {
         let (queue, tasks) = channel();
-        let (mut pool, tasks) =
-            (Self { queue: Some(queue), workers: Vec::new() }, Arc::new(Mutex::new(tasks)));
+        let mut pool = Self { queue: Some(queue), workers: Vec::new() };
+        let tasks = Arc::new(Mutex::new(tasks));
         for number in 0..threads {
             let tasks = Arc::clone(&tasks);
+            // The lock is held while waiting for a task, and not while working on it.
             let next = move || tasks.lock().ok()?.recv().ok();
-            let worker = std::thread::Builder::new()
-                .name(format!("clipwick-{number}"))
-                .spawn(move || std::iter::from_fn(next).for_each(work));
+            let worker = std::thread::Builder::new().name(format!("clipwick-{number}")).spawn(move || {
+                while let Some(task) = next() {
+                    work(task);
+                }
+            });
             pool.workers.push(worker.map_err(|error| {
                 Error::system(format_args!("cannot start worker {number}: {error}")).caused_by(error)
             })?);
@@ -30,7 +33,9 @@ impl<T: Send + 'static> Pool<T> {
 
     /// Queues a task. If every worker has died, the task is dropped, which its owner notices.
     pub fn submit(&self, task: T) {
-        _ = self.queue.as_ref().map(|queue| queue.send(task));
+        if let Some(queue) = &self.queue {
+            _ = queue.send(task);
+        }
     }
 
     pub fn threads(&self) -> usize {
@@ -41,6 +46,8 @@ impl<T: Send + 'static> Pool<T> {
 impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
         self.queue = None;
-        self.workers.drain(..).for_each(|worker| _ = worker.join());
+        for worker in self.workers.drain(..) {
+            _ = worker.join();
+        }
     }
 }

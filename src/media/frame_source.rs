@@ -27,6 +27,15 @@ impl DecodeHint {
     }
 }
 
+/// All that a plan needs to know of its source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SourceInfo {
+    pub frame_count: usize,
+    pub size: Size,
+    pub channels: usize,
+    pub dtype: DType,
+}
+
 /// Numbered frames that are decoded on demand.
 pub(crate) trait FrameSource: Send {
     fn frame_count(&self) -> usize;
@@ -40,6 +49,15 @@ pub(crate) trait FrameSource: Send {
 
     fn dtype(&self) -> DType {
         DType::U8
+    }
+
+    fn info(&self) -> SourceInfo {
+        SourceInfo {
+            frame_count: self.frame_count(),
+            size: self.size(),
+            channels: self.channels(),
+            dtype: self.dtype(),
+        }
     }
 
     /// Whether any of what was read so far was cut short, and was allowed to be.
@@ -107,10 +125,13 @@ pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Resu
     use crate::geometry::TapTables;
     use crate::pixels::{FrameTaps, Placement, Resampler, ValueMap};
 
-    let (size, channels) = (source.size(), source.channels());
+    let size = source.size();
+    let channels = source.channels();
     let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;
-    let (view, values) = (TapTables::whole(size), ValueMap::identity(channels));
-    let (mut view, mut resampler) = (FrameTaps::new(&view, size), Resampler::default());
+    let view = TapTables::whole(size);
+    let values = ValueMap::identity(channels);
+    let mut view = FrameTaps::new(&view, size);
+    let mut resampler = Resampler::default();
     visit_in_any_order(source, indices, DecodeHint::whole(size), &mut |position, frame| {
         let place = Placement::interleaved(position, size, channels);
         resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);

@@ -18,7 +18,9 @@ mod video;
 mod video_options;
 mod whole;
 
-pub(crate) use frame_source::{DecodeHint, FrameSource, Visitor, check_indices, visit_in_any_order};
+pub(crate) use frame_source::{
+    DecodeHint, FrameSource, SourceInfo, Visitor, check_indices, visit_in_any_order,
+};
 #[cfg(feature = "image")]
 pub use image::Image;
 #[cfg(feature = "image")]

@@ -152,8 +152,7 @@ pub(super) fn record_in(path: &Path) -> Result<Option<PackRecord>> {
 }
 
 fn kind_of(source: &Path, record: &Record) -> Result<Kind> {
-    let frames =
-        Kind::Frames { offset: record.count("offset")?.unwrap_or(0), count: record.count("total_frames")? };
+    let frames = Kind::Frames { offset: record.span()?.offset, count: record.frame_count()? };
     Ok(match (if_present(source)?, FileKind::of(source)) {
         (Some(found), _) if found.is_folder => frames,
         (Some(_), _) if Image::is_likely(source)? || photo::is_still_gif(source)? => Kind::Photo,

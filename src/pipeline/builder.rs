@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::{Checked, InputOptions, Pipeline, step_name};
 use crate::device::Uploader;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, bail, ensure, suggest};
 use crate::media::{ImageOptions, PoseOptions, VideoOptions};
-use crate::sample::{FieldType, InputKind, Mode, Outline};
+use crate::sample::{FieldType, InputKind, Mode, Outline, StepTraits};
 use crate::transform::Step;
 
 /// Gathers the steps and options of a [`Pipeline`].
@@ -19,6 +19,7 @@ pub struct PipelineBuilder {
     allow_random: bool,
     input: Option<InputKind>,
     main_key: Option<String>,
+    model_input: Option<String>,
     video: VideoOptions,
     pose: PoseOptions,
     image: ImageOptions,
@@ -70,6 +71,12 @@ impl PipelineBuilder {
         Self { main_key: Some(name.to_owned()), ..self }
     }
 
+    /// Names the field that a model takes. The default is the first that the steps leave, other than
+    /// the label and boxes.
+    pub fn model_input(self, name: &str) -> Self {
+        Self { model_input: Some(name.to_owned()), ..self }
+    }
+
     /// Says how videos are read.
     pub fn video(self, video: VideoOptions) -> Self {
         Self { video, ..self }
@@ -103,7 +110,7 @@ impl PipelineBuilder {
             .input
             .or(self.steps.iter().filter_map(|entry| entry.step.input_kind()).max())
             .unwrap_or(InputKind::Image);
-        let reading = InputOptions {
+        let input_options = InputOptions {
             kind,
             main_key: self.main_key.unwrap_or_else(|| "frames".to_owned()),
             video: self.video,
@@ -111,35 +118,58 @@ impl PipelineBuilder {
             image: self.image,
             cache: Default::default(),
         };
-        let first_outline = reading.outline(self.mode)?;
+        let first_outline = input_options.outline(self.mode)?;
         let mut outline = first_outline.clone();
         let may_draw = self.mode == Mode::Training || self.allow_random;
 
         let mut steps = Vec::new();
         for (number, Unchecked { step, place, written }) in self.steps.into_iter().enumerate() {
-            let checked = check(step.as_ref(), &mut outline).and_then(|()| {
-                ensure!(may_draw || !outline.step_draws, config, "draws at random, so evaluation would not be repeatable; fix its range, or set `allow_random`");
-                Ok(())
-            });
-            checked.map_err(|error| {
-                place.iter().fold(error.into_config().at(step_name(number, step.as_ref())), Error::at)
-            })?;
+            let mut checked = check(step.as_ref(), &mut outline);
+            if checked.is_ok() && outline.step.draws && !may_draw {
+                checked = Err(Error::config(
+                    "draws at random, so evaluation would not be repeatable; fix its range, or set `allow_random`",
+                ));
+            }
+            if let Err(error) = checked {
+                let error = error.into_config().at(step_name(number, step.as_ref()));
+                return Err(match place {
+                    Some(place) => error.at(place),
+                    None => error,
+                });
+            }
             steps.push(Checked { step, written, outline: outline.clone() });
         }
-        let has_input = outline.fields.iter().any(|(_, field)| !matches!(field, FieldType::Label));
-        ensure!(has_input, config, "the pipeline keeps no field that could be a model's input");
+        let model_input = find_model_input(&outline, self.model_input.as_deref())?;
         Ok(Pipeline {
             steps: steps.into(),
             first_outline: Arc::new(first_outline),
             mode: self.mode,
-            reading: Arc::new(reading),
+            model_input: model_input.into(),
+            input_options: Arc::new(input_options),
             uploader: self.uploader,
         })
     }
 }
 
+impl Pipeline {
+    pub(crate) fn has_default_model_input(&self) -> bool {
+        find_model_input(self.final_outline(), None).is_ok_and(|default| default == self.model_input())
+    }
+}
+
+fn find_model_input<'a>(outline: &'a Outline, named: Option<&str>) -> Result<&'a str> {
+    let inputs = outline.fields.iter().filter(|(_, field)| !matches!(field, FieldType::Label));
+    let names: Vec<&str> = inputs.map(|(name, _)| name).collect();
+    ensure!(!names.is_empty(), config, "the pipeline keeps no field that could be a model's input");
+    let Some(named) = named else { return Ok(names[0]) };
+    match names.iter().find(|&&name| name == named) {
+        Some(name) => Ok(name),
+        None => bail!(config, "`{named}` cannot be the model's input; {}", suggest(named, names)),
+    }
+}
+
 pub(super) fn check(step: &(impl Step + ?Sized), outline: &mut Outline) -> Result<()> {
-    (outline.step_draws, outline.step_samples, outline.step_renders) = (false, false, false);
+    outline.step = StepTraits::default();
     step.check(outline)
 }
 

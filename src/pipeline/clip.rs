@@ -1,6 +1,7 @@
 use candle_core::{DType, Tensor};
 
 use super::builder::check;
+use super::promises::Promises;
 use crate::error::{Error, Result, ensure};
 use crate::geometry::Size;
 use crate::media::Pose;
@@ -32,6 +33,7 @@ use crate::transform::{Step, StepContext};
 pub struct Clip {
     sample: Sample,
     outline: Outline,
+    promises: Promises,
     seed: Option<Seed>,
     steps_applied: usize,
 }
@@ -66,7 +68,8 @@ impl Clip {
     ///
     /// On a device other than the CPU, only JointToBone and FormatGCNInput apply.
     pub fn mtvc(tensor: &Tensor, channels: Channels) -> Result<Self> {
-        let (tensor, dims) = (tensor.to_dtype(DType::F32)?, tensor.dims());
+        let dims = tensor.dims();
+        let tensor = tensor.to_dtype(DType::F32)?;
         ensure!(
             dims.len() == 4 && dims[3] == channels.count(),
             bad_sample,
@@ -120,14 +123,15 @@ impl Clip {
     }
 
     fn new(key: &str, kind: FieldType, field: Field) -> Self {
-        let (sample, outline) =
-            (Sample::new(key, field, None, Meta::new()), Outline::new(key, kind, Mode::Training));
-        Self { sample, outline, seed: None, steps_applied: 0 }
+        let sample = Sample::new(key, field, None, Meta::new());
+        let outline = Outline::new(key, kind, Mode::Training);
+        let promises = Promises::new(&sample, &outline);
+        Self { sample, outline, promises, seed: None, steps_applied: 0 }
     }
 
     /// Reads the time axis as `clips` clips of `clip_len` frames. What is left over counts as crops.
     pub fn clips(mut self, clips: usize, clip_len: usize) -> Result<Self> {
-        let (frames, own) = match self.sample.fields.focused_mut()? {
+        let (frames, own) = match self.sample.fields.target_mut()? {
             Field::Skeletons(skeletons) => (skeletons.pose.keypoints.frames, &mut skeletons.clips),
             Field::DeviceSkeletons(skeletons) => (skeletons.tensor.dim(1)?, &mut skeletons.clips),
             _ => return self.proposals(1, clips, clip_len),
@@ -146,7 +150,7 @@ impl Clip {
     pub fn proposals(mut self, proposals: usize, clips: usize, clip_len: usize) -> Result<Self> {
         let frames = self.sample.frames_mut()?;
         frames.regroup(proposals, clips, clip_len)?;
-        *self.outline.fields.focused_mut()? = FieldType::Frames(FramesType::of(frames));
+        *self.outline.fields.target_mut()? = FieldType::Frames(FramesType::of(frames));
         Ok(self)
     }
 
@@ -166,14 +170,12 @@ impl Clip {
         let mut attempt = || {
             check(step, &mut self.outline).map_err(Error::into_config)?;
             ensure!(
-                self.seed.is_some() || !self.outline.step_draws,
+                self.seed.is_some() || !self.outline.step.draws,
                 config,
                 "draws at random; give the clip a seed first"
             );
-            step.apply(
-                &mut self.sample,
-                &mut StepContext::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training),
-            )
+            let context = StepContext::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training);
+            self.promises.apply(step, &self.outline, &mut self.sample, context)
         };
         attempt().map_err(|error| error.at(step.name()))?;
         self.steps_applied += 1;
@@ -182,7 +184,8 @@ impl Clip {
 
     /// Computes the result.
     pub fn to_tensor(&self) -> Result<Tensor> {
-        self.sample.tensor(&self.sample.fields.main)
+        let fields = &self.sample.fields;
+        self.sample.tensor(&fields.slot(fields.main())?.name)
     }
 
     /// Computes a field that a step has written to by [`keys`](Step::keys). The clip's own is `frames` or `keypoint`.

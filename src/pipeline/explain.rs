@@ -3,61 +3,92 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::Pipeline;
-use crate::sample::{FieldType, Mode, Outline};
+use super::builder::check;
+use super::dry_run::Observation;
+use crate::sample::{FieldType, Mode, Outline, Slotted};
+use crate::transform::parameters_by_name;
 
 impl Pipeline {
     /// Each step with all of its parameters, the shape and type after it, and what is fused. A
-    /// letter stands for a length that depends on the input. No file is opened.
+    /// letter stands for a length that depends on the input.
+    ///
+    /// No file is opened. The steps run on a few blank stand-ins, which shows the stages that they queue.
     pub fn explain(&self) -> String {
         let purpose = if self.mode == Mode::Training { "training" } else { "evaluation" };
-        let mut text = format!(
-            "Reads {} for {purpose}",
-            flow_style(&serde_json::json!(self.reading.kind)).replace('_', " ")
-        );
-        _ = writeln!(text, ": {}", fields(&self.first_outline));
-        let mut passes = vec![1];
-        for (number, checked) in (1..).zip(self.steps.iter()) {
-            let random = if checked.outline.step_draws { " (random)" } else { "" };
-            _ = writeln!(
-                text,
-                "{number:2}. {:26} {}",
-                format!("{}{random}", checked.step.name()),
-                fields(&checked.outline)
-            );
-            let parameters = checked.step.parameters();
-            let is_set = |value: &Value| {
-                !value.is_null()
-                    && value.as_array().is_none_or(|list| !list.is_empty())
-                    && value.as_object().is_none_or(|map| !map.is_empty())
-            };
-            let set: Vec<_> = parameters
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|entry| is_set(entry.1))
-                .map(|(key, value)| format!("{key}: {}", flow_style(value)))
-                .collect();
-            if !set.is_empty() {
-                _ = writeln!(text, "      {}", set.join(", "));
+        let kind = flow_style(&serde_json::json!(self.input_options.kind)).replace('_', " ");
+        let mut text = format!("Reads {kind} for {purpose}: {}\n", fields(&self.first_outline));
+
+        let dry_runs = self.dry_runs();
+        let mut outline = Outline::clone(&self.first_outline);
+        for (number, checked) in self.steps.iter().enumerate() {
+            let step = checked.step.as_ref();
+            // Checking again carries each correction on to the later steps.
+            if check(step, &mut outline).is_err() {
+                outline = checked.outline.clone();
             }
-            passes.extend(checked.outline.step_renders.then_some(number));
+            correct(&mut outline, &dry_runs[number]);
+            let random = if checked.outline.step.draws { " (random)" } else { "" };
+            let title = format!("{}{random}", step.name());
+            _ = writeln!(text, "{:2}. {title:26} {}", number + 1, fields(&outline));
+
+            let mut parameters = Vec::new();
+            for (key, value) in parameters_by_name(step).iter().filter(|(_, value)| is_set(value)) {
+                parameters.push(format!("{key}: {}", flow_style(value)));
+            }
+            if !parameters.is_empty() {
+                _ = writeln!(text, "      {}", parameters.join(", "));
+            }
         }
-        let has_pixels = self.steps.last().is_some_and(|last| {
-            last.outline.fields.iter().any(|(_, field)| matches!(field, FieldType::Frames(_)))
-        });
-        _ = match &passes[1..] {
-            _ if !has_pixels => Ok(()),
-            [] => writeln!(text, "Fused: all steps run as one pass over the pixels."),
-            stops => {
-                let stops: Vec<_> = stops.iter().map(usize::to_string).collect();
-                writeln!(
-                    text,
-                    "Fused: the pixels are rendered before step {} and at the end; the steps between run as one pass.",
-                    stops.join(" and step ")
-                )
-            }
-        };
+        if outline.fields.iter().any(|(_, field)| field.is_frames()) {
+            _ = writeln!(text, "Fused: {}", self.describe_passes(&dry_runs));
+        }
         text
+    }
+
+    fn describe_passes(&self, dry_runs: &[Vec<Observation>]) -> String {
+        let mut stops = Vec::new();
+        for (number, seen) in dry_runs.iter().enumerate() {
+            let renders = seen.iter().filter(|observation| observation.renders).count();
+            if renders > 0 && renders == seen.len() {
+                stops.push(format!("step {}", number + 1));
+            } else if renders > 0 || self.steps[number].outline.step.renders {
+                stops.push(format!("step {} (for some samples)", number + 1));
+            }
+        }
+        let passes = if stops.is_empty() {
+            "all steps run as one pass over the pixels.".to_owned()
+        } else {
+            let stops = stops.join(" and ");
+            format!(
+                "the pixels are rendered before {stops} and at the end; the steps between run as one pass."
+            )
+        };
+        match dry_runs.iter().position(Vec::is_empty) {
+            Some(number) => {
+                format!("as far as can be told without data, which step {} needs, {passes}", number + 1)
+            }
+            None => passes,
+        }
+    }
+}
+
+/// A user's step may change frames without declaring it.
+fn correct(outline: &mut Outline, seen: &[Observation]) {
+    for slot in outline.fields.clone().slots() {
+        let all = seen.iter().flat_map(|observation| &observation.frames);
+        let types: Vec<_> = all.filter(|(name, _)| *name == slot.name).map(|(_, frames)| frames).collect();
+        if let Ok(FieldType::Frames(frames)) = outline.fields.value_mut(slot.id) {
+            frames.correct(&types);
+        }
+    }
+}
+
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(map) => !map.is_empty(),
+        _ => true,
     }
 }
 

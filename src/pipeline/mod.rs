@@ -2,30 +2,37 @@
 
 mod builder;
 mod clip;
+mod dry_run;
 mod explain;
+mod finish;
 mod image_cache;
 mod open;
 mod output;
+mod promises;
 #[cfg(feature = "image")]
 mod skipped;
+#[cfg(test)]
+mod tests;
 mod windows;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 pub use builder::PipelineBuilder;
 pub use clip::Clip;
 pub(crate) use explain::flow_style;
+pub(crate) use finish::{FieldValues, FinishedField};
 use open::InputOptions;
+pub(crate) use open::VideoOpener;
 pub use output::Output;
+use promises::Promises;
+pub(crate) use promises::catching_panics;
 pub use windows::{Window, Windows};
 
 use crate::device::Uploader;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geometry::Size;
 use crate::random::{Seed, Sharing};
-use crate::sample::{Encoded, FieldType, Frames, FramesType, InputKind, Mode, Outline, Record, Sample};
+use crate::sample::{FieldType, Frames, FramesType, InputKind, Mode, Outline, Record, Sample};
 use crate::transform::{Step, StepContext};
 
 /// Steps that have been checked against each other. Cloning is cheap.
@@ -51,7 +58,9 @@ pub struct Pipeline {
     /// The sample as the first step meets it.
     first_outline: Arc<Outline>,
     mode: Mode,
-    pub(crate) reading: Arc<InputOptions>,
+    /// The name of the field that a model takes.
+    model_input: Arc<str>,
+    pub(crate) input_options: Arc<InputOptions>,
     pub(crate) uploader: Uploader,
 }
 
@@ -62,36 +71,6 @@ struct Checked {
     written: serde_json::Value,
     /// The sample after this step.
     outline: Outline,
-}
-
-/// Samples whose steps have run, and whose pixels are still pending.
-pub(crate) struct Planned {
-    pub samples: Vec<Sample>,
-    pub opening_time: Duration,
-    decoder: Option<Arc<Encoded>>,
-}
-
-impl Planned {
-    /// Whether a file was cut short, and was allowed to be.
-    pub fn is_truncated(&self) -> bool {
-        self.decoder.as_ref().is_some_and(|decoder| decoder.lock().is_truncated())
-    }
-
-    /// The times of these frames, if they are a video's.
-    pub fn times(&self, indices: &[usize]) -> Result<Option<Vec<Duration>>> {
-        let Some(decoder) = &self.decoder else { return Ok(None) };
-        let mut source = decoder.lock();
-        // Keypoints that are sampled beside a video may outlast it.
-        if indices.iter().any(|&index| index >= source.frame_count()) {
-            return Ok(None);
-        }
-        source.times(indices)
-    }
-
-    /// The time spent in the decoder so far.
-    pub fn decoding_time(&self) -> Duration {
-        self.decoder.as_ref().map_or(Duration::ZERO, |decoder| decoder.decoding_time())
-    }
 }
 
 /// How many augmentations to make of one decoded record.
@@ -134,12 +113,17 @@ impl Pipeline {
 
     /// What the pipeline reads.
     pub fn input_kind(&self) -> InputKind {
-        self.reading.kind
+        self.input_options.kind
+    }
+
+    /// The name of the field that is the model's input.
+    pub fn model_input(&self) -> &str {
+        &self.model_input
     }
 
     /// How the pipeline reads pose files. A data set of them takes the same options.
     pub fn pose_options(&self) -> &crate::PoseOptions {
-        &self.reading.pose
+        &self.input_options.pose
     }
 
     /// The steps, in order.
@@ -155,19 +139,25 @@ impl Pipeline {
     /// Makes one sample, with no batch dimension. The same seed gives the same sample.
     pub fn run(&self, record: impl Into<Record>, seed: impl Into<Seed>) -> Result<Output> {
         let record = record.into();
-        self.open(&record)
-            .and_then(|(sample, _)| self.run_opened(sample, seed.into()))
-            .map_err(|error| error.at(&record.input))
+        let output = self.open(&record).and_then(|sample| self.run_opened(sample, seed.into()));
+        output.map_err(|error| error.at(&record.input))
     }
 
     /// Like [`run`](Self::run), for a record that is already [open](Self::open).
     pub(crate) fn run_opened(&self, sample: Sample, seed: Seed) -> Result<Output> {
-        Output::render(self.apply_steps(sample, seed, 1)?.remove(0), &self.uploader)
+        let planned = self.plan(sample, seed, 1)?.remove(0);
+        let finished = self.finish(planned, self.uploader.is_remote(), |_| Ok(None))?;
+        Output::new(finished, &self.uploader)
     }
 
-    /// The record as the first step meets it, and its decoder if it has one.
-    pub(crate) fn open(&self, record: &Record) -> Result<(Sample, Option<Arc<Encoded>>)> {
-        self.reading.open(record)
+    /// The record as the first step meets it. The caller adds the record's name to an error.
+    pub(crate) fn open(&self, record: &Record) -> Result<Sample> {
+        self.open_with(record, &|origin| self.input_options.open_video(origin))
+    }
+
+    /// Like [`open`](Self::open), with another source in the place of a video's decoder.
+    pub(crate) fn open_with(&self, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+        self.input_options.open(record, open_video)
     }
 
     /// This pipeline with some steps doing nothing, and the others drawing as before.
@@ -183,7 +173,7 @@ impl Pipeline {
     /// The steps through which another seed may read other frames.
     pub(crate) fn random_samplers(&self) -> impl Iterator<Item = &dyn Step> {
         let random =
-            self.steps.iter().filter(|checked| checked.outline.step_samples && checked.outline.step_draws);
+            self.steps.iter().filter(|checked| checked.outline.step.samples && checked.outline.step.draws);
         random.map(|checked| checked.step.as_ref())
     }
 
@@ -192,10 +182,10 @@ impl Pipeline {
         self.steps.last().map_or(&self.first_outline, |last| &last.outline)
     }
 
-    /// What the model's input will be, if it is frames, and its name.
-    pub(crate) fn final_frames(&self) -> Option<(&str, &FramesType)> {
-        match self.final_outline().fields.iter().find(|(_, field)| !matches!(field, FieldType::Label))? {
-            (name, FieldType::Frames(frames)) => Some((name, frames)),
+    /// What the model's input will be, if it is frames.
+    pub(crate) fn final_frames(&self) -> Option<&FramesType> {
+        match self.final_outline().fields.get(&self.model_input) {
+            Ok(FieldType::Frames(frames)) => Some(frames),
             _ => None,
         }
     }
@@ -203,39 +193,36 @@ impl Pipeline {
     /// The largest short side that the steps are known to give frames of this size.
     pub(crate) fn largest_short_side(&self, size: Size) -> Option<usize> {
         let mut outline = Outline::clone(&self.first_outline);
-        let sampler =
-            self.steps.iter().position(|checked| checked.outline.step_samples).map_or(0, |at| at + 1);
-        self.steps[..sampler].iter().try_for_each(|checked| checked.step.check(&mut outline)).ok()?;
+        let after_sampler =
+            self.steps.iter().position(|checked| checked.outline.step.samples).map_or(0, |at| at + 1);
+        for checked in &self.steps[..after_sampler] {
+            checked.step.check(&mut outline).ok()?;
+        }
         outline.set_size(Some(size)).ok()?;
-        let sides = self.steps[sampler..]
+        let sizes = self.steps[after_sampler..]
             .iter()
             .map_while(|checked| checked.step.check(&mut outline).and_then(|()| outline.size()).ok());
-        sides.flatten().map(Size::short_side).max()
+        sizes.flatten().map(Size::short_side).max()
     }
 
-    /// Opens the record and runs the steps. The caller adds the record's name to an error.
-    pub(crate) fn plan(&self, record: &Record, seed: Seed, repeats: u32) -> Result<Planned> {
-        let start = Instant::now();
-        let (sample, decoder) = self.reading.open(record)?;
-        let opening_time = start.elapsed();
-
-        Ok(Planned { samples: self.apply_steps(sample, seed, repeats)?, opening_time, decoder })
-    }
-
-    fn apply_steps(&self, sample: Sample, seed: Seed, repeats: u32) -> Result<Vec<Sample>> {
+    /// Runs the steps on `repeats` copies of an open sample. No built-in step reads a pixel for this.
+    pub(crate) fn plan(&self, sample: Sample, seed: Seed, repeats: u32) -> Result<Vec<Sample>> {
+        let mut promises = Promises::new(&sample, &self.first_outline);
         let mut samples = vec![sample; repeats as usize];
         for (number, checked) in self.steps.iter().enumerate() {
-            let is_sampler = checked.outline.step_samples;
+            let step = checked.step.as_ref();
+            let is_sampler = checked.outline.step.samples;
             let shares_draws = is_sampler && seed.sharing == Sharing::Frames;
             for (repeat, sample) in (seed.repeat..).zip(&mut samples) {
                 let seed = Seed { repeat: if shares_draws { 0 } else { repeat }, ..seed };
-                apply(checked.step.as_ref(), sample, StepContext::new(seed, number, self.mode))
-                    .map_err(|error| error.at(step_name(number, checked.step.as_ref())))?;
+                let context = StepContext::new(seed, number, self.mode);
+                let applied = promises.apply(step, &checked.outline, sample, context);
+                applied.map_err(|error| error.at(step_name(number, step)))?;
             }
             // A lone repeat that is replayed goes this way too, so that it rounds as it did in its batch.
             if is_sampler && seed.sharing != Sharing::Nothing {
                 let mut drawn: Vec<_> = samples.iter_mut().flat_map(Sample::frames_to_decode).collect();
-                Frames::decode_together(&mut drawn)?;
+                Frames::decode_together(&mut drawn);
             }
         }
         Ok(samples)
@@ -255,17 +242,4 @@ impl std::fmt::Debug for Pipeline {
 
 fn step_name(number: usize, step: &dyn Step) -> crate::Place {
     crate::Place::Step { number: number + 1, name: step.name().to_owned() }
-}
-
-fn apply(step: &dyn Step, sample: &mut Sample, mut context: StepContext) -> Result<()> {
-    catching_panics(|| step.apply(sample, &mut context))
-}
-
-/// Turns a panic in users' code into an error, so that it cannot take a worker down.
-pub(crate) fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message =
-            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Err(Error::system(format_args!("panicked: {}", message.unwrap_or("with no message"))))
-    })
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use candle_core::DType;
+use candle_core::{DType, Tensor};
 
 use super::image_cache::ImageCache;
 use crate::error::{Result, bail, ensure};
@@ -14,7 +14,7 @@ use crate::sample::{
     AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT,
     LABEL, Label, Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
 };
-use crate::storage::{Origin, unreadable};
+use crate::storage::Origin;
 
 /// How a pipeline reads its input.
 pub(crate) struct InputOptions {
@@ -26,8 +26,8 @@ pub(crate) struct InputOptions {
     pub(super) cache: ImageCache,
 }
 
-/// A sample, and its decoder if it has one.
-type Opened = (Sample, Option<Arc<Encoded>>);
+/// Gives the source of a video's frames.
+pub(crate) type VideoOpener<'a> = dyn Fn(&Origin) -> Result<Arc<Encoded>> + 'a;
 
 impl InputOptions {
     pub fn outline(&self, mode: Mode) -> Result<Outline> {
@@ -38,7 +38,9 @@ impl InputOptions {
             self.main_key
         );
         let keypoints = FieldType::Skeletons(SkeletonsType::default());
-        self.image.cache_size.map(crate::Size::checked).transpose()?;
+        if let Some(size) = self.image.cache_size {
+            size.checked()?;
+        }
         let frames = match self.kind {
             InputKind::Pose => return Ok(Outline::new(KEYPOINT, keypoints, mode)),
             InputKind::Audio => return Ok(Outline::new(AUDIOS, FieldType::Audio(None), mode)),
@@ -55,96 +57,108 @@ impl InputOptions {
         Ok(outline)
     }
 
-    pub fn open(&self, record: &Record) -> Result<Opened> {
-        match self.kind {
-            InputKind::Image | InputKind::Video | InputKind::Flow => self.open_frames(&record.input, record),
-            InputKind::Audio => Self::open_audio(record),
-            InputKind::Pose | InputKind::VideoAndPose => self.open_pose(record),
-        }
+    pub fn open(&self, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+        let mut sample = match self.kind {
+            InputKind::Image | InputKind::Video | InputKind::Flow => {
+                self.open_frames(&record.input, record, open_video)?
+            }
+            InputKind::Audio => Self::open_audio(record)?,
+            InputKind::Pose | InputKind::VideoAndPose => self.open_pose(record, open_video)?,
+        };
+        sample.path = record.input.path().map(Path::to_owned);
+        Ok(sample)
     }
 
-    fn open_frames(&self, input: &Input, record: &Record) -> Result<Opened> {
-        let (mut frames, decoder) = match input {
-            Input::File(origin) => self.open_file(origin, record)?,
-            Input::Tensor(tensor) => {
-                let (dtype, dims) = (tensor.dtype(), tensor.dims());
-                // A tensor brings its own axes, so steps that suit both clips and images take either.
-                let is_image = dims.len() == 3 && self.kind == InputKind::Image;
-                ensure!(
-                    dtype == DType::U8 && (dims.len() == 4 || is_image),
-                    bad_sample,
-                    "frames must be u8 [T, H, W, C], not {} {dims:?}",
-                    dtype.as_str()
-                );
-                let (thwc, layout) = if is_image {
-                    (tensor.unsqueeze(0)?, Layout::hwc())
-                } else {
-                    (tensor.clone(), Layout::thwc())
-                };
-                (Frames::from_tchw(thwc.permute((0, 3, 1, 2))?, layout)?, None)
-            }
+    pub fn open_video(&self, origin: &Origin) -> Result<Arc<Encoded>> {
+        Ok(Encoded::new(open::video(origin, self.video)?))
+    }
+
+    fn open_frames(&self, input: &Input, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+        let mut sample = match input {
+            Input::File(origin) if self.kind == InputKind::Image => self.open_image(origin, record)?,
+            Input::File(origin) => self.open_recording(origin, record, open_video)?,
+            Input::Tensor(tensor) => self.sample_of(self.frames_of_tensor(tensor)?, record),
             _ => bail!(
                 config,
                 "the pipeline reads frames, but this holds none; a pipeline for keypoints has a step such as PoseDecode"
             ),
         };
-        frames.is_flow = self.kind == InputKind::Flow;
-        let mut sample =
-            Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone());
-        sample.rate = decoder.as_ref().and_then(|decoder| decoder.lock().rate());
-        if let Some(offset) = record.meta.get("offset").and_then(|offset| offset.as_u64())
-            && let Input::File(origin) = input
-            && folder_of(origin)?.is_some()
-        {
-            sample.first_frame = offset as usize;
-        }
         if let Some(boxes) = &record.boxes {
             sample.add_boxes(boxes)?;
         }
-        Ok((sample, decoder))
+        Ok(sample)
     }
 
-    fn open_file(&self, origin: &Origin, record: &Record) -> Result<(Frames, Option<Arc<Encoded>>)> {
-        let layout = if self.kind == InputKind::Image { Layout::hwc() } else { Layout::thwc() };
-        let source = match (self.kind, folder_of(origin)?, self.image.cache_size) {
-            (InputKind::Image, _, Some(size)) => {
-                let image = self.cache.get_or_read(origin.path(), self.image.cache_bytes, || {
-                    let mut frames =
-                        Frames::encoded(&Encoded::new(open::image(origin, &self.image)?), Layout::tchw());
-                    frames.resize(size, Filter::Bilinear)?;
-                    frames.to_tensor()
-                })?;
-                return Ok((Frames::from_tchw(image, layout)?, None));
-            }
-            (InputKind::Image, ..) => open::image(origin, &self.image)?,
-            (kind, Some(folder), _) => open::folder(
-                folder,
-                record.count("offset")?.unwrap_or(0),
-                record.count("total_frames")?,
-                kind == InputKind::Flow,
-                &self.image,
-            )?,
-            (InputKind::Flow, None, _) => bail!(
+    fn sample_of(&self, mut frames: Frames, record: &Record) -> Sample {
+        frames.is_flow = self.kind == InputKind::Flow;
+        Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone())
+    }
+
+    fn sample_of_decoder(&self, decoder: Arc<Encoded>, layout: Layout, record: &Record) -> Sample {
+        let mut sample = self.sample_of(Frames::encoded(&decoder, layout), record);
+        sample.decoder = Some(decoder);
+        sample
+    }
+
+    /// A tensor brings its own axes, so steps that suit both clips and images take either.
+    fn frames_of_tensor(&self, tensor: &Tensor) -> Result<Frames> {
+        let dims = tensor.dims();
+        let is_image = dims.len() == 3 && self.kind == InputKind::Image;
+        ensure!(
+            tensor.dtype() == DType::U8 && (dims.len() == 4 || is_image),
+            bad_sample,
+            "frames must be u8 [T, H, W, C], not {} {dims:?}",
+            tensor.dtype().as_str()
+        );
+        if is_image {
+            Frames::from_tchw(tensor.permute((2, 0, 1))?.unsqueeze(0)?, Layout::hwc())
+        } else {
+            Frames::from_tchw(tensor.permute((0, 3, 1, 2))?, Layout::thwc())
+        }
+    }
+
+    fn open_image(&self, origin: &Origin, record: &Record) -> Result<Sample> {
+        let open = || open::image(origin, &self.image).map(Encoded::new);
+        let Some(size) = self.image.cache_size else {
+            return Ok(self.sample_of_decoder(open()?, Layout::hwc(), record));
+        };
+        let image = self.cache.get_or_read(origin.path(), self.image.cache_bytes, || {
+            let mut frames = Frames::encoded(&open()?, Layout::tchw());
+            frames.resize(size, Filter::Bilinear)?;
+            frames.to_tensor()
+        })?;
+        Ok(self.sample_of(Frames::from_tchw(image, Layout::hwc())?, record))
+    }
+
+    /// Opens a video, or a folder of frames.
+    fn open_recording(&self, origin: &Origin, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+        let is_flow = self.kind == InputKind::Flow;
+        let Some(folder) = origin.folder()? else {
+            ensure!(
+                !is_flow,
                 bad_sample,
                 "optical flow is read from a folder of x and y images, and this is no folder"
-            ),
-            (_, None, _) => open::video(origin, self.video)?,
+            );
+            return Ok(self.sample_of_decoder(open_video(origin)?, Layout::thwc(), record));
         };
-        let decoder = Encoded::new(source);
-        Ok((Frames::encoded(&decoder, layout), Some(decoder)))
+        let span = record.span()?;
+        let frames = open::folder(folder, span.offset, span.count, is_flow, &self.image)?;
+        let mut sample = self.sample_of_decoder(Encoded::new(frames), Layout::thwc(), record);
+        sample.first_frame = span.offset;
+        Ok(sample)
     }
 
-    fn open_audio(record: &Record) -> Result<Opened> {
+    fn open_audio(record: &Record) -> Result<Sample> {
         let features = match &record.input {
             Input::File(origin) => open::audio_features(origin)?,
             Input::Tensor(tensor) => tensor.clone(),
             _ => bail!(config, "the pipeline reads audio features, but this holds none"),
         };
-        let audio = Audio::new(&features, record.count("total_frames")?)?;
-        Ok((Sample::new(AUDIOS, Field::Audio(audio), record.label.clone(), record.meta.clone()), None))
+        let audio = Audio::new(&features, record.frame_count()?)?;
+        Ok(Sample::new(AUDIOS, Field::Audio(audio), record.label.clone(), record.meta.clone()))
     }
 
-    fn open_pose(&self, record: &Record) -> Result<Opened> {
+    fn open_pose(&self, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
         let own_file;
         let clip = match &record.input {
             Input::Pose(file, index) => Some((&**file, *index)),
@@ -179,31 +193,21 @@ impl InputOptions {
             record.meta.insert(NON_FINITE_JOINTS.to_owned(), non_finite.into());
         }
         if self.kind == InputKind::Pose {
-            return Ok((Sample::new(KEYPOINT, Field::Skeletons(skeletons), record.label, record.meta), None));
+            return Ok(Sample::new(KEYPOINT, Field::Skeletons(skeletons), record.label, record.meta));
         }
 
         let Some((file, _)) = clip else {
             bail!(config, "the pipeline reads a video too, and keypoints in memory name none")
         };
         let video = file.root.join(entry.video.unwrap_or_else(|| format!("{}.mp4", entry.name)));
-        let (mut sample, decoder) = self
-            .open_frames(&Input::File(Origin::from(&video)), &record)
+        let mut sample = self
+            .open_frames(&Input::File(Origin::from(&video)), &record, open_video)
             .map_err(|error| error.at(video.display()))?;
         // The video may have been shrunk since the keypoints were found.
-        let original_size = decoder.as_ref().and_then(|decoder| decoder.lock().original_size());
+        let original_size = sample.decoder.as_ref().and_then(|decoder| decoder.lock().original_size());
         skeletons.pose.frame_size.get_or_insert(original_size.unwrap_or(sample.size()?));
         skeletons.resize(sample.size()?)?;
         sample.fields.insert(KEYPOINT, Field::Skeletons(skeletons));
-        Ok((sample, decoder))
-    }
-}
-
-/// The origin's path, if that is a folder. A missing file is left for its reader to report.
-fn folder_of(origin: &Origin) -> Result<Option<&Path>> {
-    let Some(path) = origin.path() else { return Ok(None) };
-    match path.metadata().map_err(unreadable) {
-        Ok(metadata) => Ok(metadata.is_dir().then_some(path)),
-        Err(error) if error.is_system() => Err(error),
-        Err(_) => Ok(None),
+        Ok(sample)
     }
 }

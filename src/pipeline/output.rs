@@ -1,8 +1,9 @@
 use candle_core::Tensor;
 
+use super::finish::{FieldValues, FinishedSample};
 use crate::device::{Uploader, publish};
-use crate::error::{Error, Result};
-use crate::sample::{Field, Label, Meta, Sample};
+use crate::error::Result;
+use crate::sample::{Label, Meta};
 
 /// One finished sample.
 #[derive(Clone, Debug)]
@@ -15,28 +16,23 @@ pub struct Output {
 }
 
 impl Output {
-    pub(super) fn render(sample: Sample, uploader: &Uploader) -> Result<Self> {
-        let mut fields = sample.fields.into_entries();
-        fields.sort_by_key(|(_, field)| matches!(field, Field::Label(_)));
-        let (mut tensors, mut label) = (Vec::new(), None);
-        for (name, mut field) in fields {
-            let finish = field.defer_values(uploader.is_remote());
-            if let Some(tensor) = field.to_tensor()? {
-                let tensor = uploader.upload(&tensor)?;
-                tensors.push((
-                    name,
-                    finish.map_or(Ok(tensor.clone()), |finish| uploader.finish(&finish, &tensor))?,
-                ));
+    pub(super) fn new(sample: FinishedSample, uploader: &Uploader) -> Result<Self> {
+        let mut tensors = Vec::new();
+        for field in sample.fields {
+            if let FieldValues::Own(tensor) = field.values {
+                tensors.push((field.name, uploader.upload(&tensor)?));
             }
-            if let Field::Label(own) = field {
-                label = own;
-            }
+        }
+        if let Some(normalize) = &sample.normalize {
+            let (_, input) = &mut tensors[0];
+            *input = uploader.normalize(normalize, input)?;
+        }
+        if let Some(named) = &sample.label {
+            tensors.push((named.name.clone(), uploader.upload(&named.label.to_tensor()?)?));
         }
         publish(tensors.iter().map(|(_, tensor)| tensor))?;
-        if tensors.is_empty() {
-            return Err(Error::config("the steps left no field"));
-        }
-        Ok(Self { tensors, label, meta: sample.meta, frame_indices: sample.drawn })
+        let label = sample.label.map(|named| named.label);
+        Ok(Self { tensors, label, meta: sample.meta, frame_indices: sample.frame_indices })
     }
 
     /// The model's input, such as `[views, C, T, H, W]`.

@@ -13,6 +13,10 @@ use crate::skeleton::{Channels, Keypoints};
 
 /// Runs a pipeline on sliding windows over a stream, for inference. It holds one window of frames.
 ///
+/// Make one with [`Pipeline::windows`]. The pipeline sees each window as a whole video, so its sampler
+/// draws within the window. Use [`over`](Self::over) for an iterator of frames, which decodes each of them
+/// once however much the windows overlap.
+///
 /// ```
 /// use clipwick::{Config, Split, Video};
 ///
@@ -21,6 +25,26 @@ use crate::skeleton::{Channels, Keypoints};
 /// let mut video = Video::open("assets/walk.mp4")?;
 /// let spans: Vec<_> = windows.over(video.stream(..)?).map(|window| window.map(|window| window.frames)).collect::<Result<_, _>>()?;
 /// assert_eq!(spans, [0..16, 24..40, 48..64, 56..72]);
+/// # Ok::<(), clipwick::Error>(())
+/// ```
+///
+/// For a live source, [`push`](Self::push) each frame as it arrives:
+///
+/// ```
+/// use clipwick::candle::{DType, Device, Tensor};
+/// use clipwick::{Pipeline, transform::VideoToTensor};
+///
+/// let mut windows = Pipeline::builder().then(VideoToTensor).build()?.windows(4, 2)?;
+/// let mut spans = Vec::new();
+/// for _ in 0..7 {
+///     let frame = Tensor::zeros((24, 32, 3), DType::U8, &Device::Cpu)?;
+///     if let Some(window) = windows.push(frame)? {
+///         assert_eq!(window.output.input().dims(), [3, 4, 24, 32]);
+///         spans.push(window.frames);
+///     }
+/// }
+/// spans.extend(windows.finish()?.map(|last| last.frames));
+/// assert_eq!(spans, [0..4, 2..6, 3..7]);
 /// # Ok::<(), clipwick::Error>(())
 /// ```
 #[derive(Debug)]
@@ -116,10 +140,9 @@ impl Windows {
         )?;
         for (frame, pose) in held.iter().enumerate() {
             let values = pose.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;
-            values
-                .chunks(joints * channels)
-                .enumerate()
-                .for_each(|(person, values)| keypoints.pose_mut(person, frame).copy_from_slice(values));
+            for (person, values) in values.chunks(joints * channels).enumerate() {
+                keypoints.pose_mut(person, frame).copy_from_slice(values);
+            }
         }
         Ok(Input::Keypoints(Arc::new(keypoints.into())))
     }

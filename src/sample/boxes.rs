@@ -6,8 +6,11 @@ use super::Label;
 use crate::error::Result;
 use crate::geometry::{Rect, Size};
 
-/// The names of the fields that a record's boxes become, which a sample has only if its record does.
-pub(crate) const BOX_FIELDS: [&str; 3] = ["gt_bboxes", "gt_labels", "proposals"];
+/// The names that a record's boxes get at first. They may be renamed like any field.
+pub(super) const TRUE_BOXES: &str = "gt_bboxes";
+pub(super) const BOX_LABELS: &str = "gt_labels";
+pub(super) const PROPOSED_BOXES: &str = "proposals";
+pub(super) const BOX_FIELDS: [&str; 3] = [TRUE_BOXES, BOX_LABELS, PROPOSED_BOXES];
 
 /// A record's boxes, each `[x1, y1, x2, y2]` in shares of the picture's width and height.
 ///
@@ -26,18 +29,22 @@ pub struct Boxes {
 #[derive(Clone, Debug)]
 pub(crate) struct PixelBoxes {
     pub boxes: Vec<[f32; 4]>,
+    /// False for a detector's boxes.
+    pub are_true: bool,
     frame: Size,
 }
 
 impl PixelBoxes {
-    pub fn new(shares: &[[f32; 4]], frame: Size) -> Self {
-        let mut boxes = Self { boxes: shares.to_vec(), frame: Size::new(1, 1) };
+    pub fn new(shares: &[[f32; 4]], frame: Size, are_true: bool) -> Self {
+        let mut boxes = Self { boxes: shares.to_vec(), are_true, frame: Size::new(1, 1) };
         boxes.resize(frame);
         boxes
     }
 
     fn map(&mut self, frame: Size, map: impl Fn(usize, f32) -> f32) {
-        self.boxes.iter_mut().for_each(|own| *own = std::array::from_fn(|at| map(at % 2, own[at])));
+        for own in &mut self.boxes {
+            *own = std::array::from_fn(|at| map(at % 2, own[at]));
+        }
         self.frame = frame;
     }
 
@@ -47,16 +54,19 @@ impl PixelBoxes {
     }
 
     pub fn crop(&mut self, rect: Rect) {
-        let (corner, sides) = ([rect.left, rect.top], [rect.size.width, rect.size.height]);
+        let corner = [rect.left, rect.top];
+        let sides = [rect.size.width, rect.size.height];
         self.map(rect.size, |axis, value| (value - corner[axis] as f32).clamp(0.0, sides[axis] as f32 - 1.0));
     }
 
     pub fn mirror(&mut self, horizontally: bool) {
         let (axis, edge) =
             if horizontally { (0, self.frame.width as f32) } else { (1, self.frame.height as f32) };
-        self.boxes
-            .iter_mut()
-            .for_each(|own| (own[axis], own[axis + 2]) = (edge - own[axis + 2], edge - own[axis]));
+        for own in &mut self.boxes {
+            own.swap(axis, axis + 2);
+            own[axis] = edge - own[axis];
+            own[axis + 2] = edge - own[axis + 2];
+        }
     }
 
     pub fn to_tensor(&self) -> Result<Tensor> {

@@ -20,7 +20,8 @@ impl DeviceSkeletons {
     }
 
     pub fn make_bones(&mut self, layout: &JointLayout) -> Result<()> {
-        let (joints, device) = (self.tensor.contiguous()?, self.tensor.device());
+        let joints = self.tensor.contiguous()?;
+        let device = self.tensor.device();
         let count = joints.dim(2)?;
         ensure!(
             count == layout.joints(),

@@ -1,7 +1,6 @@
 use candle_core::{DType, Tensor};
 
-use super::{Audio, DeviceSkeletons, Frames, Label, PixelBoxes, Skeletons};
-use crate::device::DeviceNormalize;
+use super::{Audio, DeviceSkeletons, Frames, Label, PixelBoxes, Skeletons, Slotted};
 use crate::error::Result;
 use crate::pixels::Values;
 
@@ -12,6 +11,10 @@ pub(crate) enum Field {
     Skeletons(Skeletons),
     DeviceSkeletons(DeviceSkeletons),
     Boxes(PixelBoxes),
+    /// What each true box shows.
+    BoxLabels(Tensor),
+    /// Holds the place of boxes that the record does not have.
+    NoBoxes,
     Audio(Audio),
     /// Present even in unlabelled data, so that one pipeline serves both.
     Label(Option<Label>),
@@ -22,7 +25,31 @@ pub(crate) enum Field {
     },
 }
 
+impl Slotted for Field {
+    fn is_frames(&self) -> bool {
+        matches!(self, Self::Frames(_))
+    }
+
+    fn is_vacant(&self) -> bool {
+        matches!(self, Self::NoBoxes)
+    }
+}
+
 impl Field {
+    pub fn is_per_box(&self) -> bool {
+        matches!(self, Self::Boxes(_) | Self::BoxLabels(_))
+    }
+
+    pub fn equals(&self, other: &Self) -> Result<bool> {
+        if let (Self::Frames(one), Self::Frames(other)) = (self, other) {
+            return one.equals(other);
+        }
+        match (self.to_tensor()?, other.to_tensor()?) {
+            (Some(one), Some(other)) => are_equal(&one, &other),
+            (one, other) => Ok(one.is_none() && other.is_none()),
+        }
+    }
+
     pub fn has_views(&self) -> bool {
         match self {
             Self::Frames(frames) => frames.layout.has_views,
@@ -32,25 +59,19 @@ impl Field {
         }
     }
 
-    /// The field's values, unless it is a missing label.
+    /// The field's values, unless it is a label or boxes that the record does not have.
     pub fn to_tensor(&self) -> Result<Option<Tensor>> {
         match self {
             Self::Frames(frames) => frames.to_tensor().map(Some),
             Self::Boxes(boxes) => boxes.to_tensor().map(Some),
+            Self::BoxLabels(tensor) => Ok(Some(tensor.clone())),
+            Self::NoBoxes => Ok(None),
             Self::Audio(audio) => Ok(Some(audio.features.clone())),
             Self::Label(label) => label.as_ref().map(Label::to_tensor).transpose(),
             Self::Skeletons(skeletons) => skeletons.to_tensor().map(Some),
             Self::Tensor { tensor, .. } | Self::DeviceSkeletons(DeviceSkeletons { tensor, .. }) => {
                 Ok(Some(tensor.clone()))
             }
-        }
-    }
-
-    /// If that is `wanted`, leaves frames as u8 where they fit, and gives what is left to do.
-    pub fn defer_values(&mut self, wanted: bool) -> Option<DeviceNormalize> {
-        match self {
-            Self::Frames(frames) if wanted => frames.defer_values(),
-            _ => None,
         }
     }
 
@@ -62,6 +83,14 @@ impl Field {
             _ => None,
         }
     }
+}
+
+pub(super) fn are_equal(one: &Tensor, other: &Tensor) -> Result<bool> {
+    let bits = |tensor: &Tensor| -> Result<Vec<u32>> {
+        let values = tensor.to_dtype(DType::F32)?.flatten_all()?.to_vec1()?;
+        Ok(values.into_iter().map(f32::to_bits).collect())
+    };
+    Ok(one.dims() == other.dims() && bits(one)? == bits(other)?)
 }
 
 /// Values that can be written into memory that the caller supplies.
@@ -80,10 +109,10 @@ impl Pending for Frames {
     }
 
     fn dtype(&self) -> DType {
-        self.dtype
+        self.dtype()
     }
 
     fn write(&self, out: &mut Values) -> Result<()> {
-        self.render_into(&self.layout, out)
+        self.render_into(out)
     }
 }

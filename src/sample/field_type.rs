@@ -13,6 +13,10 @@ pub(crate) enum FieldType {
     /// With the number of clips, once a sampler has run.
     Audio(Option<usize>),
     Label,
+    /// Boxes or their labels, which only some records have.
+    Boxes,
+    /// A tensor that is a fact about the sample, and does not show it.
+    Metadata,
     /// With its shape, as far as that is known.
     Tensor(Option<Vec<Option<usize>>>),
 }
@@ -24,11 +28,9 @@ pub struct FramesType {
     pub dtype: DType,
     pub(crate) extent: Extent,
     pub(crate) layout: Layout,
-    pub(crate) stage: Stage,
+    pub(crate) progress: Progress,
     pub(crate) scale: ValueScale,
     pub(crate) is_flow: bool,
-    /// Whether the values must be rendered as u8 before they are blended again.
-    pub(crate) needs_clamping: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,15 +46,18 @@ pub(crate) struct SkeletonsType {
 impl SkeletonsType {
     /// Notes that `count` streams are joined along a dimension of `[M, T, V, C]`.
     pub fn multiply(&mut self, dimension: usize, count: usize) {
-        if let (1, Some(len), _) | (2, _, Some(len)) = (dimension, &mut self.frames, &mut self.joints) {
-            *len *= count;
-        }
+        let len = match dimension {
+            1 => &mut self.frames,
+            2 => &mut self.joints,
+            _ => return,
+        };
+        *len = len.map(|len| len * count);
     }
 }
 
 /// How far a field has come. Steps must keep to this order.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum Stage {
+pub(crate) enum Progress {
     Whole,
     Sampled,
     Edited,
@@ -68,18 +73,29 @@ pub(crate) enum ValueScale {
     Unknown,
 }
 
+impl super::Slotted for FieldType {
+    fn is_frames(&self) -> bool {
+        matches!(self, Self::Frames(_))
+    }
+
+    fn is_vacant(&self) -> bool {
+        matches!(self, Self::Boxes)
+    }
+}
+
 impl FieldType {
     /// Its type and shape, with letters for lengths that are not known. Labels have none.
     pub fn describe(&self) -> Option<String> {
         let known = |len: Option<usize>, letter: &str| len.map_or(letter.to_owned(), |len| len.to_string());
         let (dtype, dims): (_, Vec<String>) = match self {
-            Self::Label => return None,
-            Self::Tensor(None) => return Some("tensor".to_owned()),
+            Self::Label | Self::Boxes => return None,
+            Self::Tensor(None) | Self::Metadata => return Some("tensor".to_owned()),
             Self::Tensor(Some(shape)) => (DType::F32, shape.iter().map(|&len| known(len, "F")).collect()),
             Self::Audio(_) => (DType::F32, vec!["T".to_owned(), "F".to_owned()]),
             Self::Frames(frames) => {
                 let dim = |axes: &Vec<Axis>| {
-                    let (letters, extent) = (["R", "P", "K", "T", "C", "H", "W"], frames.extent);
+                    let letters = ["R", "P", "K", "T", "C", "H", "W"];
+                    let extent = frames.extent;
                     let factors = axes
                         .iter()
                         .filter(|&&axis| extent[axis] != Some(1))
@@ -89,8 +105,9 @@ impl FieldType {
                 (frames.dtype, frames.layout.dims().iter().map(dim).collect())
             }
             Self::Skeletons(own) => {
-                let (frames, joints, channels) =
-                    (known(own.frames, "T"), known(own.joints, "V"), "C".to_owned());
+                let frames = known(own.frames, "T");
+                let joints = known(own.joints, "V");
+                let channels = "C".to_owned();
                 let clips = own.clips.unwrap_or(1);
                 let dims = match own.format {
                     None => vec!["M".to_owned(), frames, joints, channels],
@@ -113,16 +130,56 @@ impl FieldType {
 }
 
 impl FramesType {
+    /// Values in each pixel, if that is known.
+    pub fn channels(&self) -> Option<usize> {
+        self.extent[Axis::Channel]
+    }
+
+    /// Says how many channels the step gives, or `None` if that depends on the sample.
+    pub fn set_channels(&mut self, channels: Option<usize>) {
+        self.extent[Axis::Channel] = channels;
+    }
+
+    /// Frames in each clip, if that is known.
+    pub fn clip_len(&self) -> Option<usize> {
+        self.extent[Axis::Time]
+    }
+
+    /// Says how many frames the step leaves in each clip, or `None` if that depends on the sample.
+    pub fn set_clip_len(&mut self, clip_len: Option<usize>) {
+        self.extent[Axis::Time] = clip_len;
+    }
+
+    /// Whether frames of the type `actual` are as this says. A record may bring its own proposals.
+    pub(crate) fn admits(&self, actual: &Self) -> bool {
+        let mut promised = self.extent;
+        promised[Axis::Proposal] = None;
+        let lens_agree =
+            promised.0.iter().zip(actual.extent.0).all(|(len, actual)| len.is_none() || *len == actual);
+        lens_agree && self.dtype == actual.dtype && self.layout == actual.layout
+    }
+
+    /// Puts right whatever all of the `seen` types contradict, and forgets what only some of them do.
+    pub(crate) fn correct(&mut self, seen: &[&Self]) {
+        let Some(first) = seen.first() else { return };
+        self.dtype = first.dtype;
+        for (axis, len) in self.extent.0.iter_mut().enumerate() {
+            let observed = first.extent.0[axis];
+            if len.is_some() {
+                *len = observed.filter(|_| seen.iter().all(|other| other.extent.0[axis] == observed));
+            }
+        }
+    }
+
     pub(crate) fn decoded(count: Option<usize>, channels: Option<usize>, layout: Layout) -> Self {
         let extent = PerAxis([Some(1), Some(1), Some(1), count, channels, None, None]);
         Self {
             dtype: DType::U8,
             extent,
             layout,
-            stage: Stage::Whole,
+            progress: Progress::Whole,
             scale: ValueScale::Levels,
             is_flow: false,
-            needs_clamping: false,
         }
     }
 
@@ -132,10 +189,9 @@ impl FramesType {
             dtype: frames.dtype(),
             extent: PerAxis(frames.lens().0.map(Some)),
             layout: frames.layout.clone(),
-            stage: Stage::Whole,
+            progress: Progress::Whole,
             scale,
             is_flow: false,
-            needs_clamping: false,
         }
     }
 }

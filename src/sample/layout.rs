@@ -48,7 +48,8 @@ impl Extent {
     }
 
     pub fn set_size(&mut self, size: Option<Size>) {
-        (self[Row], self[Column]) = (size.map(|size| size.height), size.map(|size| size.width));
+        self[Row] = size.map(|size| size.height);
+        self[Column] = size.map(|size| size.width);
     }
 
     pub fn product(&self, axes: &[Axis]) -> Option<usize> {
@@ -146,7 +147,8 @@ impl Layout {
     }
 
     pub fn strides(&self, lens: &PerAxis<usize>) -> PerAxis<usize> {
-        let (mut strides, mut stride) = (PerAxis::default(), 1);
+        let mut strides = PerAxis::default();
+        let mut stride = 1;
         for &axis in self.dims.iter().flatten().rev() {
             strides[axis] = stride;
             stride *= lens[axis];

@@ -3,13 +3,17 @@
 mod audio;
 mod boxes;
 mod device_skeletons;
+mod edit;
+mod facts;
 mod field;
 mod field_type;
 mod frames;
 mod label;
 pub(crate) mod layout;
+mod operation;
 mod outline;
 mod picks;
+mod plan;
 mod products;
 mod record;
 mod render;
@@ -20,21 +24,30 @@ mod source;
 mod tests;
 mod u8_frames;
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use candle_core::Tensor;
+
 pub(crate) use audio::Audio;
 pub use boxes::Boxes;
-pub(crate) use boxes::{BOX_FIELDS, PixelBoxes};
-use candle_core::Tensor;
+pub(crate) use boxes::PixelBoxes;
+use boxes::{BOX_FIELDS, BOX_LABELS, PROPOSED_BOXES, TRUE_BOXES};
 pub(crate) use device_skeletons::DeviceSkeletons;
-pub(crate) use field::Field;
+pub(crate) use facts::Moment;
+pub(crate) use field::{Field, Pending};
 pub use field_type::FramesType;
-pub(crate) use field_type::{FieldType, SkeletonsType, Stage, ValueScale};
+pub(crate) use field_type::{FieldType, Progress, SkeletonsType, ValueScale};
 pub use frames::Frames;
 pub use label::Label;
+pub(crate) use operation::{Noise, Operation};
+pub(crate) use outline::StepTraits;
 pub use outline::{Mode, Outline};
 pub(crate) use picks::Picks;
 pub use record::{Input, InputKind, Record};
 pub(crate) use skeletons::{CLASS_COUNT, GraphFormat, Skeletons, check_class};
-pub(crate) use slots::Slots;
+pub(crate) use slots::{FieldId, Slot, Slots, Slotted};
 pub(crate) use source::Encoded;
 
 use crate::error::{Error, Result, bail, ensure};
@@ -65,8 +78,9 @@ pub struct Sample {
     pub(crate) fields: Slots<Field>,
     /// Facts from the data set, and any that steps add.
     pub meta: Meta,
-    /// Frames a second.
-    pub(crate) rate: Option<f64>,
+    pub(crate) path: Option<PathBuf>,
+    /// The open file that the frames come from.
+    pub(crate) decoder: Option<Arc<Encoded>>,
     /// The indices that samplers drew.
     pub(crate) drawn: Vec<usize>,
     /// The frame of the whole file or folder that they count from.
@@ -77,34 +91,84 @@ impl Sample {
     pub(crate) fn new(main: &str, field: Field, label: Option<Label>, meta: Meta) -> Self {
         let mut fields = Slots::new(main, field);
         fields.insert(LABEL, Field::Label(label));
-        Self { fields, meta, rate: None, drawn: Vec::new(), first_frame: 0 }
+        for name in BOX_FIELDS.into_iter().filter(|&name| name != main) {
+            fields.insert(name, Field::NoBoxes);
+        }
+        Self { fields, meta, path: None, decoder: None, drawn: Vec::new(), first_frame: 0 }
     }
 
     pub(crate) fn add_boxes(&mut self, boxes: &Boxes) -> Result<()> {
-        let ([truth, labels, proposals], size) = (BOX_FIELDS, self.size()?);
-        self.fields.insert(truth, Field::Boxes(PixelBoxes::new(&boxes.truth, size)));
+        let size = self.size()?;
+        self.fields.insert(TRUE_BOXES, Field::Boxes(PixelBoxes::new(&boxes.truth, size, true)));
         if let Some(rows) = Label::stack(&boxes.labels.iter().collect::<Vec<_>>())? {
-            self.insert(labels, rows);
+            self.fields.insert(BOX_LABELS, Field::BoxLabels(rows));
         }
-        if let Some(own) = &boxes.proposals {
-            self.fields.insert(proposals, Field::Boxes(PixelBoxes::new(own, size)));
+        if let Some(proposals) = &boxes.proposals {
+            self.fields.insert(PROPOSED_BOXES, Field::Boxes(PixelBoxes::new(proposals, size, false)));
         }
         Ok(())
     }
 
+    /// The file or folder that the sample is read from, if it is on disk.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Frames a second, if the input is a video that tells.
+    pub fn rate(&self) -> Option<f64> {
+        self.decoder.as_ref()?.lock().rate()
+    }
+
+    /// The frames that samplers have drawn so far, clip by clip.
+    pub fn frame_indices(&self) -> &[usize] {
+        &self.drawn
+    }
+
+    /// When each of those frames appears, counted from the file's first frame, if the input is a video.
+    pub fn frame_times(&self) -> Result<Option<Vec<Duration>>> {
+        let Some(decoder) = &self.decoder else { return Ok(None) };
+        decoder.times(&self.drawn)
+    }
+
     /// The frames that the current step works on.
     pub fn frames_mut(&mut self) -> Result<&mut Frames> {
-        match self.fields.focused_mut()? {
+        match self.fields.target_mut()? {
             Field::Frames(frames) => Ok(frames),
             _ => bail!(config, "this step needs frames"),
         }
     }
 
-    /// The fields whose frames have been drawn and are not yet decoded.
+    /// The fields whose frames have been drawn, and would each decode them for itself.
     pub(crate) fn frames_to_decode(&mut self) -> impl Iterator<Item = &mut Frames> {
         self.fields.values_mut().filter_map(|field| match field {
-            Field::Frames(frames) if frames.is_sampled && frames.decoder().is_some() => Some(frames),
+            Field::Frames(frames) if frames.would_decode() => Some(frames),
             _ => None,
+        })
+    }
+
+    pub(crate) fn frame_fields(&self) -> impl Iterator<Item = (&Slot<Field>, &Frames)> {
+        self.fields.slots().filter_map(|slot| match &slot.value {
+            Field::Frames(frames) => Some((slot, frames)),
+            _ => None,
+        })
+    }
+
+    /// Whether a pass over some field's pixels has been ended since the sample was `before`.
+    pub(crate) fn has_more_passes_than(&self, before: &Self) -> bool {
+        self.has_more_than(before, Frames::earlier_passes)
+    }
+
+    /// Whether a user's closure has edited some field's pixels since the sample was `before`.
+    pub(crate) fn has_more_edits_than(&self, before: &Self) -> bool {
+        self.has_more_than(before, |frames| frames.passes_run)
+    }
+
+    fn has_more_than(&self, before: &Self, count: fn(&Frames) -> usize) -> bool {
+        // A new field is a copy of an earlier one.
+        let most = before.frame_fields().map(|(_, frames)| count(frames)).max().unwrap_or(0);
+        self.frame_fields().any(|(slot, frames)| {
+            let earlier = before.frame_fields().find(|(other, _)| other.id == slot.id);
+            count(frames) > earlier.map_or(most, |(_, frames)| count(frames))
         })
     }
 
@@ -114,23 +178,20 @@ impl Sample {
     }
 
     pub(crate) fn skeletons_mut(&mut self) -> Result<&mut Skeletons> {
-        self.named_skeletons().map(|found| found.1)
-    }
-
-    pub(crate) fn keypoints_name(&mut self) -> Result<String> {
-        self.named_skeletons().map(|found| found.0.to_owned())
-    }
-
-    fn named_skeletons(&mut self) -> Result<(&str, &mut Skeletons)> {
-        match self.fields.of_kind(|field| matches!(field, Field::Skeletons(_))) {
-            Some((name, Field::Skeletons(skeletons))) => Ok((name, skeletons)),
-            _ => bail!(config, "this step needs keypoints on the CPU"),
+        match self.fields.value_mut(self.keypoints_id()?)? {
+            Field::Skeletons(skeletons) => Ok(skeletons),
+            _ => bail!(config, "this step needs keypoints"),
         }
+    }
+
+    pub(crate) fn keypoints_id(&self) -> Result<FieldId> {
+        let found = self.fields.find(|field| matches!(field, Field::Skeletons(_)));
+        found.ok_or_else(|| Error::config("this step needs keypoints on the CPU"))
     }
 
     /// The label, if the data has labels.
     pub fn label_mut(&mut self) -> Option<&mut Label> {
-        self.fields.in_reach(|_| false).find_map(|field| match field {
+        self.fields.in_reach().find_map(|field| match field {
             Field::Label(label) => label.as_mut(),
             _ => None,
         })
@@ -141,9 +202,16 @@ impl Sample {
         self.fields.insert(name, Field::Tensor { tensor, has_views: false });
     }
 
+    /// Like [`insert`](Self::insert), for a tensor whose first dimension counts views.
+    /// [`Batch::folded`](crate::Batch::folded) folds those into the batch, as it does for frames.
+    pub fn insert_views(&mut self, name: &str, tensor: Tensor) {
+        self.fields.insert(name, Field::Tensor { tensor, has_views: true });
+    }
+
     /// The current values of a field. Frames are rendered for this.
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
-        self.fields.get(name)?.to_tensor()?.ok_or_else(|| Error::bad_sample("the sample has no label"))
+        let values = self.fields.get(name)?.to_tensor()?;
+        values.ok_or_else(|| Error::bad_sample(format_args!("the sample has no {name}")))
     }
 
     /// A metadata value, if it is there and not null.
@@ -151,15 +219,10 @@ impl Sample {
         read_meta(&self.meta, key)
     }
 
-    /// The fields that move together. Other frames are separate: only a step's keys reach them.
-    fn in_reach(&mut self) -> impl Iterator<Item = &mut Field> {
-        self.fields.in_reach(|field| matches!(field, Field::Frames(_)))
-    }
-
     /// How many frames a sampler can draw from.
     pub fn frame_count(&self) -> Result<usize> {
-        match self.fields.get(self.fields.focus())? {
-            Field::Frames(frames) => Ok(frames.picks.indices.len()),
+        match &self.fields.target()?.value {
+            Field::Frames(frames) => Ok(frames.plan.last.picks.indices.len()),
             Field::Skeletons(skeletons) => Ok(skeletons.keypoints()?.frames),
             Field::Audio(audio) => Ok(audio.video_frames),
             _ => bail!(config, "this step needs frames"),
@@ -168,15 +231,15 @@ impl Sample {
 
     /// The frame at a time after the first, if the current step works on a video. It may be out of range.
     pub(crate) fn frame_at(&self, seconds: f64) -> Result<Option<isize>> {
-        match self.fields.get(self.fields.focus())? {
-            Field::Frames(frames) if let Some(decoder) = frames.decoder() => decoder.frame_at(seconds),
+        match &self.fields.target()?.value {
+            Field::Frames(_) if let Some(decoder) = &self.decoder => decoder.frame_at(seconds),
             _ => Ok(None),
         }
     }
 
     /// Like `frame_count`, but also for keypoints that are still compressed.
     pub(crate) fn stored_frame_count(&self) -> usize {
-        match self.fields.get(self.fields.focus()) {
+        match self.fields.target().map(|slot| &slot.value) {
             Ok(Field::Skeletons(own)) if let Some(detections) = &own.pose.detections => {
                 detections.total_frames
             }
@@ -196,7 +259,7 @@ impl Sample {
     }
 
     pub(crate) fn select(&mut self, picks: Picks) -> Result<()> {
-        for field in self.in_reach() {
+        for field in self.fields.in_reach() {
             match field {
                 Field::Frames(frames) => frames.select(&picks)?,
                 Field::Skeletons(skeletons) => skeletons.select(&picks)?,
@@ -210,7 +273,7 @@ impl Sample {
 
     /// The size of the frames.
     pub fn size(&self) -> Result<Size> {
-        match self.fields.get(self.fields.focus())? {
+        match &self.fields.target()?.value {
             Field::Frames(frames) => Ok(frames.size()),
             Field::Skeletons(skeletons) => skeletons.size(),
             _ => bail!(config, "this step needs frames"),
@@ -233,44 +296,46 @@ impl Sample {
 
     fn cut(&mut self, rect: Rect, outside: PadMode, fill: &[f32], moves_missing_joints: bool) -> Result<()> {
         rect.size.checked()?;
-        self.in_reach().try_for_each(|field| match field {
-            Field::Frames(frames) => frames.window(rect, outside, fill),
-            Field::Skeletons(skeletons) => skeletons.crop(rect, moves_missing_joints),
-            Field::Boxes(boxes) => {
-                boxes.crop(rect);
-                Ok(())
+        for field in self.fields.in_reach() {
+            match field {
+                Field::Frames(frames) => frames.window(rect, outside, fill)?,
+                Field::Skeletons(skeletons) => skeletons.crop(rect, moves_missing_joints)?,
+                Field::Boxes(boxes) => boxes.crop(rect),
+                _ => {}
             }
-            _ => Ok(()),
-        })
+        }
+        Ok(())
     }
 
     /// Resizes to exactly `size`.
     pub fn resize(&mut self, size: Size, filter: Filter) -> Result<()> {
         size.checked()?;
-        self.in_reach().try_for_each(|field| match field {
-            Field::Frames(frames) => frames.resize(size, filter),
-            Field::Skeletons(skeletons) => skeletons.resize(size),
-            Field::Boxes(boxes) => {
-                boxes.resize(size);
-                Ok(())
+        for field in self.fields.in_reach() {
+            match field {
+                Field::Frames(frames) => frames.resize(size, filter)?,
+                Field::Skeletons(skeletons) => skeletons.resize(size)?,
+                Field::Boxes(boxes) => boxes.resize(size),
+                _ => {}
             }
-            _ => Ok(()),
-        })
+        }
+        Ok(())
     }
 
-    /// Mirrors left and right, or top and bottom. The joints of `left` and `right` change places.
-    pub(crate) fn mirror(&mut self, horizontally: bool, left: &[usize], right: &[usize]) -> Result<()> {
-        self.in_reach().try_for_each(|field| match field {
-            Field::Frames(frames) => frames.mirror(!horizontally, horizontally),
-            Field::Boxes(boxes) => {
-                boxes.mirror(horizontally);
-                Ok(())
+    /// Mirrors left and right, or else top and bottom. The joints of `left` and `right` change places.
+    pub fn mirror(&mut self, horizontally: bool, left: &[usize], right: &[usize]) -> Result<()> {
+        ensure!(left.len() == right.len(), config, "there must be as many left joints as right ones");
+        for field in self.fields.in_reach() {
+            match field {
+                Field::Frames(frames) => frames.mirror(!horizontally, horizontally)?,
+                Field::Boxes(boxes) => boxes.mirror(horizontally),
+                Field::Skeletons(skeletons) => {
+                    skeletons.mirror(horizontally)?;
+                    skeletons.keypoints_mut()?.swap_joints(left, right)?;
+                }
+                _ => {}
             }
-            Field::Skeletons(skeletons) => skeletons
-                .mirror(horizontally)
-                .and_then(|()| skeletons.keypoints_mut()?.swap_joints(left, right)),
-            _ => Ok(()),
-        })
+        }
+        Ok(())
     }
 }
 

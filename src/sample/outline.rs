@@ -2,11 +2,12 @@
 
 use candle_core::DType;
 
+use super::boxes::BOX_FIELDS;
 use super::layout::Axis;
-use super::{BOX_FIELDS, LABEL, Slots};
-use super::{FieldType, FramesType, SkeletonsType, Stage};
+use super::{Field, FieldId, LABEL, Sample, Slots};
+use super::{FieldType, FramesType, Progress, SkeletonsType};
 use crate::error::{Result, bail, ensure};
-use crate::geometry::{Filter, Size};
+use crate::geometry::Size;
 use crate::limits::{MAX_SAMPLE_FRAMES, product_within};
 
 /// What a pipeline is for.
@@ -24,26 +25,57 @@ pub enum Mode {
 pub struct Outline {
     pub(crate) fields: Slots<FieldType>,
     pub(crate) mode: Mode,
-    /// The fields that were made from metadata.
-    metadata: Vec<String>,
-    /// What the current step has said of itself.
-    pub(crate) step_draws: bool,
-    pub(crate) step_samples: bool,
-    pub(crate) step_renders: bool,
+    pub(crate) step: StepTraits,
+}
+
+/// What the current step has said of itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StepTraits {
+    pub draws: bool,
+    pub samples: bool,
+    pub renders: bool,
 }
 
 impl Outline {
     pub(crate) fn new(main: &str, field: FieldType, mode: Mode) -> Self {
         let mut fields = Slots::new(main, field);
         fields.insert(LABEL, FieldType::Label);
-        Self {
-            fields,
-            mode,
-            metadata: Vec::new(),
-            step_draws: false,
-            step_samples: false,
-            step_renders: false,
+        for name in BOX_FIELDS.into_iter().filter(|&name| name != main) {
+            fields.insert(name, FieldType::Boxes);
         }
+        Self { fields, mode, step: StepTraits::default() }
+    }
+
+    /// How a sample differs from this outline, if it does.
+    pub(crate) fn mismatch(&self, sample: &Sample) -> Option<String> {
+        for (name, promised) in self.fields.iter() {
+            let Ok(field) = sample.fields.get(name) else {
+                return Some(format!("there is no field `{name}`"));
+            };
+            let holds = match (promised, field) {
+                (FieldType::Frames(promised), Field::Frames(frames)) => {
+                    promised.admits(&FramesType::of(frames))
+                }
+                (FieldType::Frames(_), _) => false,
+                (FieldType::Skeletons(promised), Field::Skeletons(skeletons)) => {
+                    let keypoints = &skeletons.pose.keypoints;
+                    promised.frames.is_none_or(|frames| frames == keypoints.frames)
+                        && promised.joints.is_none_or(|joints| joints == keypoints.joints)
+                }
+                _ => true,
+            };
+            if !holds {
+                let shape = field
+                    .as_pending()
+                    .map(|pending| format!("{} {:?}", pending.dtype().as_str(), pending.shape()));
+                return Some(format!(
+                    "`{name}` should be {}, but is {}",
+                    promised.describe().unwrap_or_default(),
+                    shape.as_deref().unwrap_or("something else")
+                ));
+            }
+        }
+        None
     }
 
     /// What the pipeline is for.
@@ -53,7 +85,7 @@ impl Outline {
 
     /// Says that the step draws at random, if `draws` holds.
     pub fn draws_if(&mut self, draws: bool) {
-        self.step_draws |= draws;
+        self.step.draws |= draws;
     }
 
     /// Says that the step adds a tensor of this name.
@@ -64,41 +96,42 @@ impl Outline {
     /// Like [`insert`](Self::insert), for a fact about the sample, such as its weight. Mixup and
     /// CutMix leave such a field alone.
     pub fn insert_metadata(&mut self, name: &str) {
-        self.insert(name);
-        self.metadata.push(name.to_owned());
+        self.fields.insert(name, FieldType::Metadata);
     }
 
-    pub(crate) fn is_metadata(&self, name: &str) -> bool {
-        self.metadata.iter().any(|own| own == name)
+    /// Says that the step may render what is pending, as [`Frames::edit`](crate::Frames::edit) does.
+    /// Declare what the edit changes on [`frames`](Self::frames) and with [`set_size`](Self::set_size).
+    pub fn renders(&mut self) {
+        self.step.renders = true;
     }
 
     /// Fails unless a field of this name exists.
     pub fn require(&self, name: &str) -> Result<()> {
-        if BOX_FIELDS.contains(&name) { Ok(()) } else { self.fields.get(name).map(drop) }
+        self.fields.get(name).map(drop)
     }
 
     /// The frames that the step works on.
     pub fn frames(&mut self) -> Result<&mut FramesType> {
-        let name = self.fields.focus().to_owned();
-        match self.fields.focused_mut()? {
-            FieldType::Frames(frames) => {
-                frames.stage = if frames.stage < Stage::Edited { Stage::Edited } else { frames.stage };
-                Ok(frames)
-            }
-            _ => bail!(config, "needs frames, which `{name}` does not hold"),
+        let name = self.fields.target()?.name.clone();
+        let FieldType::Frames(frames) = self.fields.target_mut()? else {
+            bail!(config, "needs frames, which `{name}` does not hold")
+        };
+        if frames.progress < Progress::Edited {
+            frames.progress = Progress::Edited;
         }
+        Ok(frames)
     }
 
     /// The frames, for a step that must come before their layout is fixed.
     pub(crate) fn unformatted_frames(&mut self) -> Result<&mut FramesType> {
         let frames = self.frames()?;
-        ensure!(frames.stage < Stage::Formatted, config, "must come before FormatShape and Transpose");
+        ensure!(frames.progress < Progress::Formatted, config, "must come before FormatShape and Transpose");
         Ok(frames)
     }
 
-    /// The frames, for a step that renders them as u8 and changes them.
-    pub(crate) fn edit_levels(&mut self) -> Result<&mut FramesType> {
-        self.step_renders = true;
+    /// The frames, for a step that queues operations on them as u8.
+    pub(crate) fn u8_frames(&mut self) -> Result<&mut FramesType> {
+        self.renders();
         let frames = self.unformatted_frames()?;
         ensure!(
             frames.dtype == DType::U8,
@@ -106,7 +139,6 @@ impl Outline {
             "needs u8 values but gets {}; put it before the step that makes floats",
             frames.dtype.as_str()
         );
-        frames.needs_clamping = false;
         Ok(frames)
     }
 
@@ -116,24 +148,25 @@ impl Outline {
     }
 
     pub(crate) fn keypoints(&mut self) -> Result<&mut SkeletonsType> {
-        let keypoints = self.any_keypoints()?.1;
+        let keypoints = self.any_keypoints()?;
         ensure!(keypoints.format.is_none(), config, "must come before FormatGCNInput");
         Ok(keypoints)
     }
 
-    pub(crate) fn keypoints_name(&mut self) -> Result<String> {
-        self.any_keypoints().map(|found| found.0.to_owned())
+    pub(crate) fn keypoints_id(&self) -> Result<FieldId> {
+        let found = self.fields.find(|field| matches!(field, FieldType::Skeletons(_)));
+        found.ok_or_else(|| crate::Error::config("needs keypoints, and the sample has none at this point"))
     }
 
-    pub(crate) fn any_keypoints(&mut self) -> Result<(&str, &mut SkeletonsType)> {
-        match self.fields.of_kind(|field| matches!(field, FieldType::Skeletons(_))) {
-            Some((name, FieldType::Skeletons(keypoints))) => Ok((name, keypoints)),
-            _ => bail!(config, "needs keypoints, and the sample has none at this point"),
+    pub(crate) fn any_keypoints(&mut self) -> Result<&mut SkeletonsType> {
+        match self.fields.value_mut(self.keypoints_id()?)? {
+            FieldType::Skeletons(keypoints) => Ok(keypoints),
+            _ => bail!(config, "needs keypoints"),
         }
     }
 
     fn keypoints_in_reach(&mut self) -> impl Iterator<Item = &mut SkeletonsType> {
-        self.fields.in_reach(|_| false).filter_map(|field| {
+        self.fields.in_reach().filter_map(|field| {
             if let FieldType::Skeletons(keypoints) = field { Some(keypoints) } else { None }
         })
     }
@@ -146,9 +179,10 @@ impl Outline {
     pub(crate) fn sample(&mut self, proposals: Option<usize>, clips: usize, clip_len: usize) -> Result<()> {
         self.sample_focused(proposals, clips, clip_len)?;
         let clips = proposals.map(|proposals| proposals * clips);
-        self.keypoints_in_reach().for_each(|keypoints| {
-            (keypoints.clips, keypoints.frames) = (clips.or(Some(1)), clips.map(|clips| clips * clip_len))
-        });
+        for keypoints in self.keypoints_in_reach() {
+            keypoints.clips = clips.or(Some(1));
+            keypoints.frames = clips.map(|clips| clips * clip_len);
+        }
         Ok(())
     }
 
@@ -164,19 +198,20 @@ impl Outline {
             "frames in one sample",
         )?;
         ensure!(count > 0, config, "the numbers of clips and of frames in a clip must be at least 1");
-        self.step_samples = true;
-        match self.fields.focused_mut()? {
+        self.step.samples = true;
+        match self.fields.target_mut()? {
             FieldType::Frames(frames) => {
                 ensure!(frames.layout.has(Axis::Time), config, "needs a video, but gets an image");
-                ensure!(frames.stage != Stage::Sampled, config, "the frames have already been sampled");
+                ensure!(frames.progress != Progress::Sampled, config, "the frames have already been sampled");
                 ensure!(
-                    frames.stage == Stage::Whole,
+                    frames.progress == Progress::Whole,
                     config,
                     "must come before the steps that work on frames"
                 );
-                (frames.extent[Axis::Proposal], frames.extent[Axis::Clip], frames.extent[Axis::Time]) =
-                    (proposals, Some(clips), Some(clip_len));
-                frames.stage = Stage::Sampled;
+                frames.extent[Axis::Proposal] = proposals;
+                frames.extent[Axis::Clip] = Some(clips);
+                frames.extent[Axis::Time] = Some(clip_len);
+                frames.progress = Progress::Sampled;
                 Ok(())
             }
             FieldType::Audio(own) => {
@@ -193,7 +228,7 @@ impl Outline {
 
     /// The frames' size, if earlier steps fix it. For a step that crops, pads, flips or resizes.
     pub fn size(&mut self) -> Result<Option<Size>> {
-        match self.fields.focused_mut()? {
+        match self.fields.target_mut()? {
             FieldType::Skeletons(_) => Ok(self.keypoints()?.size),
             _ => Ok(self.unformatted_frames()?.extent.size()),
         }
@@ -201,21 +236,15 @@ impl Outline {
 
     /// Says what size the step gives, or `None` if that depends on the sample.
     pub fn set_size(&mut self, size: Option<Size>) -> Result<()> {
-        size.map(Size::checked).transpose()?;
-        self.size()?;
-        self.keypoints_in_reach().for_each(|keypoints| keypoints.size = size);
-        if let FieldType::Frames(frames) = self.fields.focused_mut()? {
-            frames.extent.set_size(size);
+        if let Some(size) = size {
+            size.checked()?;
         }
-        Ok(())
-    }
-
-    /// Like [`set_size`](Self::set_size), for a resize.
-    pub(crate) fn resize(&mut self, size: Option<Size>, filter: Filter) -> Result<()> {
-        self.set_size(size)?;
-        if let (FieldType::Frames(frames), true) = (self.fields.focused_mut()?, filter.blends()) {
-            let overshoots = frames.dtype == DType::U8 && filter.overshoots();
-            self.step_renders |= std::mem::replace(&mut frames.needs_clamping, overshoots);
+        self.size()?;
+        for keypoints in self.keypoints_in_reach() {
+            keypoints.size = size;
+        }
+        if let FieldType::Frames(frames) = self.fields.target_mut()? {
+            frames.extent.set_size(size);
         }
         Ok(())
     }

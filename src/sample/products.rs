@@ -2,15 +2,17 @@
 
 use candle_core::{DType, Device, Tensor};
 
-use super::Frames;
 use super::layout::Layout;
+use super::plan::Pass;
 use crate::error::Result;
 use crate::geometry::Taps;
 
-impl Frames {
+impl Pass {
     /// The same result from candle operations alone, so that a tensor never leaves its device.
     pub(super) fn render_by_products(&self, source: &Tensor, layout: &Layout) -> Result<Tensor> {
-        let (device, maps, lens) = (source.device(), &self.values.channels, self.lens());
+        let device = source.device();
+        let maps = &self.values.channels;
+        let lens = self.lens();
         let indices = |indices: &mut dyn Iterator<Item = usize>| {
             Tensor::from_iter(indices.map(|index| index as u32), device)
         };
@@ -26,8 +28,8 @@ impl Frames {
                 0,
             )?;
             let frames = frames.to_dtype(DType::F32)?.broadcast_sub(&fill)?;
-            let frames = resample_last(&frames, &crop.view.columns, device)?;
-            crops.push(resample_last(&frames.t()?, &crop.view.rows, device)?.t()?.broadcast_add(&fill)?);
+            let frames = resample_last(&frames, &crop.taps.columns, device)?;
+            crops.push(resample_last(&frames.t()?, &crop.taps.rows, device)?.t()?.broadcast_add(&fill)?);
         }
         let to_levels = |values: Tensor| values.clamp(0f32, 255f32)?.round();
         let values = Tensor::cat(&crops, 0)?;
@@ -46,15 +48,17 @@ impl Frames {
 /// Applies a tap table along the last dimension, as a product with its dense matrix.
 fn resample_last(values: &Tensor, taps: &Taps, device: &Device) -> candle_core::Result<Tensor> {
     let reach = taps.reach();
-    let (inputs, outputs) = (reach.len().max(1), taps.len());
+    let inputs = reach.len().max(1);
+    let outputs = taps.len();
     let values = values.narrow(3, reach.start, inputs)?;
     if taps.is_crop() {
         return Ok(values);
     }
     let mut matrix = vec![0f32; inputs * outputs];
     for output in 0..outputs {
-        taps.terms(output)
-            .for_each(|(input, weight)| matrix[(input - reach.start) * outputs + output] = weight);
+        for (input, weight) in taps.terms(output) {
+            matrix[(input - reach.start) * outputs + output] = weight;
+        }
     }
     let (frames, channels, rows, _) = values.dims4()?;
     let flat = values.contiguous()?.reshape(((), inputs))?;

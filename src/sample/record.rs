@@ -39,14 +39,30 @@ pub enum InputKind {
 }
 
 /// One entry of a data set: an input, and what is known of it. A path converts to one.
+///
+/// Build records yourself when no list format fits. [`Dataset::new`](crate::Dataset::new) takes a `Vec`
+/// of them, or any [`Records`](crate::Records) that makes each on demand.
+///
+/// ```
+/// use clipwick::candle::{DType, Device, Tensor};
+/// use clipwick::{Dataset, Input, Record};
+///
+/// let video = Record::from("assets/wave.mp4").label(3).meta("crop_mode", "tl");
+/// let part_of_a_folder = Record::from("frames/match_07").frames(250, 64).label(1);
+/// let in_memory = Record::new(Input::Tensor(Tensor::zeros((8, 32, 32, 3), DType::U8, &Device::Cpu)?));
+///
+/// let dataset = Dataset::new(vec![video, part_of_a_folder, in_memory]);
+/// assert_eq!(dataset.record(1)?.meta["offset"], 250);
+/// # Ok::<(), clipwick::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Record {
     /// What to read.
     pub input: Input,
     /// What it shows, if that is known.
     pub label: Option<Label>,
-    /// Anything else, such as a `crop_mode` or `proposals` of its own. A folder of frames reads
-    /// `offset` and `total_frames`.
+    /// Anything else, such as a `crop_mode` or `proposals` of its own. It also holds what
+    /// [`frames`](Self::frames) and [`timestamp`](Self::timestamp) set.
     pub meta: Meta,
     /// Boxes in the picture.
     pub boxes: Option<Boxes>,

@@ -110,8 +110,8 @@ impl Skeletons {
 
     pub fn select(&mut self, picks: &Picks) -> Result<()> {
         check_indices(&picks.indices, self.keypoints()?.frames)?;
-        (self.pose.keypoints, self.clips) =
-            (self.pose.keypoints.select_frames(&picks.indices)?, picks.indices.len() / picks.clip_len);
+        self.pose.keypoints = self.pose.keypoints.select_frames(&picks.indices)?;
+        self.clips = picks.indices.len() / picks.clip_len;
         Ok(())
     }
 
@@ -160,7 +160,7 @@ impl Skeletons {
 impl Sample {
     /// Fails unless the keypoints that geometry moves have the layout's number of joints.
     pub(crate) fn expect_joints(&mut self, layout: &JointLayout) -> Result<()> {
-        for field in self.in_reach() {
+        for field in self.fields.in_reach() {
             if let Field::Skeletons(skeletons) = field {
                 skeletons.pose.keypoints.expect_joints(layout.joints(), layout)?;
             }
@@ -231,10 +231,11 @@ impl Pending for Skeletons {
                 sources.iter().enumerate().filter_map(|(place, &person)| Some((place, of_person(person)?)))
             {
                 for (channel, plane) in out.chunks_exact_mut(frames * joints * format.people).enumerate() {
-                    plane
-                        .chunks_exact_mut(format.people)
-                        .zip(values.chunks_exact(channels))
-                        .for_each(|(out, joint)| out[place] = joint[channel]);
+                    for (out, joint) in
+                        plane.chunks_exact_mut(format.people).zip(values.chunks_exact(channels))
+                    {
+                        out[place] = joint[channel];
+                    }
                 }
             }
             return Ok(());

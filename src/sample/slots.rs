@@ -1,138 +1,204 @@
+//! A sample's fields, and the one rule for which of them a step works on.
+//!
+//! # Note: reach
+//!
+//! A step is aimed at one field: the one that its keys name, or else the main field. If that is the
+//! main field, the step also reaches what goes along with it, such as keypoints, boxes and the label.
+//! It never reaches other frames. Fields are told apart by id and kind, so a name decides nothing.
+
 use crate::error::{Error, Result, ensure, suggest};
+
+/// Stays with a field when it is renamed, moved or replaced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct FieldId(u32);
+
+/// What the rule needs to know of a field, or of its type.
+pub(crate) trait Slotted: Clone {
+    fn is_frames(&self) -> bool;
+
+    /// Whether this only holds a place, for boxes that a record may not have.
+    fn is_vacant(&self) -> bool;
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Slot<T> {
+    pub id: FieldId,
+    pub name: String,
+    pub value: T,
+}
 
 /// Named values in order. A sample holds its fields in one, and an outline their types.
 #[derive(Clone, Debug)]
 pub(crate) struct Slots<T> {
-    entries: Vec<(String, T)>,
-    /// The name of the field that steps work on unless they are given keys.
-    pub main: String,
-    /// The name that stands in for `main` during a step that was given keys.
-    pub keyed: Option<String>,
+    slots: Vec<Slot<T>>,
+    next_id: u32,
+    main: FieldId,
+    /// The field that the current step is aimed at.
+    target: FieldId,
 }
 
-impl<T: Clone> Slots<T> {
+impl<T: Slotted> Slots<T> {
     pub fn new(main: &str, value: T) -> Self {
-        Self { entries: vec![(main.to_owned(), value)], main: main.to_owned(), keyed: None }
+        let mut fields =
+            Self { slots: Vec::with_capacity(8), next_id: 0, main: FieldId(0), target: FieldId(0) };
+        fields.insert(main, value);
+        fields
     }
 
-    /// The name of the field that the current step works on.
-    pub fn focus(&self) -> &str {
-        self.keyed.as_deref().unwrap_or(&self.main)
+    pub fn main(&self) -> FieldId {
+        self.main
     }
 
-    fn position(&self, name: &str) -> Result<usize> {
-        self.entries.iter().position(|entry| entry.0 == name).ok_or_else(|| {
-            let hint = suggest(name, self.entries.iter().map(|entry| entry.0.as_str()));
+    /// Aims steps at a field.
+    pub fn aim_at(&mut self, id: FieldId) {
+        self.target = id;
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.name == name)
+    }
+
+    fn required_position(&self, name: &str) -> Result<usize> {
+        self.position(name).ok_or_else(|| {
+            let hint = suggest(name, self.iter().map(|(name, _)| name));
             Error::config(format_args!("the sample has no field `{name}`; {hint}"))
         })
     }
 
+    /// Only the main field's id outlives its field.
+    fn position_of(&self, id: FieldId) -> Result<usize> {
+        self.slots.iter().position(|slot| slot.id == id).ok_or_else(|| {
+            Error::config(
+                "an earlier step has left out the sample's main field; name another with `input_key`",
+            )
+        })
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.entries.iter().any(|entry| entry.0 == name)
+        self.iter().any(|(own, _)| own == name)
+    }
+
+    pub fn id(&self, name: &str) -> Result<FieldId> {
+        Ok(self.slots[self.required_position(name)?].id)
     }
 
     pub fn get(&self, name: &str) -> Result<&T> {
-        Ok(&self.entries[self.position(name)?].1)
+        Ok(&self.slots[self.required_position(name)?].value)
     }
 
-    pub fn get_mut(&mut self, name: &str) -> Result<&mut T> {
-        let position = self.position(name)?;
-        Ok(&mut self.entries[position].1)
+    pub fn slot(&self, id: FieldId) -> Result<&Slot<T>> {
+        Ok(&self.slots[self.position_of(id)?])
     }
 
-    pub fn focused_mut(&mut self) -> Result<&mut T> {
-        let position = self.position(self.focus())?;
-        Ok(&mut self.entries[position].1)
+    pub fn value_mut(&mut self, id: FieldId) -> Result<&mut T> {
+        let position = self.position_of(id)?;
+        Ok(&mut self.slots[position].value)
+    }
+
+    /// The field that the current step is aimed at.
+    pub fn target(&self) -> Result<&Slot<T>> {
+        self.slot(self.target)
+    }
+
+    pub fn target_mut(&mut self) -> Result<&mut T> {
+        self.value_mut(self.target)
+    }
+
+    /// See "Note: reach".
+    fn reach(&self) -> impl Fn(&Slot<T>) -> bool + use<T> {
+        let target = self.target;
+        let is_main = target == self.main;
+        move |slot| slot.id == target || (is_main && !slot.value.is_frames())
+    }
+
+    /// The fields that the current step moves together.
+    pub fn in_reach(&mut self) -> impl Iterator<Item = &mut T> {
+        let reaches = self.reach();
+        self.slots.iter_mut().filter(move |slot| reaches(slot)).map(|slot| &mut slot.value)
+    }
+
+    /// The target if it is of the right kind, and else the first such field in reach.
+    pub fn find(&self, is_kind: impl Fn(&T) -> bool) -> Option<FieldId> {
+        let reaches = self.reach();
+        let candidates = self.slots.iter().filter(|slot| reaches(slot) && is_kind(&slot.value));
+        candidates.map(|slot| slot.id).min_by_key(|&id| id != self.target)
     }
 
     /// Replaces the field of this name, or adds it at the end.
-    pub fn insert(&mut self, name: &str, value: T) {
-        match self.entries.iter_mut().find(|entry| entry.0 == name) {
-            Some(entry) => entry.1 = value,
-            None => self.entries.push((name.to_owned(), value)),
+    pub fn insert(&mut self, name: &str, value: T) -> FieldId {
+        if let Some(position) = self.position(name) {
+            self.slots[position].value = value;
+            return self.slots[position].id;
         }
+        let id = FieldId(self.next_id);
+        self.next_id += 1;
+        self.slots.push(Slot { id, name: name.to_owned(), value });
+        id
     }
 
     /// Adds a field that is made from removed ones. If the main field was among them, this is the new one.
     pub fn insert_for_removed(&mut self, name: &str, value: T) {
-        if !self.has(&self.main) {
-            self.entries.retain(|entry| entry.0 != name);
-            self.entries.insert(0, (name.to_owned(), value));
-            return name.clone_into(&mut self.main);
-        }
-        self.insert(name, value);
-    }
-
-    /// Puts a field in the place of another, under `new` unless the step's keys have named it.
-    pub fn replace(&mut self, old: &str, new: &str, value: T) -> Result<()> {
-        *self.get_mut(old)? = value;
-        if self.keyed.as_ref().is_some_and(|key| *key != self.main) || old == new {
-            Ok(())
+        if self.slots.iter().any(|slot| slot.id == self.main) {
+            self.insert(name, value);
         } else {
-            self.rename(old, new)
+            self.slots.retain(|slot| slot.name != name);
+            self.slots.insert(0, Slot { id: self.main, name: name.to_owned(), value });
         }
     }
 
-    /// The focused field's position if it is of the right kind, and else that of the first that is.
-    fn position_of_kind(&self, is_kind: impl Fn(&T) -> bool) -> Option<usize> {
-        let focused = self.entries.iter().position(|entry| entry.0 == self.focus() && is_kind(&entry.1));
-        focused.or_else(|| self.entries.iter().position(|entry| self.keyed.is_none() && is_kind(&entry.1)))
-    }
-
-    pub fn of_kind(&mut self, is_kind: impl Fn(&T) -> bool) -> Option<(&str, &mut T)> {
-        let position = self.position_of_kind(is_kind)?;
-        let (name, value) = &mut self.entries[position];
-        Some((name, value))
+    /// Puts a field in the place of another. It is called `name`, unless the step's keys have named it.
+    pub fn replace(&mut self, id: FieldId, name: &str, value: T) -> Result<()> {
+        *self.value_mut(id)? = value;
+        let old = self.slot(id)?.name.clone();
+        if self.target == self.main && old != name {
+            self.rename(&old, name)?;
+        }
+        Ok(())
     }
 
     pub fn remove(&mut self, name: &str) -> Result<T> {
-        Ok(self.entries.remove(self.position(name)?).1)
+        Ok(self.slots.remove(self.required_position(name)?).value)
     }
 
     /// Renames a field, if it is there.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
-        if self.has(old) {
-            ensure!(!self.has(new), config, "cannot rename `{old}` to `{new}`, which already exists");
-            let position = self.position(old)?;
-            new.clone_into(&mut self.entries[position].0);
-            if self.main == old {
-                new.clone_into(&mut self.main);
-            }
+        let Ok(id) = self.id(old) else { return Ok(()) };
+        if self.has(new) {
+            ensure!(!self.has(old), config, "cannot rename `{old}` to `{new}`, which already exists");
+            return Ok(());
         }
+        self.slots.retain(|slot| slot.name != new || slot.id == id);
+        let position = self.position_of(id)?;
+        new.clone_into(&mut self.slots[position].name);
         Ok(())
     }
 
-    /// Keeps only these fields, in this order. Boxes may be missing, since only some records have them.
+    /// Keeps only these fields, in this order.
     pub fn keep(&mut self, names: &[String], skips_missing: bool) -> Result<()> {
-        let is_optional = |name: &str| skips_missing || super::BOX_FIELDS.contains(&name);
-        let names: Vec<&str> =
-            names.iter().map(String::as_str).filter(|name| self.has(name) || !is_optional(name)).collect();
-        let kept = names.into_iter().map(|name| Ok((name.to_owned(), self.remove(name)?)));
-        self.entries = kept.collect::<Result<_>>()?;
+        let mut kept = Vec::new();
+        for name in names {
+            if !skips_missing || self.position(name).is_some() {
+                kept.push(self.slots.remove(self.required_position(name)?));
+            }
+        }
+        self.slots = kept;
         Ok(())
+    }
+
+    /// The fields that are not vacant.
+    pub fn slots(&self) -> impl Iterator<Item = &Slot<T>> {
+        self.slots.iter().filter(|slot| !slot.value.is_vacant())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.entries.iter().map(|(name, value)| (name.as_str(), value))
+        self.slots().map(|slot| (slot.name.as_str(), &slot.value))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.entries.iter_mut().map(|entry| &mut entry.1)
+        self.slots.iter_mut().map(|slot| &mut slot.value)
     }
 
-    /// The fields that a step moves together: the one it was keyed to, or else all of them except
-    /// those that `is_separate` picks out besides the main one.
-    pub fn in_reach(&mut self, is_separate: impl Fn(&T) -> bool) -> impl Iterator<Item = &mut T> {
-        let (focus, is_keyed) = (
-            self.keyed.as_ref().unwrap_or(&self.main),
-            self.keyed.as_ref().is_some_and(|key| *key != self.main),
-        );
-        let reached =
-            move |(name, value): &&mut (String, T)| name == focus || !(is_keyed || is_separate(value));
-        self.entries.iter_mut().filter(reached).map(|entry| &mut entry.1)
-    }
-
-    pub fn into_entries(self) -> Vec<(String, T)> {
-        self.entries
+    pub fn into_slots(self) -> Vec<Slot<T>> {
+        self.slots
     }
 }

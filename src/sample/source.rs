@@ -1,4 +1,4 @@
-//! Where pending frames come from.
+//! Where a plan's pixels come from.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,18 +6,76 @@ use std::time::{Duration, Instant};
 
 use candle_core::{CpuStorage, DType, Storage, Tensor};
 
+use super::plan::Stage;
 use super::u8_frames::U8Frames;
 use crate::error::{Result, bail};
 use crate::geometry::{Orientation, Size};
 use crate::media::{DecodeHint, FrameSource, Visitor, check_indices, visit_in_any_order};
 use crate::pixels::{Grid, Picture, StoredFrame};
 
+/// What a plan is executed against. Clones share the results of stages.
 #[derive(Clone)]
-pub(super) enum Source {
+pub(super) struct Source(Arc<SharedSource>);
+
+struct SharedSource {
+    pixels: Pixels,
+    results: Mutex<Vec<StageResult>>,
+}
+
+struct StageResult {
+    stage: Arc<Stage>,
+    pixels: Pixels,
+}
+
+impl Source {
+    pub fn new(pixels: Pixels) -> Self {
+        Self(Arc::new(SharedSource { pixels, results: Mutex::default() }))
+    }
+
+    pub fn pixels(&self) -> &Pixels {
+        &self.0.pixels
+    }
+
+    pub fn encoded(&self) -> Option<&Arc<Encoded>> {
+        match self.pixels() {
+            Pixels::Encoded(encoded) => Some(encoded),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    fn results(&self) -> MutexGuard<'_, Vec<StageResult>> {
+        self.0.results.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn result_of(&self, stage: &Arc<Stage>) -> Option<Pixels> {
+        self.results()
+            .iter()
+            .find(|result| Arc::ptr_eq(&result.stage, stage))
+            .map(|result| result.pixels.clone())
+    }
+
+    pub fn keep(&self, stage: &Arc<Stage>, pixels: Pixels) {
+        self.results().push(StageResult { stage: stage.clone(), pixels });
+    }
+}
+
+/// What a pass reads.
+#[derive(Clone)]
+pub(super) enum Pixels {
     Encoded(Arc<Encoded>),
     /// `[N, C, H, W]`, with any strides.
     Tensor(Tensor),
-    U8Frames(Arc<U8Frames>),
+    U8(Arc<U8Frames>),
+}
+
+impl std::fmt::Debug for Encoded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Encoded")
+    }
 }
 
 /// A decoder that the fields of a sample share.
@@ -35,11 +93,22 @@ impl Encoded {
         self.frames.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The times of these frames, if they are a video's.
+    pub fn times(&self, indices: &[usize]) -> Result<Option<Vec<Duration>>> {
+        let mut source = self.lock();
+        // Keypoints that are sampled beside a video may outlast it.
+        if indices.iter().any(|&index| index >= source.frame_count()) {
+            return Ok(None);
+        }
+        source.times(indices)
+    }
+
     /// The frame at a time after the first, if frames have times. Outside the video, frames are
     /// counted on at its average rate.
     pub fn frame_at(&self, seconds: f64) -> Result<Option<isize>> {
         let mut source = self.lock();
-        let (rate, last) = (source.rate(), source.frame_count() - 1);
+        let rate = source.rate();
+        let last = source.frame_count() - 1;
         let mut time_of = |index: usize| -> Result<Option<f64>> {
             Ok(source.times(&[index])?.map(|times| times[0].as_secs_f64()))
         };
@@ -54,7 +123,8 @@ impl Encoded {
         if (seconds - time).abs() < 1.0 / rate {
             return Ok(Some(nearest as isize));
         }
-        let (mut low, mut high) = (0, last);
+        let mut low = 0;
+        let mut high = last;
         while low < high {
             let middle = (low + high).div_ceil(2);
             if time_of(middle)? <= Some(seconds) {
@@ -67,17 +137,29 @@ impl Encoded {
         Ok(Some((low as isize).saturating_add((overrun * rate) as isize)))
     }
 
+    fn visit(&self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
+        let start = Instant::now();
+        let mut visiting = Duration::ZERO;
+        let outcome = visit_in_any_order(self.lock().as_mut(), indices, hint, &mut |position, frame| {
+            let start = Instant::now();
+            visit(position, frame).inspect(|()| visiting += start.elapsed())
+        });
+        let decoding = start.elapsed().saturating_sub(visiting);
+        self.decoding_nanoseconds.fetch_add(decoding.as_nanos() as u64, Ordering::Relaxed);
+        outcome
+    }
+
     pub fn decoding_time(&self) -> Duration {
         Duration::from_nanos(self.decoding_nanoseconds.load(Ordering::Relaxed))
     }
 }
 
-impl Source {
-    pub fn dtype(&self) -> DType {
+impl Pixels {
+    /// The tensor, if it is on another device than the CPU.
+    pub fn on_device(&self) -> Option<&Tensor> {
         match self {
-            Self::Encoded(encoded) => encoded.lock().dtype(),
-            Self::Tensor(tensor) => tensor.dtype(),
-            Self::U8Frames(_) => DType::U8,
+            Self::Tensor(tensor) if !tensor.device().is_cpu() => Some(tensor),
+            _ => None,
         }
     }
 
@@ -85,20 +167,12 @@ impl Source {
     pub fn visit(&self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
         match self {
             Self::Tensor(tensor) => visit_tensor(tensor, indices, visit),
-            Self::U8Frames(levels) => indices
-                .iter()
-                .enumerate()
-                .try_for_each(|(position, &index)| visit(position, &levels.frame(index))),
-            Self::Encoded(encoded) => {
-                let (start, mut visiting) = (Instant::now(), Duration::ZERO);
-                let outcome =
-                    visit_in_any_order(encoded.lock().as_mut(), indices, hint, &mut |position, frame| {
-                        let start = Instant::now();
-                        visit(position, frame).inspect(|()| visiting += start.elapsed())
-                    });
-                let decoding = start.elapsed().saturating_sub(visiting);
-                encoded.decoding_nanoseconds.fetch_add(decoding.as_nanos() as u64, Ordering::Relaxed);
-                outcome
+            Self::Encoded(encoded) => encoded.visit(indices, hint, visit),
+            Self::U8(frames) => {
+                for (position, &index) in indices.iter().enumerate() {
+                    visit(position, &frames.frame(index))?;
+                }
+                Ok(())
             }
         }
     }
@@ -112,8 +186,10 @@ fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Resu
     let tensor =
         if is_interleaved || tensor.stride()[3] == 1 { tensor } else { tensor.force_contiguous()? };
     let (storage, layout) = tensor.storage_and_layout();
-    let (strides, size) = (layout.stride(), Size::new(height, width));
-    let (row_stride, plane_stride) = (strides[2], (!is_interleaved).then_some(strides[1]));
+    let strides = layout.stride();
+    let size = Size::new(height, width);
+    let row_stride = strides[2];
+    let plane_stride = (!is_interleaved).then_some(strides[1]);
     for (position, index) in indices.iter().enumerate() {
         let start = layout.start_offset() + index * strides[0];
         let picture = match &*storage {

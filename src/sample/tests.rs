@@ -43,7 +43,7 @@ fn matrix_products_agree_with_the_kernel() {
             frames.map_values(&[1.0, 0.5, 0.25], &[-3.0]).unwrap();
         }
         let [kernel, products] =
-            [frames.to_tensor(), frames.render_by_products(&source, layout)].map(Result::unwrap);
+            [frames.to_tensor(), frames.plan.last.render_by_products(&source, layout)].map(Result::unwrap);
         assert_eq!((kernel.dims(), kernel.dtype()), (products.dims(), products.dtype()));
         let [kernel, products] = [kernel, products].map(|tensor| tensor.to_dtype(DType::F32).unwrap());
         let errors = (kernel - products).unwrap().abs().unwrap();

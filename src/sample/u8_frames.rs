@@ -1,4 +1,4 @@
-//! Frames that a step has rendered and edited, on their way to the next.
+//! A stage's u8 result, on its way to the next pass.
 
 use std::cell::Cell;
 

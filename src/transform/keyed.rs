@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Step, StepContext};
 use crate::error::Result;
-use crate::sample::{Field, Frames, InputKind, Outline, Sample, Slots};
+use crate::sample::{Field, Frames, InputKind, Outline, Sample, Slots, Slotted};
 
 /// A step that works on fields of its own choosing. See [`Step::keys`].
 pub struct Keyed {
@@ -31,41 +31,47 @@ impl Keyed {
         }
     }
 
-    /// Copies the input to the output, and points steps at that.
-    fn focus<T: Clone>(
-        &self,
-        fields: &mut Slots<T>,
-        before_copy: impl FnOnce(&mut T) -> Result<()>,
-    ) -> Result<()> {
-        let [input, output] =
-            [&self.input, &self.output].map(|key| key.as_ref().unwrap_or(&fields.main).clone());
-        let source = fields.get_mut(&input)?;
-        if input != output {
-            before_copy(source)?;
+    /// Copies the input to the output, and aims steps at that.
+    fn aim<T: Slotted>(&self, fields: &mut Slots<T>, before_copy: impl FnOnce(&mut T)) -> Result<()> {
+        let input = match &self.input {
+            Some(name) => fields.id(name)?,
+            None => fields.main(),
+        };
+        let output = match &self.output {
+            Some(name) => name.clone(),
+            None => fields.slot(fields.main())?.name.clone(),
+        };
+        let mut target = input;
+        if fields.slot(input)?.name != output {
+            let source = fields.value_mut(input)?;
+            before_copy(source);
             let copy = source.clone();
-            fields.insert(&output, copy);
+            target = fields.insert(&output, copy);
         }
-        fields.keyed = Some(output);
+        fields.aim_at(target);
         Ok(())
     }
 }
 
 impl Step for Keyed {
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        self.focus(&mut outline.fields, |_| Ok(()))?;
+        self.aim(&mut outline.fields, |_| ())?;
         self.step.check(outline)?;
-        outline.fields.keyed = None;
+        outline.fields.aim_at(outline.fields.main());
         Ok(())
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        self.focus(&mut sample.fields, |field| match field {
+        self.aim(&mut sample.fields, |field| {
             // Two fields would otherwise each decode the same frames.
-            Field::Frames(frames) if frames.is_sampled => Frames::decode_together(&mut [frames]),
-            _ => Ok(()),
+            if let Field::Frames(frames) = field
+                && frames.would_decode()
+            {
+                Frames::decode_together(&mut [frames]);
+            }
         })?;
         self.step.apply(sample, context)?;
-        sample.fields.keyed = None;
+        sample.fields.aim_at(sample.fields.main());
         Ok(())
     }
 

@@ -8,7 +8,57 @@ use crate::error::Result;
 use crate::random::{Generator, Seed};
 use crate::sample::{InputKind, Mode, Outline, Sample};
 
-/// One step of a pipeline. Implement it to add your own; `examples/custom_step.rs` shows how.
+/// One step of a pipeline. Implement it to add your own.
+///
+/// [`check`](Self::check) declares on an [`Outline`] what the step does, and [`apply`](Self::apply) does
+/// it to a [`Sample`]. A debug build fails a sample on which the two disagree.
+///
+/// | To | In `apply` | In `check` |
+/// |---|---|---|
+/// | Draw at random | [`StepContext::generator`] | [`Outline::draws_if`] |
+/// | Choose frames | [`Sample::select_clips`] | [`Outline::sample_clips`] |
+/// | Drop, repeat or reorder a clip's frames | [`Frames::select_in_clips`](crate::Frames::select_in_clips) | [`FramesType::set_clip_len`](crate::FramesType::set_clip_len) |
+/// | Crop, pad, resize or mirror | [`Sample::window`], [`Sample::resize`], [`Sample::mirror`] | [`Outline::set_size`] |
+/// | Scale and shift values | [`Frames::map_values`](crate::Frames::map_values) | |
+/// | Do anything else to the pixels | [`Frames::edit`](crate::Frames::edit), [`Frames::edit_clips`](crate::Frames::edit_clips) | [`Outline::renders`], and what changes on [`Outline::frames`] |
+/// | Add a field | [`Sample::insert`], [`Sample::insert_views`] | [`Outline::insert`] |
+/// | Learn where the frames are from | [`Sample::path`], [`Sample::rate`], [`Sample::frame_times`] | |
+///
+/// Only an edit touches pixels. All the rest is folded into the one pass that renders the sample.
+/// `apply` may run more than once for a sample, and on blank frames for `explain`, so it should have
+/// no effect but on its sample.
+///
+/// ```
+/// use clipwick::candle::{DType, Device, Tensor};
+/// use clipwick::transform::{Step, StepContext, VideoToTensor};
+/// use clipwick::{Clip, Outline, Result, Sample};
+///
+/// /// Replaces each clip by the differences between its neighbouring frames.
+/// struct Differences;
+///
+/// impl Step for Differences {
+///     fn check(&self, outline: &mut Outline) -> Result<()> {
+///         outline.renders();
+///         let frames = outline.frames()?;
+///         frames.set_clip_len(frames.clip_len().map(|len| len - 1));
+///         Ok(())
+///     }
+///
+///     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
+///         sample.frames_mut()?.edit_clips(|clips| {
+///             let len = clips.dim(1)? - 1;
+///             clips.narrow(1, 1, len)? - clips.narrow(1, 0, len)?
+///         })
+///     }
+/// }
+///
+/// let frames = Tensor::ones((8, 32, 32, 3), DType::U8, &Device::Cpu)?;
+/// let clip = Clip::thwc(&frames)?.apply(&VideoToTensor)?.apply(&Differences)?;
+/// assert_eq!(clip.to_tensor()?.dims(), [3, 7, 32, 32]);
+/// # Ok::<(), clipwick::Error>(())
+/// ```
+///
+/// To use it from a config, add it to a [`Registry`](crate::Registry).
 pub trait Step: Any + Send + Sync {
     /// Checks the parameters and what the step needs, and notes in `outline` what it changes.
     /// This runs when a pipeline is built, before any file is opened.
@@ -71,6 +121,16 @@ impl StepContext {
     /// This step's own generator for this sample. It implements `rand::Rng`.
     pub fn generator(&mut self) -> &mut Generator {
         self.generator.get_or_insert_with(|| self.seed.generator(self.stream))
+    }
+
+    pub(crate) fn has_drawn(&self) -> bool {
+        self.generator.is_some()
+    }
+
+    /// The context of another sample in the same epoch.
+    pub(crate) fn reseeded(&self) -> Self {
+        let seed = Seed { position: !self.seed.position, ..self.seed };
+        Self { seed, generator: None, ..*self }
     }
 
     /// A generator that is the same for every sample of the run.

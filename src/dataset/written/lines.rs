@@ -56,8 +56,8 @@ pub(super) fn text(records: &[Record], format: ListFormat, names: &Names) -> Res
 
 fn frame_numbers(record: &Record, format: ListFormat) -> Result<Vec<String>> {
     use ListFormat::*;
-    let offset = record.count("offset")?.unwrap_or(0);
-    let numbers = match (format, record.count("total_frames")?) {
+    let offset = record.span()?.offset;
+    let numbers = match (format, record.frame_count()?) {
         (Frames | Audio, Some(count)) => vec![count],
         (FramesOffset, Some(count)) => vec![offset, count],
         (FramesRange, Some(count)) => vec![offset + 1, offset + count],

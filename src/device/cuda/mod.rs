@@ -1,6 +1,6 @@
 //! What the `cuda` feature adds to candle: page-locked uploads, and a kernel that finishes frames.
 
-mod finish;
+mod normalize;
 mod pinned;
 
 use std::sync::Mutex;
@@ -21,7 +21,7 @@ pub(super) struct Gpu {
     /// Locking pages is slow, so they are kept: a buffer for each batch that was ever under way at once.
     spares: Mutex<Vec<PinnedHostSlice<u8>>>,
     /// If they cannot be loaded, that fails only the batches that need them.
-    kernels: Result<finish::Kernels>,
+    kernels: Result<normalize::Kernels>,
 }
 
 fn failed(error: DriverError) -> Error {
@@ -47,7 +47,8 @@ pub(super) fn enter_context(device: &CudaDevice) -> Result<()> {
 /// memory again. Now it keeps its peak, as PyTorch's allocator does.
 fn keep_freed_memory(context: &CudaContext) -> Result<(), DriverError> {
     context.bind_to_thread()?;
-    let (mut pool, mut everything) = (std::ptr::null_mut(), u64::MAX);
+    let mut pool = std::ptr::null_mut();
+    let mut everything = u64::MAX;
     let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
     // SAFETY: the device is live, its pool is the driver's own, and the threshold is a `cuuint64_t`.
     unsafe {
@@ -60,7 +61,7 @@ impl Gpu {
     pub fn new(device: &CudaDevice) -> Self {
         // A GPU with no memory pools is only slower.
         _ = keep_freed_memory(device.cuda_stream().context());
-        Self { device: device.clone(), spares: Mutex::default(), kernels: finish::Kernels::load(device) }
+        Self { device: device.clone(), spares: Mutex::default(), kernels: normalize::Kernels::load(device) }
     }
 
     /// # Safety

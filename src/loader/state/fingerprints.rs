@@ -70,7 +70,7 @@ pub(super) fn deciding_image_options(options: &ImageOptions) -> ImageOptions {
 
 fn describe_pipeline(pipeline: &Pipeline) -> Value {
     use InputKind::*;
-    let reading = &pipeline.reading;
+    let input = &pipeline.input_options;
     let steps: Vec<Value> = pipeline
         .steps_as_written()
         .map(|(step, written)| json!([step.name(), parameters(step, written)]))
@@ -78,17 +78,20 @@ fn describe_pipeline(pipeline: &Pipeline) -> Value {
     let mut description = json!({
         "steps": steps,
         "evaluation": pipeline.mode() == Mode::Evaluation,
-        "input": reading.kind,
-        "main_key": reading.main_key,
+        "input": input.kind,
+        "main_key": input.main_key,
     });
-    if matches!(reading.kind, Video | VideoAndPose) {
-        description["video"] = Options::of(&deciding_video_options(&reading.video)).changed().into();
+    if !pipeline.has_default_model_input() {
+        description["model_input"] = pipeline.model_input().into();
     }
-    if matches!(reading.kind, Image | Flow | Video | VideoAndPose) {
-        description["image"] = Options::of(&deciding_image_options(&reading.image)).changed().into();
+    if matches!(input.kind, Video | VideoAndPose) {
+        description["video"] = Options::of(&deciding_video_options(&input.video)).changed().into();
     }
-    if matches!(reading.kind, Pose | VideoAndPose) {
-        description["pose"] = Options::of(&reading.pose).changed().into();
+    if matches!(input.kind, Image | Flow | Video | VideoAndPose) {
+        description["image"] = Options::of(&deciding_image_options(&input.image)).changed().into();
+    }
+    if matches!(input.kind, Pose | VideoAndPose) {
+        description["pose"] = Options::of(&input.pose).changed().into();
     }
     description
 }
@@ -134,7 +137,6 @@ fn describe_settings(shared: &Shared) -> Value {
 /// Only pictures that end as floats are changed by travelling as bytes.
 fn rounds_to_bytes(shared: &Shared) -> bool {
     let has_pictures = !matches!(shared.pipeline.input_kind(), InputKind::Pose | InputKind::Audio);
-    let is_sent_as_bytes =
-        |(name, frames): (&str, &crate::FramesType)| frames.dtype.is_float() && shared.sends_bytes(name);
-    has_pictures && shared.pipeline.final_frames().is_some_and(is_sent_as_bytes)
+    let ends_as_floats = shared.pipeline.final_frames().is_some_and(|frames| frames.dtype.is_float());
+    has_pictures && ends_as_floats && shared.sends_bytes()
 }

@@ -7,7 +7,7 @@ mod version_1;
 pub(super) use fingerprints::Fingerprints;
 use serde::{Deserialize, Serialize};
 
-use super::Loader;
+use super::Core;
 use crate::error::{Result, bail, ensure};
 
 const VERSION: u32 = 2;
@@ -39,7 +39,7 @@ impl LoaderState {
     }
 
     /// Fails unless `loader` gives the batches that the state's own loader gave.
-    pub(super) fn check_against(&self, loader: &Loader) -> Result<()> {
+    pub(super) fn check_against(&self, loader: &Core) -> Result<()> {
         let then = &self.fingerprints;
         let now = match self.version {
             1 => version_1::fingerprints(&loader.shared, then)?,
@@ -67,7 +67,7 @@ impl LoaderState {
     }
 }
 
-impl Loader {
+impl Core {
     /// Hashing reads every record, so it is done once, when it is first needed.
     pub(super) fn dataset_hash(&self) -> Result<&str> {
         if let Some(hash) = self.dataset_hash.get() {

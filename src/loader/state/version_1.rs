@@ -21,10 +21,12 @@ pub(super) fn fingerprints(shared: &Shared, stored: &Fingerprints) -> Result<Fin
     let batches = with_old_keys(&Options::of(&shared.settings), &keys["batches"]);
 
     // It hashed options that only change the speed too. They were as they are now, or most likely unset.
-    let (pipeline, reading) = (&shared.pipeline, &shared.pipeline.reading);
-    let mut pipeline_hash = hash_pipeline(pipeline, &reading.video, &reading.image, &keys);
+    let pipeline = &shared.pipeline;
+    let input = &pipeline.input_options;
+    let mut pipeline_hash = hash_pipeline(pipeline, &input.video, &input.image, &keys);
     if pipeline_hash != stored.pipeline {
-        let (video, image) = (deciding_video_options(&reading.video), deciding_image_options(&reading.image));
+        let video = deciding_video_options(&input.video);
+        let image = deciding_image_options(&input.image);
         pipeline_hash = hash_pipeline(pipeline, &video, &image, &keys);
     }
     Ok(Fingerprints {
@@ -47,14 +49,14 @@ fn hash_pipeline(pipeline: &Pipeline, video: &VideoOptions, image: &ImageOptions
         };
         steps.push(json!([step.name(), parameters]));
     }
-    let reading = json!({
-        "kind": pipeline.reading.kind,
-        "main_key": pipeline.reading.main_key,
+    let input = json!({
+        "kind": pipeline.input_options.kind,
+        "main_key": pipeline.input_options.main_key,
         "video": with_old_keys(&Options::of(video), &keys["video"]),
-        "pose": with_old_keys(&Options::of(&pipeline.reading.pose), &keys["pose"]),
+        "pose": with_old_keys(&Options::of(&pipeline.input_options.pose), &keys["pose"]),
         "image": with_old_keys(&Options::of(image), &keys["image"]),
     });
-    hash(&json!([steps, pipeline.mode() == Mode::Evaluation, reading]))
+    hash(&json!([steps, pipeline.mode() == Mode::Evaluation, input]))
 }
 
 /// The old keys and defaults, with whatever is set now. A newer key that is set changes the hash.

@@ -21,7 +21,7 @@ impl Step for AudioFeatureSelector {
             config,
             "`fixed_length` must be from 1 to {MAX_SAMPLE_FRAMES}"
         );
-        let field = outline.fields.focused_mut()?;
+        let field = outline.fields.target_mut()?;
         let FieldType::Audio(Some(clips)) = *field else {
             bail!(config, "needs audio features, with a sampler such as SampleFrames before it")
         };
@@ -30,7 +30,7 @@ impl Step for AudioFeatureSelector {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        let field = sample.fields.focused_mut()?;
+        let field = sample.fields.target_mut()?;
         let Field::Audio(crate::sample::Audio { features, video_frames, picks: Some(picks) }) = field else {
             bail!(config, "needs sampled audio features")
         };

@@ -22,7 +22,7 @@ impl Step for FormatAudioShape {
     describe!(for Audio);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        match outline.fields.focused_mut()? {
+        match outline.fields.target_mut()? {
             FieldType::Tensor(Some(shape)) if shape.len() == 3 => shape.insert(1, Some(1)),
             _ => bail!(config, "needs clips of audio features; put AudioFeatureSelector before it"),
         }
@@ -30,7 +30,7 @@ impl Step for FormatAudioShape {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        if let Field::Tensor { tensor, .. } = sample.fields.focused_mut()? {
+        if let Field::Tensor { tensor, .. } = sample.fields.target_mut()? {
             *tensor = tensor.unsqueeze(1)?;
         }
         Ok(())

@@ -1,7 +1,7 @@
 use crate::transform::prelude::*;
 
 step! {
-    /// Keeps only the named fields. The first that is not the label is the model's input.
+    /// Keeps only the named fields. The first that is neither the label nor boxes is the model's input.
     Collect(
         /// The fields to keep, in order.
         keys: Vec<String>,

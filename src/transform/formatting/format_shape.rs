@@ -1,10 +1,21 @@
-use crate::sample::Stage;
+use crate::sample::Progress;
 use crate::sample::layout::Axis::*;
 use crate::sample::layout::{Extent, FRAME_AXES, Layout, PerAxis};
 use crate::transform::prelude::*;
 
 step! {
     /// Gives the frames the dimensions that a model takes.
+    ///
+    /// ```
+    /// use clipwick::candle::{DType, Device, Tensor};
+    /// use clipwick::{Clip, transform::FormatShape};
+    ///
+    /// let frames = Tensor::zeros((8, 24, 32, 3), DType::U8, &Device::Cpu)?;
+    /// let two_clips = Clip::thwc(&frames)?.clips(2, 4)?;
+    /// assert_eq!(two_clips.clone().apply(&FormatShape::NCTHW)?.to_tensor()?.dims(), [2, 3, 4, 24, 32]);
+    /// assert_eq!(two_clips.apply(&FormatShape::NCHW)?.to_tensor()?.dims(), [8, 3, 24, 32]);
+    /// # Ok::<(), clipwick::Error>(())
+    /// ```
     FormatShape(
         /// The dimensions.
         input_format: ShapeFormat,
@@ -71,7 +82,8 @@ impl Step for FormatShape {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         let frames = outline.unformatted_frames()?;
-        (frames.layout, frames.stage) = (self.layout(&frames.extent, frames.is_flow)?, Stage::Formatted);
+        frames.layout = self.layout(&frames.extent, frames.is_flow)?;
+        frames.progress = Progress::Formatted;
         Ok(())
     }
 

@@ -30,7 +30,8 @@ fn flatten<'a>(value: &'a Value, shape: &[usize], numbers: &mut Vec<&'a serde_js
 
 fn tensor_of(value: &Value) -> Option<Tensor> {
     let lists = std::iter::successors(value.as_array(), |items| items.first()?.as_array());
-    let (mut shape, mut numbers) = (lists.map(Vec::len).collect::<Vec<_>>(), Vec::new());
+    let mut shape = lists.map(Vec::len).collect::<Vec<_>>();
+    let mut numbers = Vec::new();
     flatten(value, &shape, &mut numbers)?;
     shape.resize(shape.len().max(1), 1);
     match numbers.iter().map(|number| number.as_i64()).collect::<Option<Vec<_>>>() {
@@ -48,7 +49,9 @@ impl Step for ToTensor {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        self.meta_keys.iter().for_each(|key| outline.insert_metadata(key));
+        for key in &self.meta_keys {
+            outline.insert_metadata(key);
+        }
         self.keys.iter().try_for_each(|key| outline.require(key))
     }
 

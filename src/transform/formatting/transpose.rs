@@ -1,4 +1,4 @@
-use crate::sample::{Field, FieldType, Stage};
+use crate::sample::{Field, FieldType, Progress};
 use crate::transform::prelude::*;
 
 step! {
@@ -13,17 +13,18 @@ impl Step for Transpose {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        match outline.fields.focused_mut()? {
+        match outline.fields.target_mut()? {
             FieldType::Frames(frames) => {
-                (frames.layout, frames.stage) = (frames.layout.permuted(&self.order)?, Stage::Formatted)
+                (frames.layout, frames.progress) = (frames.layout.permuted(&self.order)?, Progress::Formatted)
             }
+            FieldType::Boxes | FieldType::Metadata => {}
             other => *other = FieldType::Tensor(None),
         }
         Ok(())
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        match sample.fields.focused_mut()? {
+        match sample.fields.target_mut()? {
             Field::Frames(frames) => frames.layout = frames.layout.permuted(&self.order)?,
             other => {
                 let Some(tensor) =

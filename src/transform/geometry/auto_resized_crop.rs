@@ -4,6 +4,18 @@ use crate::transform::prelude::*;
 
 step! {
     /// Cuts a square at a named place, and resizes it.
+    ///
+    /// ```
+    /// use clipwick::candle::{DType, Device, Tensor};
+    /// use clipwick::Clip;
+    /// use clipwick::transform::{AutoResizedCrop, CropMode};
+    ///
+    /// let frames = Tensor::zeros((8, 120, 160, 3), DType::U8, &Device::Cpu)?;
+    /// let step = AutoResizedCrop::new(64).scale(0.6..=1.0).crop_mode(CropMode::Tl);
+    /// let clip = Clip::thwc(&frames)?.seed(7).apply(&step)?;
+    /// assert_eq!(clip.to_tensor()?.dims(), [8, 64, 64, 3]);
+    /// # Ok::<(), clipwick::Error>(())
+    /// ```
     AutoResizedCrop(
         /// The size after resizing: a side, or `[height, width]`.
         size: Size,
@@ -51,19 +63,22 @@ impl Step for AutoResizedCrop {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         check_positive_bounds("scale", self.scale)?;
         outline.draws_if(self.scale[0] < self.scale[1]);
-        outline.resize(Some(self.size), self.filter())
+        outline.set_size(Some(self.size))
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         use CropMode::*;
-        let (frame, share) = (sample.size()?, uniform(context.generator(), self.scale));
+        let frame = sample.size()?;
+        let share = uniform(context.generator(), self.scale);
         let side = (frame.short_side() as f64 * share) as usize;
         ensure!(side > 0, bad_sample, "a share of {share} of a frame of {frame} holds no pixel");
         let size = Size::from(side).checked()?;
         let is_blank = sample.meta.get("crop_mode").is_some_and(|mode| mode == "");
         let mode = if is_blank { None } else { sample.meta_as("crop_mode")? }.unwrap_or(self.crop_mode);
 
-        let (height, width, side) = (frame.height as isize, frame.width as isize, side as isize);
+        let height = frame.height as isize;
+        let width = frame.width as isize;
+        let side = side as isize;
         let top = match mode {
             Cc | Cl | Cr => height / 2 - side / 2,
             Tl | Tr => 0,

@@ -37,7 +37,9 @@ impl Step for CenterCrop {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         self.size.checked()?;
-        outline.size()?.map(|frame| self.rect(frame)).transpose()?;
+        if let Some(frame) = outline.size()? {
+            self.rect(frame)?;
+        }
         outline.set_size(Some(self.size))
     }
 

@@ -39,6 +39,6 @@ pub(super) fn outline_crops(outline: &mut Outline, count: usize, size: Size) -> 
     Ok(())
 }
 
-pub(super) fn view_of(rect: Rect, frame: Size) -> TapTables {
+pub(super) fn taps_of(rect: Rect, frame: Size) -> TapTables {
     TapTables::window(frame, rect, PadMode::Constant)
 }

@@ -28,6 +28,16 @@ pub use ten_crop::TenCrop;
 pub use three_crop::ThreeCrop;
 
 /// [`Resize`], under scepter's name.
+///
+/// ```
+/// use clipwick::candle::{DType, Device, Tensor};
+/// use clipwick::{Clip, transform::ResizeVideo};
+///
+/// let clip = Clip::thwc(&Tensor::zeros((8, 120, 160, 3), DType::U8, &Device::Cpu)?)?;
+/// assert_eq!(clip.clone().apply(&ResizeVideo::short_side(60))?.to_tensor()?.dims(), [8, 60, 80, 3]);
+/// assert_eq!(clip.apply(&ResizeVideo::exact(32, 48))?.to_tensor()?.dims(), [8, 32, 48, 3]);
+/// # Ok::<(), clipwick::Error>(())
+/// ```
 pub type ResizeVideo = Resize;
 
 super::prelude::steps! {

@@ -31,7 +31,9 @@ impl Step for MultiScaleCrop {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (frame, count, generator) = (sample.size()?, self.scales.len(), context.generator());
+        let frame = sample.size()?;
+        let count = self.scales.len();
+        let generator = context.generator();
         let pairs = (0..count).flat_map(|down| (0..count).map(move |across| (down, across)));
         let pairs: Vec<_> =
             pairs.filter(|(down, across)| down.abs_diff(*across) <= self.max_wh_scale_gap).collect();

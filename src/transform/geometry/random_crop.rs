@@ -55,8 +55,8 @@ impl RandomCrop {
         let first = around(frame, self.margins());
         let missing =
             |crop: usize, have: usize| if self.pad_if_needed { crop.saturating_sub(have) } else { 0 };
-        let (across, down) =
-            (missing(self.size.width, first.size.width), missing(self.size.height, first.size.height));
+        let across = missing(self.size.width, first.size.width);
+        let down = missing(self.size.height, first.size.height);
         let second = around(first.size, [across, down, across, down]);
         check_fits(self.size, second.size).map(|()| [first, second])
     }

@@ -24,7 +24,7 @@ impl Step for RandomRescale {
         check_positive_bounds("scale_range", [low as f64, high as f64])?;
         Size::from(high).checked()?;
         outline.draws_if(low < high);
-        outline.resize(None, self.convention.filter(self.interpolation, self.antialias))
+        outline.set_size(None)
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {

@@ -1,5 +1,5 @@
 use super::{Convention, Interpolation, RandomResizedCrop};
-use crate::sample::{BOX_FIELDS, Field};
+use crate::sample::Field;
 use crate::transform::prelude::*;
 
 step! {
@@ -45,11 +45,10 @@ impl Step for RandomResizedBoxCrop {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let first_box = if let Ok(Field::Boxes(own)) = sample.fields.get(BOX_FIELDS[0]) {
-            own.boxes.first().copied()
-        } else {
-            None
-        };
+        let first_box = sample.fields.iter().find_map(|(_, field)| match field {
+            Field::Boxes(own) if own.are_true => own.boxes.first().copied(),
+            _ => None,
+        });
         let overlaps = |crop: &Rect| {
             first_box.is_none_or(|[left, top, right, bottom]| {
                 let shared = |start: isize, len: usize, low: f32, high: f32| {
@@ -60,7 +59,8 @@ impl Step for RandomResizedBoxCrop {
                 f64::from(area) >= crop.size.area() as f64 * self.minimum_bbox_interlap
             })
         };
-        let (plain, frame) = (self.plain(), sample.size()?);
+        let plain = self.plain();
+        let frame = sample.size()?;
         let mut draw = || plain.draw(frame, context.generator());
         let crop =
             std::iter::repeat_with(&mut draw).take(self.max_trial - 1).find(overlaps).unwrap_or_else(draw);

@@ -38,7 +38,9 @@ impl RandomResizedCrop {
                 return at_random_place(crop, frame, generator);
             }
         }
-        let ([low, high], height, width) = (self.ratio, frame.height as f64, frame.width as f64);
+        let [low, high] = self.ratio;
+        let height = frame.height as f64;
+        let width = frame.width as f64;
         let crop = match width / height {
             _ if self.convention.uses_opencv() => frame.short_side().into(),
             ratio if ratio < low => Size::new(whole(width / low), frame.width),
@@ -57,9 +59,7 @@ impl Step for RandomResizedCrop {
         check_positive_bounds("ratio", self.ratio)?;
         outline.draws_if(true);
         match self.size {
-            Some(size) => {
-                outline.resize(Some(size), self.convention.filter(self.interpolation, self.antialias))
-            }
+            Some(size) => outline.set_size(Some(size)),
             None => outline.set_size(None),
         }
     }

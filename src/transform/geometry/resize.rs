@@ -57,12 +57,14 @@ impl Step for Resize {
             "needs exactly one of `size`, `within` and `factor`"
         );
         ensure!(self.factor.is_none_or(|factor| factor > 0.0), config, "`factor` must be above 0");
-        self.size.map(Size::from).or(self.within).map(Size::checked).transpose()?;
+        if let Some(size) = self.size.map(Size::from).or(self.within) {
+            size.checked()?;
+        }
         let size = match self.size {
             Some(Sides::Both(height, width)) => Some(Size::new(height, width)),
             _ => outline.size()?.map(|frame| self.target(frame)),
         };
-        outline.resize(size, self.convention.filter(self.interpolation, self.antialias))
+        outline.set_size(size)
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {

@@ -1,4 +1,4 @@
-use super::cropping::{FIXED_PLACES, at_fixed_place, check_fits, outline_crops, view_of};
+use super::cropping::{FIXED_PLACES, at_fixed_place, check_fits, outline_crops, taps_of};
 use crate::geometry::TapTables;
 use crate::transform::prelude::*;
 
@@ -15,7 +15,9 @@ impl Step for TenCrop {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        outline.size()?.map(|frame| check_fits(self.size, frame)).transpose()?;
+        if let Some(frame) = outline.size()? {
+            check_fits(self.size, frame)?;
+        }
         outline_crops(outline, 10, self.size)
     }
 
@@ -23,9 +25,9 @@ impl Step for TenCrop {
         let frame = sample.size()?;
         check_fits(self.size, frame)?;
         let mirror = TapTables::mirror(self.size, false, true);
-        let views =
-            FIXED_PLACES[..5].iter().map(|&place| view_of(at_fixed_place(self.size, frame, place), frame));
-        let views: Vec<TapTables> = views.flat_map(|view| [view.clone(), view.then(&mirror)]).collect();
-        sample.frames_mut()?.multiply(&views)
+        let crops =
+            FIXED_PLACES[..5].iter().map(|&place| taps_of(at_fixed_place(self.size, frame, place), frame));
+        let crops: Vec<TapTables> = crops.flat_map(|crop| [crop.clone(), crop.then(&mirror)]).collect();
+        sample.frames_mut()?.multiply(&crops)
     }
 }

@@ -1,4 +1,4 @@
-use super::cropping::{check_fits, outline_crops, view_of};
+use super::cropping::{check_fits, outline_crops, taps_of};
 use crate::transform::prelude::*;
 
 step! {
@@ -28,7 +28,9 @@ impl Step for ThreeCrop {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        outline.size()?.map(|frame| self.check_frame(frame)).transpose()?;
+        if let Some(frame) = outline.size()? {
+            self.check_frame(frame)?;
+        }
         outline_crops(outline, 3, self.size)
     }
 
@@ -36,9 +38,9 @@ impl Step for ThreeCrop {
         let frame = sample.size()?;
         self.check_frame(frame)?;
         let middle = Rect::centred(self.size, frame);
-        let views = [0, 2, 1].map(|steps| {
-            view_of(Rect { top: middle.top * steps, left: middle.left * steps, ..middle }, frame)
+        let crops = [0, 2, 1].map(|steps| {
+            taps_of(Rect { top: middle.top * steps, left: middle.left * steps, ..middle }, frame)
         });
-        sample.frames_mut()?.multiply(&views)
+        sample.frames_mut()?.multiply(&crops)
     }
 }

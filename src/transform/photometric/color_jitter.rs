@@ -1,6 +1,6 @@
 use crate::pixels::Jitter;
 use crate::random::shuffle;
-use crate::sample::layout::Axis;
+use crate::sample::Operation;
 use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
@@ -52,7 +52,7 @@ impl Step for ColorJitter {
         self.bounds()?;
         outline.draws_if(true);
         ensure!(
-            outline.edit_levels()?.extent[Axis::Channel].is_none_or(|channels| channels == 3),
+            outline.u8_frames()?.channels().is_none_or(|channels| channels == 3),
             config,
             "needs RGB frames"
         );
@@ -69,14 +69,13 @@ impl Step for ColorJitter {
             (hue != 0.0).then_some(Jitter::Hue((255.0 * hue) as i32 % 180)),
         ];
         shuffle(&mut context.generator_of_the_run(), &mut all);
-        let (jitters, mut scratch, frames) =
-            (Vec::from_iter(all.into_iter().flatten()), Vec::new(), sample.frames_mut()?);
+        let frames = sample.frames_mut()?;
         ensure!(
             frames.channels() == 3,
             bad_sample,
             "needs RGB frames, but gets {} channels",
             frames.channels()
         );
-        frames.edit_levels(|canvas| canvas.jitter(&jitters, &mut scratch))
+        frames.queue(vec![Operation::Jitter(all.into_iter().flatten().collect())])
     }
 }

@@ -1,4 +1,4 @@
-//! Steps that are not linear. Each renders what is pending as u8, and makes one draw for the whole clip.
+//! Steps that are not linear. Each makes one draw for the whole clip, and queues a stage on its u8 frames.
 
 mod color_jitter;
 mod operation;

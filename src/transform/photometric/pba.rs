@@ -1,7 +1,8 @@
-use super::operation::{Distortion, Operation, apply_all, random_sign};
+use super::operation::{Distortion, random_sign};
 use super::{PbaOperation, PbaPolicy};
 use crate::pixels::{Baseline, Grey, Sampling};
 use crate::random::shuffle;
+use crate::sample::Operation;
 use crate::transform::prelude::*;
 
 const FILL: [u8; 3] = [124, 116, 104];
@@ -29,7 +30,8 @@ impl Pba {
 
 fn resolve(name: PbaOperation, magnitude: f64, size: Size, generator: &mut Generator) -> Operation {
     use PbaOperation::*;
-    let (signed, factor) = (magnitude * random_sign(generator), 0.1 + 1.8 * magnitude);
+    let signed = magnitude * random_sign(generator);
+    let factor = 0.1 + 1.8 * magnitude;
     let nearest = |distortion: Distortion| distortion.operation(Sampling::Nearest, size, FILL);
     match name {
         ShearX => nearest(Distortion::ShearX(0.3 * signed)),
@@ -55,7 +57,7 @@ fn resolve(name: PbaOperation, magnitude: f64, size: Size, generator: &mut Gener
                     Size::new(height, width),
                 )
             };
-            Operation::Fill((0..count).map(hole).collect(), FILL)
+            Operation::Fill { rects: (0..count).map(hole).collect(), colour: FILL.to_vec() }
         }
         AutoContrast => Operation::AutoContrast,
         Equalize => Operation::Equalize,
@@ -69,17 +71,17 @@ impl Step for Pba {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         outline.draws_if(true);
-        outline.edit_levels().map(drop)
+        outline.u8_frames().map(drop)
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (mut rules, size) =
-            (self.policy.rules_for(context.epoch(), self.hp_policy_epochs), sample.size()?);
+        let mut rules = self.policy.rules_for(context.epoch(), self.hp_policy_epochs);
+        let size = sample.size()?;
         let generator = context.generator();
         let budget = [0, 0, 1, 1, 1, 2, 2, 2, 2, 2][below(generator, 10)];
         shuffle(generator, &mut rules);
         rules.retain(|rule| chance(generator, rule.prob));
         let chosen = rules.iter().map(|rule| resolve(rule.name, rule.magtitude, size, generator));
-        apply_all(chosen.take(budget).collect(), sample)
+        sample.frames_mut()?.queue(chosen.take(budget).collect())
     }
 }

@@ -126,8 +126,8 @@ impl PbaPolicy {
 
     pub(super) fn rules_for(&self, epoch: u64, stretched_epochs: Option<u64>) -> Vec<Rule> {
         let Schedule { schedule_epoch, schedule } = &*self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let (stretch, mut end) =
-            (stretched_epochs.zip(*schedule_epoch).map_or(1.0, |(to, from)| to as f64 / from as f64), 0.0);
+        let stretch = stretched_epochs.zip(*schedule_epoch).map_or(1.0, |(to, from)| to as f64 / from as f64);
+        let mut end = 0.0;
         let current = schedule.iter().find(|segment| {
             end += (((segment.end_epoch - segment.start_epoch) as f64 + 1.0) * stretch).trunc();
             (epoch as f64) < end

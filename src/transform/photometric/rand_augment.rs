@@ -1,8 +1,9 @@
 use strum::VariantArray;
 
-use super::operation::{Distortion, Operation, apply_all, random_sign};
+use super::operation::{Distortion, random_sign};
 use crate::pixels::{Baseline, Grey, Sampling};
 use crate::random::{Draws, normal};
+use crate::sample::Operation;
 use crate::transform::prelude::*;
 
 step! {
@@ -94,14 +95,17 @@ impl Step for RandAugment {
             self.choices().len()
         );
         outline.draws_if(true);
-        outline.edit_levels().map(drop)
+        outline.u8_frames().map(drop)
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (mut names, size, generator) = (self.choices(), sample.size()?, context.generator());
+        let mut names = self.choices();
+        let size = sample.size()?;
+        let generator = context.generator();
         generator.put_choice_first(&mut names, self.num_layers);
         names.truncate(self.num_layers);
         names.retain(|_| chance(generator, self.prob));
-        apply_all(names.into_iter().map(|name| self.resolve(name, size, generator)).collect(), sample)
+        let operations = names.into_iter().map(|name| self.resolve(name, size, generator));
+        sample.frames_mut()?.queue(operations.collect())
     }
 }

@@ -1,6 +1,4 @@
-use rand::Rng;
-
-use crate::random::normal;
+use crate::sample::{Noise, Operation};
 use crate::transform::Numbers;
 use crate::transform::prelude::*;
 
@@ -40,18 +38,20 @@ impl Step for RandomErasing {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         check_probability("erase_prob", self.erase_prob)?;
         check_positive_bounds("aspect_range", self.aspect_range)?;
-        let (low, high) = (self.min_area_ratio, self.max_area_ratio);
+        let low = self.min_area_ratio;
+        let high = self.max_area_ratio;
         ensure!(
             0.0 <= low && low <= high && high <= 1.0,
             config,
             "the area ratios must be from 0 to 1, the least first"
         );
         outline.draws_if(self.erase_prob > 0.0);
-        outline.edit_levels().map(drop)
+        outline.u8_frames().map(drop)
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (frame, generator) = (sample.size()?, context.generator());
+        let frame = sample.size()?;
+        let generator = context.generator();
         if !chance(generator, self.erase_prob) {
             return Ok(());
         }
@@ -67,19 +67,20 @@ impl Step for RandomErasing {
 
         let frames = sample.frames_mut()?;
         let colour = frames.for_each_channel(self.fill_color.as_slice(), "fill colours")?;
-        let spread = self
-            .fill_std
-            .as_ref()
-            .map(|std| frames.for_each_channel(std.as_slice(), "standard deviations"))
-            .transpose()?;
-        frames.edit_levels(|canvas| {
-            canvas.paint(rect, |channel, row| match (self.mode, &spread) {
-                (Erasure::Const, _) => row.fill(colour[channel] as u8),
-                (Erasure::Rand, None) => generator.fill_bytes(row),
-                (Erasure::Rand, Some(spread)) => {
-                    row.fill_with(|| (colour[channel] + spread[channel] * normal(generator) as f32) as u8)
-                }
-            });
-        })
+        let noise = match &self.fill_std {
+            Some(std) => {
+                let std = frames.for_each_channel(std.as_slice(), "standard deviations")?;
+                Noise::Normal { mean: colour.clone(), std }
+            }
+            None => Noise::Uniform,
+        };
+        let operation = match self.mode {
+            Erasure::Const => Operation::Fill {
+                rects: vec![rect],
+                colour: colour.iter().map(|&value| value as u8).collect(),
+            },
+            Erasure::Rand => Operation::Noise { rect, noise, generator: Box::new(generator.clone()) },
+        };
+        frames.queue(vec![operation])
     }
 }

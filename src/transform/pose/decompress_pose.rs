@@ -29,7 +29,9 @@ impl Step for DecompressPose {
         if people > self.max_person {
             let score =
                 |&detection: &usize| pose.keypoints.pose(0, detection).iter().skip(2).step_by(3).sum::<f32>();
-            groups.iter_mut().for_each(|group| group.sort_by(|a, b| score(b).total_cmp(&score(a))));
+            for group in groups.iter_mut() {
+                group.sort_by(|a, b| score(b).total_cmp(&score(a)));
+            }
         }
         let shape = [
             people.min(self.max_person),
@@ -43,7 +45,8 @@ impl Step for DecompressPose {
                 keypoints.pose_mut(person, frame).copy_from_slice(pose.keypoints.pose(0, detection));
             }
         }
-        (pose.keypoints, pose.has_scores_apart) = (keypoints, true);
+        pose.keypoints = keypoints;
+        pose.has_scores_apart = true;
         Ok(())
     }
 }

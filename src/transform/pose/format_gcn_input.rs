@@ -4,6 +4,16 @@ use crate::transform::prelude::*;
 
 step! {
     /// Lays keypoints out for a graph network, with a fixed number of people. Scores are the last channel.
+    ///
+    /// ```
+    /// use clipwick::candle::{DType, Device, Tensor};
+    /// use clipwick::{Channels, Clip, transform::FormatGCNInput};
+    ///
+    /// let one_person = Clip::mtvc(&Tensor::ones((1, 10, 25, 3), DType::F32, &Device::Cpu)?, Channels::Xyz)?;
+    /// assert_eq!(one_person.clone().apply(&FormatGCNInput::new())?.to_tensor()?.dims(), [1, 2, 10, 25, 3]);
+    /// assert_eq!(one_person.apply(&FormatGCNInput::NCTVM)?.to_tensor()?.dims(), [3, 10, 25, 2]);
+    /// # Ok::<(), clipwick::Error>(())
+    /// ```
     FormatGCNInput() {
         /// The dimensions.
         input_format: GcnLayout = GcnLayout::Kmtvc,
@@ -48,7 +58,7 @@ impl Step for FormatGCNInput {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        let field = sample.fields.focused_mut()?;
+        let field = sample.fields.target_mut()?;
         match field {
             Field::DeviceSkeletons(skeletons) => {
                 *field = Field::Tensor {

@@ -17,7 +17,7 @@ step! {
     }
 }
 
-/// One view of a skeleton.
+/// One way to describe a skeleton.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum SkeletonStream {
     /// The joints.

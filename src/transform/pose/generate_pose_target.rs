@@ -2,7 +2,7 @@ use candle_core::DType;
 
 use super::heatmaps::Heatmaps;
 use crate::sample::layout::{Axis, Layout};
-use crate::sample::{Encoded, Field, FieldType, Frames, FramesType, Stage, ValueScale};
+use crate::sample::{Encoded, Field, FieldType, Frames, FramesType, Progress, ValueScale};
 use crate::skeleton::{JointLayout, Painter};
 use crate::transform::prelude::*;
 
@@ -112,18 +112,17 @@ impl Step for GeneratePoseTarget {
             None,
             Layout::tchw(),
         );
-        let (size, limbs) = (
-            keypoints.size.map(|size| size.scaled(self.scaling)),
-            if self.with_limb { self.skeletons.len() } else { 0 },
-        );
+        let size = keypoints.size.map(|size| size.scaled(self.scaling));
+        let limbs = if self.with_limb { self.skeletons.len() } else { 0 };
         heatmaps.extent[Axis::Crop] = Some(1 + usize::from(self.double));
         heatmaps.extent[Axis::Clip] = keypoints.clips.or(Some(1));
         heatmaps.extent[Axis::Channel] =
             if self.with_kp { keypoints.joints.map(|joints| joints + limbs) } else { Some(limbs) };
         heatmaps.extent.set_size(size);
-        (heatmaps.dtype, heatmaps.scale, heatmaps.stage) = (DType::F32, ValueScale::Unknown, Stage::Edited);
-        let name = outline.keypoints_name()?;
-        outline.fields.replace(&name, &self.name, FieldType::Frames(heatmaps))
+        heatmaps.dtype = DType::F32;
+        heatmaps.scale = ValueScale::Unknown;
+        heatmaps.progress = Progress::Edited;
+        outline.fields.replace(outline.keypoints_id()?, &self.name, FieldType::Frames(heatmaps))
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
@@ -135,10 +134,8 @@ impl Step for GeneratePoseTarget {
             keypoints.expect_joints(layout.joints(), &layout).map_err(|error| error.at(by))?;
         }
         let size = skeletons.size()?.scaled(self.scaling).checked()?;
-        let (joints, limbs) = (
-            if self.with_kp { keypoints.joints } else { 0 },
-            if self.with_limb { &self.skeletons[..] } else { &[] },
-        );
+        let joints = if self.with_kp { keypoints.joints } else { 0 };
+        let limbs = if self.with_limb { &self.skeletons[..] } else { &[] };
         keypoints.check_joint_indices(limbs.iter().flatten().copied())?;
         let clip_len = keypoints.frames / clips;
         let heatmaps = Heatmaps {
@@ -155,7 +152,6 @@ impl Step for GeneratePoseTarget {
         };
         let mut frames = Frames::encoded(&Encoded::new(Box::new(heatmaps)), Layout::tchw());
         frames.regroup(1, clips, clip_len)?;
-        let name = sample.keypoints_name()?;
-        sample.fields.replace(&name, &self.name, Field::Frames(frames))
+        sample.fields.replace(sample.keypoints_id()?, &self.name, Field::Frames(frames))
     }
 }

@@ -60,7 +60,8 @@ impl FrameSource for Heatmaps {
     }
 
     fn visit(&mut self, indices: &[usize], _: DecodeHint, visit: &mut Visitor) -> Result<()> {
-        let (size, channels) = (self.size(), self.channels());
+        let size = self.size();
+        let channels = self.channels();
         let len = crate::limits::product_within(
             &[channels, size.area()],
             crate::limits::MAX_TENSOR_BYTES / 4,

@@ -7,6 +7,19 @@ step! {
     ///
     /// A score becomes the mean of the two joints' scores, unless a pickle keeps it apart as
     /// `keypoint_score`. Missing joints get no special treatment.
+    ///
+    /// ```
+    /// use clipwick::candle::{DType, Device, Tensor};
+    /// use clipwick::{Channels, Clip, JointLayout, transform::JointToBone};
+    ///
+    /// // Every joint is at the same point, so every bone is zero.
+    /// let joints = Tensor::ones((1, 10, 25, 3), DType::F32, &Device::Cpu)?;
+    /// let step = JointToBone::new().dataset(JointLayout::NTU);
+    /// let bones = Clip::mtvc(&joints, Channels::Xyz)?.apply(&step)?.to_tensor()?;
+    /// assert_eq!(bones.dims(), [1, 10, 25, 3]);
+    /// assert_eq!(bones.abs()?.sum_all()?.to_scalar::<f32>()?, 0.0);
+    /// # Ok::<(), clipwick::Error>(())
+    /// ```
     JointToBone() {
         /// The joint layout.
         #[serde(alias = "layout")]
@@ -23,7 +36,7 @@ impl Step for JointToBone {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        if let Field::DeviceSkeletons(skeletons) = sample.fields.focused_mut()? {
+        if let Field::DeviceSkeletons(skeletons) = sample.fields.target_mut()? {
             return skeletons.make_bones(&self.dataset);
         }
         let skeletons = sample.skeletons_mut()?;

@@ -23,7 +23,8 @@ impl Step for MergeSkeFeat {
     describe!(for Pose);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        let (axis, mut merged) = (dimension(self.axis)?, None);
+        let axis = dimension(self.axis)?;
+        let mut merged = None;
         for name in &self.feat_list {
             let FieldType::Skeletons(stream) = outline.fields.remove(name)? else {
                 bail!(config, "`{name}` does not hold keypoints")
@@ -37,7 +38,8 @@ impl Step for MergeSkeFeat {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        let (mut streams, mut merged) = (Vec::new(), None);
+        let mut streams = Vec::new();
+        let mut merged = None;
         for name in &self.feat_list {
             let Field::Skeletons(stream) = sample.fields.remove(name)? else {
                 bail!(config, "`{name}` does not hold keypoints")

@@ -38,7 +38,8 @@ impl Step for PoseNormalize {
         if is_for_pixels && is_flat && matches!(skeletons.pose.settle_units(), Ok(Units::Shares)) {
             skeletons.pixels_mut()?;
         }
-        let (format, keypoints) = (skeletons.format, skeletons.keypoints_mut()?);
+        let format = skeletons.format;
+        let keypoints = skeletons.keypoints_mut()?;
         ensure!(
             keypoints.channels.count() <= 3,
             bad_sample,

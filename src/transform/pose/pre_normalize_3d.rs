@@ -41,10 +41,8 @@ impl Step for PreNormalize3D {
             "needs 3-D keypoints, but these have no depth; use PreNormalize2D"
         );
         keypoints.keep_main_actors_frames()?;
-        let (z_axis, x_axis) = (
-            self.align_spine.then_some(self.zaxis),
-            self.align_shoulder.then_some([self.xaxis[1], self.xaxis[0]]),
-        );
+        let z_axis = self.align_spine.then_some(self.zaxis);
+        let x_axis = self.align_shoulder.then_some([self.xaxis[1], self.xaxis[0]]);
         keypoints.align(&Alignment { centres: self.align_center, z_axis, x_axis })
     }
 }

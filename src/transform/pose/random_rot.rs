@@ -19,8 +19,8 @@ impl Step for RandomRot {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (skeletons, mut angle) =
-            (sample.skeletons_mut()?, || uniform(context.generator(), [-self.theta, self.theta]));
+        let skeletons = sample.skeletons_mut()?;
+        let mut angle = || uniform(context.generator(), [-self.theta, self.theta]);
         if skeletons.keypoints()?.channels.or(Channels::Xyz) == Channels::Xyz {
             let turn = Matrix::IDENTITY
                 .0

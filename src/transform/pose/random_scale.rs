@@ -24,7 +24,8 @@ impl Step for RandomScale {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (keypoints, scales) = (sample.keypoints_mut()?, self.scale.as_slice());
+        let keypoints = sample.keypoints_mut()?;
+        let scales = self.scale.as_slice();
         let axes = if keypoints.channels == Channels::XyScore { 2 } else { keypoints.channels.count() };
         ensure!(
             scales.len() == 1 || scales.len() == axes,
@@ -38,9 +39,11 @@ impl Step for RandomScale {
             .take(axes)
             .map(|scale| 1.0 + scale * uniform(context.generator(), [-1.0, 1.0]) as f32)
             .collect();
-        keypoints
-            .joints_mut()
-            .for_each(|joint| joint.iter_mut().zip(&factors).for_each(|(value, factor)| *value *= factor));
+        for joint in keypoints.joints_mut() {
+            for (value, factor) in joint.iter_mut().zip(&factors) {
+                *value *= factor;
+            }
+        }
         Ok(())
     }
 }

@@ -38,7 +38,8 @@ impl Step for DenseSampleFrames {
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let count = sample.frame_count()?;
-        let (room, gap) = (count.saturating_sub(self.sample_range), self.sample_range / self.num_clips);
+        let room = count.saturating_sub(self.sample_range);
+        let gap = self.sample_range / self.num_clips;
         let stretches = match is_testing(self.test_mode, context.mode()) {
             true => spread(room as f64, self.num_sample_positions).collect(),
             false => vec![below(context.generator(), room)],

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::clips::{check_span, is_testing};
-use crate::sample::{AVA_RATE, Mode};
+use crate::sample::{AVA_RATE, Mode, Moment};
 use crate::transform::prelude::*;
 
 step! {
@@ -23,7 +23,8 @@ step! {
 impl SampleAVAFrames {
     /// Every frame that a draw can give, ascending.
     pub(crate) fn reach(&self, sample: &Sample, mode: Mode) -> Result<Vec<usize>> {
-        let (last, jitter) = (sample.frame_count()? as isize - 1, self.jitter(mode));
+        let last = sample.frame_count()? as isize - 1;
+        let jitter = self.jitter(mode);
         let mut frames = Vec::new();
         for place in self.places(sample)? {
             let [low, high] =
@@ -44,24 +45,24 @@ impl SampleAVAFrames {
     /// The clip's evenly spaced frames. They may lie outside the video.
     fn places(&self, sample: &Sample) -> Result<impl Iterator<Item = isize> + use<>> {
         let middle = middle_frame(sample)?;
-        let (len, interval) = (self.clip_len as isize, self.frame_interval as isize);
+        let len = self.clip_len as isize;
+        let interval = self.frame_interval as isize;
         Ok((0..len).map(move |at| middle + (at - len / 2) * interval))
     }
 }
 
 fn middle_frame(sample: &Sample) -> Result<isize> {
-    let Some(timestamp) = sample.meta_as::<f64>("timestamp")? else {
-        bail!(bad_sample, "the sample has no `timestamp`")
-    };
-    let seconds = timestamp - sample.meta_as("timestamp_start")?.unwrap_or(900.0);
-    let frame = match sample.meta_as::<f64>("fps")? {
+    let Some(moment) = Moment::of(&sample.meta)? else { bail!(bad_sample, "the sample has no `timestamp`") };
+    let timestamp = moment.timestamp;
+    let seconds = timestamp - moment.start.unwrap_or(900.0);
+    let frame = match moment.rate {
         Some(rate) => rate * seconds,
         None => match sample.frame_at(seconds)? {
             Some(frame) => frame as f64,
-            None => sample.rate.unwrap_or(AVA_RATE) * seconds,
+            None => sample.rate().unwrap_or(AVA_RATE) * seconds,
         },
     };
-    let middle = (frame + sample.meta_as("start_index")?.unwrap_or(1.0)) as i32 as isize;
+    let middle = (frame + moment.start_index.unwrap_or(1.0)) as i32 as isize;
     let count = sample.frame_count()? as isize;
     ensure!(
         (0..=count + 1).contains(&middle),
@@ -81,7 +82,8 @@ impl Step for SampleAVAFrames {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (last, jitter) = (sample.frame_count()? as isize - 1, self.jitter(context.mode()));
+        let last = sample.frame_count()? as isize - 1;
+        let jitter = self.jitter(context.mode());
         let mut indices = Vec::new();
         for place in self.places(sample)? {
             let shift = jitter.start + below(context.generator(), jitter.len()) as isize;

@@ -40,8 +40,10 @@ impl SampleFrames {
     }
 
     fn training_starts(&self, count: f64, span: f64, generator: &mut Generator) -> Vec<usize> {
-        let (clips, room) = (self.num_clips as f64, count - span + 1.0);
-        let (part, whole_part) = (room / clips, (room / clips).floor());
+        let clips = self.num_clips as f64;
+        let room = count - span + 1.0;
+        let part = room / clips;
+        let whole_part = (room / clips).floor();
         let mut starts: Vec<usize> = (0..self.num_clips)
             .map(|clip| match clip as f64 {
                 _ if room <= 0.0 => 0,
@@ -90,11 +92,12 @@ impl Step for SampleFrames {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let (count, testing) = (sample.frame_count()? as f64, is_testing(self.test_mode, context.mode()));
+        let count = sample.frame_count()? as f64;
+        let testing = is_testing(self.test_mode, context.mode());
         let full_span = self.clip_len * self.frame_interval;
         let (span, steps) = match self.target_fps {
             Some(target) => {
-                let span = (full_span as f64 * sample.rate.map_or(1.0, |rate| rate / target)).max(1.0);
+                let span = (full_span as f64 * sample.rate().map_or(1.0, |rate| rate / target)).max(1.0);
                 (span, spread(span - 1.0, self.clip_len).collect())
             }
             None => {

@@ -25,7 +25,9 @@ step! {
 
 impl UniformSampleFrames {
     pub(super) fn check_parameters(&self, outline: &mut Outline) -> Result<()> {
-        self.p_interval.map(|bounds| check_positive_bounds("p_interval", bounds)).transpose()?;
+        if let Some(bounds) = self.p_interval {
+            check_positive_bounds("p_interval", bounds)?;
+        }
         ensure!(
             self.p_interval.is_none_or(|[_, high]| high <= 1.0),
             config,
@@ -43,13 +45,14 @@ impl UniformSampleFrames {
     }
 
     fn draw(&self, count: usize, testing: bool, draws: &mut impl Draws) -> Vec<usize> {
-        let (len, mut indices) = (self.clip_len, Vec::with_capacity(self.clip_len * self.num_clips));
+        let len = self.clip_len;
+        let mut indices = Vec::with_capacity(self.clip_len * self.num_clips);
         for clip in 0..self.num_clips {
             let span = self
                 .p_interval
                 .map_or(count, |bounds| ((uniform(draws, bounds) * count as f64) as usize).clamp(1, count));
-            let (offset, first) =
-                (if span < count { below(draws, count - span + 1) } else { 0 }, indices.len());
+            let offset = if span < count { below(draws, count - span + 1) } else { 0 };
+            let first = indices.len();
             if span < len {
                 let start = match testing && !self.loop_stretch {
                     true if span < self.num_clips => clip,
@@ -61,9 +64,12 @@ impl UniformSampleFrames {
                 );
             } else if span < 2 * len {
                 // The spare frames are skipped at random places.
-                let (mut places, mut skips) = (Vec::from_iter(0..=len), vec![0; len + 1]);
+                let mut places = Vec::from_iter(0..=len);
+                let mut skips = vec![0; len + 1];
                 draws.put_choice_first(&mut places, span - len);
-                places[..span - len].iter().for_each(|&place| skips[place] = 1);
+                for &place in places[..span - len].iter() {
+                    skips[place] = 1;
+                }
                 indices.extend((0..len).scan(0, |skipped, at| {
                     *skipped += skips[at];
                     Some(at + *skipped)
@@ -72,9 +78,9 @@ impl UniformSampleFrames {
                 let edge = |at: usize| at * span / len;
                 indices.extend((0..len).map(|at| edge(at) + below(draws, edge(at + 1) - edge(at))));
             }
-            indices[first..].iter_mut().for_each(|index| {
-                *index = if *index + offset < count { *index + offset } else { (*index + offset) % count }
-            });
+            for index in indices[first..].iter_mut() {
+                *index = if *index + offset < count { *index + offset } else { (*index + offset) % count };
+            }
         }
         indices
     }

@@ -52,7 +52,6 @@ impl Step for Cast {
                 config,
                 "values from 0 to 1 would become only 0 and 1 as u8; leave out the step that divides by 255"
             );
-            frames.needs_clamping = true;
         }
         frames.dtype = self.dtype.into();
         Ok(())

@@ -32,11 +32,14 @@ impl Step for Normalize {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        let (frames, mean, std) = (outline.frames()?, self.mean.as_slice(), self.std.as_slice());
+        let frames = outline.frames()?;
+        let mean = self.mean.as_slice();
+        let std = self.std.as_slice();
         let converter = if frames.layout.has(Axis::Time) { "VideoToTensor" } else { "ImageToTensor" };
         ensure!(frames.dtype.is_float(), config, "needs float values but gets u8; put {converter} before it");
         for (name, values) in [("mean", mean), ("std", std)] {
-            let (count, channels) = (values.len(), frames.extent[Axis::Channel].unwrap_or(values.len()));
+            let count = values.len();
+            let channels = frames.extent[Axis::Channel].unwrap_or(values.len());
             ensure!(
                 count == 1 || count == channels,
                 config,

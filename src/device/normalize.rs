@@ -1,4 +1,4 @@
-//! The last stage of frames that travel as bytes, in candle operations, so that it runs on any device.
+//! The last step for frames that travel as bytes, in candle operations, so that it runs on any device.
 
 use candle_core::{DType, Tensor};
 
@@ -18,7 +18,8 @@ pub(crate) struct DeviceNormalize {
 impl DeviceNormalize {
     /// One for a batch, if its samples' channels lie alike.
     pub fn stack(all: &[&Self]) -> Option<Self> {
-        let (first, kind) = (all.first()?, |own: &Self| (own.channels, own.run, own.dtype));
+        let first = all.first()?;
+        let kind = |own: &Self| (own.channels, own.run, own.dtype);
         let maps = || all.iter().flat_map(|own| &own.maps).copied().collect();
         all.iter().all(|own| kind(own) == kind(first)).then(|| Self { maps: maps(), ..**first })
     }

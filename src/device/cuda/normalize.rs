@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 const VALUES_PER_THREAD: usize = 8;
 
 static PTX: LazyLock<Result<String>> = LazyLock::new(|| {
-    let ptx = compile_ptx(include_str!("finish.cu"));
+    let ptx = compile_ptx(include_str!("normalize.cu"));
     Ok(ptx.map_err(|error| Error::system(format_args!("NVRTC cannot compile a kernel: {error}")))?.to_src())
 });
 
@@ -43,17 +43,18 @@ impl Kernels {
 
 impl Gpu {
     /// The finished values, unless `levels` is a view that the kernel cannot read.
-    pub fn finish(&self, finish: &DeviceNormalize, levels: &Tensor) -> Result<Option<Tensor>> {
+    pub fn normalize(&self, normalize: &DeviceNormalize, levels: &Tensor) -> Result<Option<Tensor>> {
         let (storage, layout) = levels.storage_and_layout();
         let (Storage::Cuda(storage), Some((0, _))) = (&*storage, layout.contiguous_offsets()) else {
             return Ok(None);
         };
-        let (bytes, shape) = (storage.as_cuda_slice()?, levels.dims());
+        let bytes = storage.as_cuda_slice()?;
+        let shape = levels.dims();
         let kernels = self.kernels.as_ref().map_err(Error::clone)?;
-        match finish.dtype {
-            DType::F16 => self.launch::<half::f16>(&kernels.f16, finish, bytes, shape).map(Some),
-            DType::BF16 => self.launch::<half::bf16>(&kernels.bf16, finish, bytes, shape).map(Some),
-            DType::F32 => self.launch::<f32>(&kernels.f32, finish, bytes, shape).map(Some),
+        match normalize.dtype {
+            DType::F16 => self.launch::<half::f16>(&kernels.f16, normalize, bytes, shape).map(Some),
+            DType::BF16 => self.launch::<half::bf16>(&kernels.bf16, normalize, bytes, shape).map(Some),
+            DType::F32 => self.launch::<f32>(&kernels.f32, normalize, bytes, shape).map(Some),
             _ => Ok(None),
         }
     }
@@ -61,19 +62,22 @@ impl Gpu {
     fn launch<T: CudaDType + DeviceRepr>(
         &self,
         kernel: &CudaFunction,
-        finish: &DeviceNormalize,
+        normalize: &DeviceNormalize,
         levels: &CudaSlice<u8>,
         shape: &[usize],
     ) -> Result<Tensor> {
-        let (len, maps) = (shape.iter().product(), self.device.clone_htod(finish.maps.as_flattened())?);
-        let lens = [len, finish.sample_len(len)?, finish.channels, finish.run].map(|len| len as u64);
+        let len = shape.iter().product();
+        let maps = self.device.clone_htod(normalize.maps.as_flattened())?;
+        let lens = [len, normalize.sample_len(len)?, normalize.channels, normalize.run].map(|len| len as u64);
         // SAFETY: the kernel writes all of it.
         let mut values = unsafe { self.allocate::<T>(len) }?;
 
         let stream = self.device.cuda_stream();
         let mut launch = stream.launch_builder(kernel);
         launch.arg(levels).arg(&maps).arg(&mut values);
-        lens.iter().for_each(|len| _ = launch.arg(len));
+        for len in lens.iter() {
+            launch.arg(len);
+        }
         // A tensor is at most 16 GiB, so its threads can be counted in 32 bits.
         let threads = LaunchConfig::for_num_elems(len.div_ceil(VALUES_PER_THREAD) as u32);
         // SAFETY: the arguments are the kernel's, in order. Both slices hold `len` values, and
