@@ -1,3 +1,4 @@
+mod custom;
 mod formatting;
 mod fusion;
 mod geometry;
