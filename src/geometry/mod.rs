@@ -9,4 +9,4 @@ pub use filter::Filter;
 pub use size::{Rect, Sides, Size};
 pub(crate) use tap_tables::{Orientation, TapTables};
 pub use taps::PadMode;
-pub(crate) use taps::{Band, Taps};
+pub(crate) use taps::Taps;

@@ -166,7 +166,13 @@ impl Taps {
 
     /// The inputs that any output reads.
     pub fn reach(&self) -> Range<usize> {
-        let used = || self.spans.iter().filter(|span| span.len > 0);
+        self.reach_of(0..self.len())
+    }
+
+    /// The inputs that any of these outputs reads.
+    pub fn reach_of(&self, outputs: Range<usize>) -> Range<usize> {
+        let spans = &self.spans[outputs];
+        let used = || spans.iter().filter(|span| span.len > 0);
         let start = used().map(|span| span.first_input).min().unwrap_or(0);
         let end = used().map(|span| span.first_input + span.len).max().unwrap_or(0);
         start as usize..end as usize

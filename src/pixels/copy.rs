@@ -10,7 +10,7 @@ pub(super) fn crop<T: Copy>(grid: &Grid<T>, recipe: Recipe, out: &mut [T], place
     let Some(source) = top_left(grid, recipe).filter(|_| recipe.columns.is_crop()) else { return false };
     let planes = match grid.plane_stride {
         Some(_) if place.column_stride == 1 => grid.channels,
-        None if is_packed(place, grid.channels) => 1,
+        None if place.is_packed(grid.channels) => 1,
         _ => return false,
     };
     let mut height = recipe.rows.len();
@@ -53,20 +53,16 @@ pub(super) fn rearrange(
             let (greens, blues) = rest.split_at_mut(place.channel_stride);
             packing::split(level, source, [reds, greens, blues], rows);
         }
-        (Some(plane), true) if is_packed(place, 3) => {
+        (Some(plane), true) if place.is_packed(3) => {
             let planes = [0, 1, 2].map(|channel| &source[channel * plane..]);
             packing::join(level, planes, out, rows);
         }
-        (None, false) if is_packed(place, 3) && recipe.columns.is_mirrored_crop() => {
+        (None, false) if place.is_packed(3) && recipe.columns.is_mirrored_crop() => {
             packing::mirror(level, source, out, rows);
         }
         _ => return false,
     }
     true
-}
-
-fn is_packed(place: Placement, channels: usize) -> bool {
-    place.channel_stride == 1 && place.column_stride == channels
 }
 
 /// The values from the first that is read, if the recipe takes a run of rows and changes no value.

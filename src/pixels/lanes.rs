@@ -1,14 +1,35 @@
 //! Vector helpers that the kernels share.
 //!
-//! Everything here and in the kernels is `#[inline(always)]`: code takes on a CPU level's
-//! instructions only when it is inlined into the `dispatch!` that chose the level.
+//! Whatever handles vectors is `#[inline(always)]`: code takes on a CPU level's instructions only when it
+//! is inlined into the `dispatch!` that chose the level, or into [`isolated`].
 
 use fearless_simd::prelude::*;
 
-/// The most f32 lanes of any CPU level. Scratch rows are padded to multiples of it.
+#[cfg(target_arch = "x86_64")]
+use super::x86;
+
+/// The most f32 lanes of any CPU level.
 pub(crate) const MAX_LANES: usize = 16;
 
+/// The most values in a block at any CPU level.
+pub(crate) const MAX_BLOCK: usize = 4 * MAX_LANES;
+
 pub(crate) type Floats<S> = <S as Simd>::f32s;
+
+/// As many floats as one vector holds bytes.
+pub(crate) type Block<S> = [Floats<S>; 4];
+
+#[inline(always)]
+pub(crate) fn block_len<S: Simd>() -> usize {
+    4 * Floats::<S>::LEN
+}
+
+/// Runs a hot loop as a function of its own, so that its neighbours do not compete for registers.
+/// Mark `work` `#[inline(always)]`.
+#[inline(never)]
+pub(crate) fn isolated<S: Simd>(simd: S, work: impl FnOnce()) {
+    simd.vectorize(work);
+}
 
 /// Runs plain loops with the best instructions that this CPU has. Mark `work` `#[inline(always)]`.
 #[inline(always)]
@@ -16,10 +37,20 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     fearless_simd::dispatch!(fearless_simd::Level::new(), _simd => work())
 }
 
+/// Asks for the memory at `index` ahead of its use. That may lie past the end of `values`.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, values: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        x86::prefetch(sse2, values.as_ptr().wrapping_add(index).cast());
+    }
+}
+
 /// Where the vectors that cover `len` values start. The last may overlap the one before it.
 #[inline(always)]
 pub(crate) fn starts(len: usize, lanes: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(lanes)).map(move |vector| (vector * lanes).min(len - lanes))
+    (0..len.div_ceil(lanes)).map(move |vector| (vector * lanes).min(len.saturating_sub(lanes)))
 }
 
 /// A number type that pictures are stored in.
@@ -28,17 +59,17 @@ pub(crate) trait Stored: Copy + Default {
     fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S>;
 }
 
-macro_rules! stored_integers {
-    ($($integer:ty),+) => {$(
-        impl Stored for $integer {
+impl Stored for u8 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S> {
+        S::i32s::from_fn(
+            simd,
             #[inline(always)]
-            fn widen<S: Simd>(simd: S, values: &[Self]) -> Floats<S> {
-                S::i32s::from_fn(simd, #[inline(always)] |lane| values[lane].into()).to_float()
-            }
-        }
-    )+};
+            |lane| values[lane].into(),
+        )
+        .to_float()
+    }
 }
-stored_integers!(u8, u16);
 
 impl Stored for f32 {
     #[inline(always)]
@@ -49,16 +80,22 @@ impl Stored for f32 {
 
 /// The vector that starts at `at`. Lanes past the end of `values` are zero.
 #[inline(always)]
-pub(crate) fn load<S: Simd, T: Stored>(simd: S, values: &[T], at: usize) -> Floats<S> {
-    match values.get(at..at + Floats::<S>::LEN) {
-        Some(values) => T::widen(simd, values),
-        None => T::widen(simd, &padded(values, at)[..Floats::<S>::LEN]),
-    }
+pub(crate) fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Floats<S> {
+    Floats::<S>::from_slice(simd, padded(values, at, Floats::<S>::LEN, &mut [0.0; MAX_LANES]))
 }
 
-#[cold]
-fn padded<T: Stored>(values: &[T], at: usize) -> [T; MAX_LANES] {
-    std::array::from_fn(|lane| values.get(at + lane).copied().unwrap_or_default())
+/// `len` values from `at` on. Where they reach past the end, those that exist are copied over the start of `spare`.
+#[inline(always)]
+pub(crate) fn padded<'a, T: Copy>(values: &'a [T], at: usize, len: usize, spare: &'a mut [T]) -> &'a [T] {
+    match values.get(at..at + len) {
+        Some(values) => values,
+        None => {
+            std::hint::cold_path();
+            let rest = values.get(at..).unwrap_or_default();
+            spare[..rest.len()].copy_from_slice(rest);
+            &spare[..len]
+        }
+    }
 }
 
 /// Writes a vector at `at`.
@@ -73,24 +110,34 @@ pub(crate) fn to_levels<S: Simd>(values: Floats<S>) -> Floats<S> {
     values.max(0.0).min(255.0).round_ties_even()
 }
 
+/// Like `to_levels`, in the lowest byte of each lane. Of the other bytes, only the highest is not zero.
+#[inline(always)]
+fn level_bits<S: Simd>(simd: S, values: Floats<S>) -> S::u32s {
+    // Adding 2^23 rounds to a whole number and leaves it in the lowest bits.
+    (values.max(0.0).min(255.0) + Floats::<S>::splat(simd, 8_388_608.0)).bitcast()
+}
+
 /// Like `to_levels`, as bytes at the start of the result.
 #[inline(always)]
 pub(crate) fn to_bytes<S: Simd>(simd: S, values: Floats<S>) -> S::u8s {
-    // Adding 2^23 rounds to a whole number and leaves it in the lowest bits.
     let gather = S::u8s::from_fn(
         simd,
         #[inline(always)]
         |lane| (4 * lane % S::u8s::LEN) as u8,
     );
-    (values.max(0.0).min(255.0) + 8_388_608.0).to_bytes().swizzle_dyn(gather)
+    level_bits(simd, values).to_bytes().swizzle_dyn(gather)
 }
 
 /// Rounds four vectors to levels, and puts them side by side in the four bytes of each lane.
 #[inline(always)]
-pub(crate) fn pack_bytes<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> Floats<S> {
-    let low = to_levels::<S>(b).mul_add(256.0, to_levels::<S>(a)).to_int::<S::i32s>();
-    let high = to_levels::<S>(d).mul_add(256.0, to_levels::<S>(c)).to_int::<S::i32s>();
-    (low | high << 16).bitcast()
+pub(crate) fn pack_bytes<S: Simd>(simd: S, block: Block<S>) -> Floats<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = x86::exactly_avx2(simd) {
+        return x86::pack_bytes(simd, avx2, block);
+    }
+    let [a, b, c, d] = block;
+    let low = (level_bits(simd, a) & 255) | level_bits(simd, b) << 8;
+    (low | level_bits(simd, c) << 16 | level_bits(simd, d) << 24).bitcast()
 }
 
 /// Turns a square of values, a vector on each side, from the rows that `row` gives into columns.
@@ -105,17 +152,28 @@ pub(crate) fn transpose<S: Simd>(
     for (index, vector) in vectors[..lanes].iter_mut().enumerate() {
         *vector = row(index);
     }
+    transpose_in_place(simd, &mut vectors);
+    for (index, vector) in vectors[..lanes].iter().enumerate() {
+        column(index, *vector);
+    }
+}
+
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn transpose_in_place<S: Simd>(simd: S, vectors: &mut [Floats<S>; MAX_LANES]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = x86::exactly_avx2(simd) {
+        return x86::transpose(simd, avx2, vectors);
+    }
+    let lanes = Floats::<S>::LEN;
     // A perfect shuffle rotates the bits of (row, column) by one, so log2(lanes) of them swap the two.
     for _ in 0..lanes.ilog2() {
-        let before = vectors;
+        let before = *vectors;
         for pair in 0..lanes / 2 {
             let (low, high) = before[pair].interleave(before[pair + lanes / 2]);
             vectors[2 * pair] = low;
             vectors[2 * pair + 1] = high;
         }
-    }
-    for (index, vector) in vectors[..lanes].iter().enumerate() {
-        column(index, *vector);
     }
 }
 

@@ -1,11 +1,15 @@
 //! SIMD kernels on plain buffers. Nothing here knows of samples or files.
 
+mod bands;
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 mod colour;
+mod columns;
+mod convert;
 mod copy;
 mod frame;
 mod jitter;
 mod lanes;
+mod lines;
 mod packing;
 mod photometric;
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
@@ -17,6 +21,8 @@ mod target;
 mod tests;
 mod value_map;
 mod warp;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 #[cfg(feature = "video")]
 pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};

@@ -5,7 +5,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::starts;
+use super::lanes::{prefetch, starts};
 
 type Bytes<S> = <S as Simd>::u8s;
 
@@ -77,7 +77,7 @@ pub(super) fn join(level: Level, planes: [&[u8]; 3], packed: &mut [u8], rows: Ro
 }
 
 #[inline(always)]
-fn join_with<S: Simd>(simd: S, planes: [&[u8]; 3], packed: &mut [u8], rows: Rows) {
+pub(super) fn join_with<S: Simd>(simd: S, planes: [&[u8]; 3], packed: &mut [u8], rows: Rows) {
     let lanes = Bytes::<S>::LEN;
     let order = |channel: usize| table(simd, |lane| ((channel + 2 * lane) * lanes % 3 * lanes + lane) / 3);
     let choice = |vector: usize| table(simd, |lane| (vector * lanes + lane) % 3);
@@ -115,19 +115,23 @@ fn mirror_with<S: Simd>(simd: S, from: &[u8], to: &mut [u8], rows: Rows) {
     let len = 3 * rows.width;
     // A vector's spare bytes are overwritten by the next.
     let step = lanes / 3 * 3;
-    let order = table(simd, |lane| (2 * lanes - 3 - lane / 3 * 3 + lane % 3) % lanes);
+    let order = table(simd, |lane| {
+        let from_end = lanes - 1 - lane;
+        (from_end / 3 * 3 + 2 - from_end % 3) % lanes
+    });
     for y in 0..rows.count {
         let row = &from[y * rows.source_stride..][..len];
         let out = &mut to[y * rows.out_stride..][..len];
         let mut done = 0;
+        // The CPU fetches ahead only forwards, so it is the writes that go backwards, into memory asked for a row earlier.
         while done + lanes <= len {
-            Bytes::<S>::from_slice(simd, &row[len - done - lanes..][..lanes])
-                .swizzle_dyn(order)
-                .store_slice(&mut out[done..][..lanes]);
+            let pixels = Bytes::<S>::from_slice(simd, &row[done..][..lanes]);
+            prefetch(simd, out, rows.out_stride + done);
+            pixels.swizzle_dyn(order).store_slice(&mut out[len - done - lanes..][..lanes]);
             done += step;
         }
-        let (pixels, _) = row[..len - done].as_chunks::<3>();
-        let (places, _) = out[done..].as_chunks_mut::<3>();
+        let (pixels, _) = row[done..].as_chunks::<3>();
+        let (places, _) = out[..len - done].as_chunks_mut::<3>();
         for (out, pixel) in places.iter_mut().zip(pixels.iter().rev()) {
             *out = *pixel;
         }

@@ -24,6 +24,16 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
+    /// Whether each pixel's channels lie together, with no gap before the next pixel.
+    pub(super) fn is_packed(self, channels: usize) -> bool {
+        self.channel_stride == 1 && self.column_stride == channels
+    }
+
+    /// The place of the part of the frame from row `y` and column `x` on.
+    pub(super) fn starting_at(self, y: usize, x: usize) -> Self {
+        Self { offset: self.offset + y * self.row_stride + x * self.column_stride, ..self }
+    }
+
     /// The place of one frame in `[T, H, W, C]`.
     #[cfg(any(feature = "video", feature = "image"))]
     pub fn interleaved(frame: usize, size: crate::Size, channels: usize) -> Self {

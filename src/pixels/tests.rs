@@ -89,13 +89,13 @@ fn in_each_type(len: usize, mut render: impl FnMut(&mut Values)) -> [Rendered; 4
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 800, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 500, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn every_level_equals_the_reference(
         seed: u64,
-        stored in (1..50usize, 1..70usize),
-        size in (1..40usize, 1..90usize),
+        stored in (1..50usize, 1..150usize),
+        size in (1..40usize, 1..150usize),
         kind in 0..6,
         filter in prop::sample::select(&[Filter::Nearest, Filter::Bilinear, Filter::BilinearAntialiased, Filter::Bicubic][..]),
         axes in Just(vec![0usize, 1, 2]).prop_shuffle(),
@@ -135,6 +135,7 @@ proptest! {
             3 => TapTables::whole(stored),
             _ => TapTables::window(stored, Rect::centred(stored.scaled(0.5), stored), PadMode::Constant),
         };
+        let taps = taps.then(&TapTables::mirror(taps.size(), rng.random_ratio(1, 4), rng.random_ratio(1, 4)));
         let mut values = ValueMap::identity(channels);
         if rng.random() {
             values.channels.reverse();
@@ -174,6 +175,76 @@ proptest! {
                 }
             }
         }
+    }
+}
+
+/// Renders one channel into rows.
+fn render_plane(resampler: &mut Resampler, picture: Picture, taps: &TapTables, mut out: Values) {
+    let recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values: &ValueMap::identity(1) };
+    let place = Placement { offset: 0, channel_stride: 0, row_stride: taps.columns.len(), column_stride: 1 };
+    resampler.render(&picture, recipe, &mut out, place);
+}
+
+fn plane<T>(values: &[T], width: usize) -> Grid<'_, T> {
+    Grid { values, row_stride: width, channels: 1, plane_stride: Some(0), missing: 0 }
+}
+
+#[test]
+fn a_value_that_is_not_a_number_spoils_only_the_outputs_that_read_it() {
+    let taps = TapTables::resize(Size::from(40), Size::from(33), Filter::BilinearAntialiased);
+    let mut floats = [1.0; 40 * 40];
+    floats[20 * 40 + 20] = f32::NAN;
+    let reads_it = |output: usize| taps.rows.terms(output).any(|(input, _)| input == 20);
+    for level in levels() {
+        let mut out = [0.0; 33 * 33];
+        render_plane(
+            &mut Resampler::with_level(level),
+            Picture::Floats(plane(&floats, 40)),
+            &taps,
+            Values::F32(&mut out),
+        );
+        for (at, value) in out.iter().enumerate() {
+            assert_eq!(value.is_nan(), reads_it(at / 33) && reads_it(at % 33), "{level:?} at {at}");
+        }
+    }
+}
+
+#[test]
+fn an_earlier_picture_leaves_no_trace() {
+    let larger = TapTables::resize(Size::from(90), Size::from(33), Filter::BilinearAntialiased);
+    let smaller = TapTables::resize(Size::from(32), Size::from(27), Filter::BilinearAntialiased);
+    for level in levels() {
+        let mut resampler = Resampler::with_level(level);
+        let mut out = [0.0; 33 * 33];
+        render_plane(
+            &mut resampler,
+            Picture::Floats(plane(&[f32::NAN; 90 * 90], 90)),
+            &larger,
+            Values::F32(&mut out),
+        );
+        render_plane(
+            &mut resampler,
+            Picture::Bytes(plane(&[7; 32 * 32], 32)),
+            &smaller,
+            Values::F32(&mut out),
+        );
+        assert!(out[..27 * 27].iter().all(|value| (value - 7.0).abs() < 1e-4), "{level:?}");
+    }
+}
+
+#[test]
+fn bytes_saturate_and_round_halves_to_even() {
+    let floats = [f32::NEG_INFINITY, -1e20, -0.6, 0.5, 1.5, 254.5, 1e20, f32::INFINITY].repeat(8 * 16);
+    let taps = TapTables::mirror(Size::new(16, 64), false, true);
+    for level in levels() {
+        let mut out = vec![9; floats.len()];
+        render_plane(
+            &mut Resampler::with_level(level),
+            Picture::Floats(plane(&floats, 64)),
+            &taps,
+            Values::U8(&mut out),
+        );
+        assert_eq!(out, [255, 255, 254, 2, 0, 0, 0, 0].repeat(8 * 16), "{level:?}");
     }
 }
 
