@@ -77,7 +77,7 @@ fn checked_len(shape: &[usize], dtype: DType) -> Result<usize> {
 /// A recycled buffer is faulted in only once, so it gets no huge pages: in a virtual machine, cold
 /// ones made short runs a fifth slower.
 fn to_overwrite<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
-    super::recycler::lend(len, || bytemuck::try_zeroed_vec(len).ok()).map_or_else(|| zeroed(len), Ok)
+    super::recycler::borrow(len).map_or_else(|| zeroed(len), Ok)
 }
 
 /// Like `vec![0; len]`, but running out of memory is an error.

@@ -1,10 +1,18 @@
 //! Getting batch buffers back from candle.
 //!
-//! A tensor frees its buffer and tells nobody, so each batch would touch fresh pages. The global
-//! allocator is the one place that hears of it.
+//! A tensor frees its buffer and tells nobody, and candle does not show whether a buffer is still
+//! shared. The global allocator is the one place that hears of it.
+//!
+//! # Note: loans
+//!
+//! [`borrow`] marks its thread, and then allocates in the ordinary way. Only if that very call reaches
+//! a [`Recycler`] is the block a loan, so a `Recycler` that is not the global allocator lends nothing.
+//! Loans come from [`System`] and return to it, whatever allocator the `Recycler` wraps, so several of
+//! them can share the one list. To everyone else a loan is a plain allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::Cell;
+use std::hint::black_box;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Smaller blocks never take the lock, which is also why the lists may grow while it is held.
@@ -13,7 +21,7 @@ const MAX_LENT: usize = 1024;
 const MAX_SPARES: usize = 4;
 
 /// A global allocator that hands the memory of dropped batches back to clipwick, which saves
-/// faulting in fresh pages for every batch. It keeps at most four, and passes all else on to `A`.
+/// clearing fresh pages for every batch. It keeps at most four, and passes all else on to `A`.
 ///
 /// ```
 /// #[global_allocator]
@@ -23,17 +31,31 @@ const MAX_SPARES: usize = 4;
 #[derive(Debug)]
 pub struct Recycler<A = System>(pub A);
 
-static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
+#[derive(Clone, Copy, PartialEq)]
+enum Loan {
+    None,
+    Wanted(Layout),
+    Granted(*mut u8),
+}
+
+thread_local! {
+    /// It has no destructor, so an allocator may use it.
+    static LOAN: Cell<Loan> = const { Cell::new(Loan::None) };
+}
+
 static BLOCKS: Mutex<Blocks> = Mutex::new(Blocks { lent: Vec::new(), spares: Vec::new() });
 
 struct Blocks {
-    /// The addresses of buffers that are in use.
+    /// The addresses of loans that are in use.
     lent: Vec<usize>,
     /// Oldest first.
     spares: Vec<Spare>,
 }
 
-struct Spare(*mut u8, Layout);
+struct Spare {
+    block: *mut u8,
+    layout: Layout,
+}
 
 // SAFETY: a spare is the only owner of its block.
 unsafe impl Send for Spare {}
@@ -42,39 +64,68 @@ fn blocks() -> MutexGuard<'static, Blocks> {
     BLOCKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Whether the block was lent. From now on it is not.
-fn forget(block: *mut u8, layout: Layout) -> bool {
-    layout.size() >= MIN_BYTES && blocks().lent.extract_if(.., |lent| *lent == block.addr()).count() > 0
-}
-
 /// A buffer that will come back when it is dropped, if a `Recycler` is the global allocator.
-/// It holds the values of an earlier batch, or else those of `fresh`.
-pub(super) fn lend<T: bytemuck::Pod>(len: usize, fresh: impl FnOnce() -> Option<Vec<T>>) -> Option<Vec<T>> {
-    let layout = Layout::array::<T>(len)
-        .ok()
-        .filter(|layout| layout.size() >= MIN_BYTES && IS_INSTALLED.load(Ordering::Relaxed))?;
-    let spare = {
-        let spares = &mut blocks().spares;
-        spares.iter().rposition(|spare| spare.1 == layout).map(|at| spares.remove(at))
-    };
-    let values = match spare {
-        // SAFETY: the block came from the global allocator with this layout, as a full `Vec` of
-        // plain numbers, and any bytes are a valid `T`.
-        Some(Spare(block, _)) => unsafe { Vec::from_raw_parts(block.cast(), len, len) },
-        None => fresh()?,
-    };
-    let lent = &mut blocks().lent;
-    if lent.len() < MAX_LENT {
-        lent.push(values.as_ptr().addr());
+/// It holds zeros, or the values of an earlier batch. See "Note: loans".
+pub(super) fn borrow<T: bytemuck::Pod>(len: usize) -> Option<Vec<T>> {
+    let layout = Layout::array::<T>(len).ok().filter(|layout| layout.size() >= MIN_BYTES)?;
+    // The compiler takes it that a call to `alloc` leaves `LOAN` alone, and would then find no loan.
+    let allocate: unsafe fn(Layout) -> *mut u8 = black_box(std::alloc::alloc);
+    LOAN.set(Loan::Wanted(layout));
+    // SAFETY: the layout is not empty.
+    let block = unsafe { allocate(layout) };
+    let is_loan = LOAN.replace(Loan::None) == Loan::Granted(block);
+    if is_loan {
+        // SAFETY: the global allocator has just given this block for this layout. Every byte of a
+        // loan has been written, and any bytes are a valid `T`.
+        return Some(unsafe { Vec::from_raw_parts(block.cast(), len, len) });
     }
-    Some(values)
+    if !block.is_null() {
+        // SAFETY: the block is ours, and has this layout.
+        unsafe { std::alloc::dealloc(block, layout) };
+    }
+    None
 }
 
-// SAFETY: every call reaches `A` unchanged, except that a lent block is freed later or used again.
+/// `layout` is not empty.
+fn lend(layout: Layout) -> Option<*mut u8> {
+    let mut blocks = blocks();
+    if blocks.lent.len() >= MAX_LENT {
+        return None;
+    }
+    let block = match blocks.spares.iter().rposition(|spare| spare.layout == layout) {
+        Some(at) => blocks.spares.remove(at).block,
+        // SAFETY: the layout is not empty.
+        None => unsafe { System.alloc_zeroed(layout) },
+    };
+    if block.is_null() {
+        return None;
+    }
+    blocks.lent.push(block.addr());
+    Some(block)
+}
+
+fn is_lent(block: *mut u8, layout: Layout) -> bool {
+    layout.size() >= MIN_BYTES && blocks().lent.contains(&block.addr())
+}
+
+/// Keeps a loan that has ended, and gives the spare for which there is then no room.
+fn take_back(spare: Spare) -> Option<Spare> {
+    let mut blocks = blocks();
+    blocks.lent.retain(|&lent| lent != spare.block.addr());
+    blocks.spares.push(spare);
+    (blocks.spares.len() > MAX_SPARES).then(|| blocks.spares.remove(0))
+}
+
+// SAFETY: a loan is a block of `System`'s with the layout that was asked for, which has one owner at a
+// time and is freed only to `System`. Every other call reaches `A` unchanged.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for Recycler<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if !IS_INSTALLED.load(Ordering::Relaxed) {
-            IS_INSTALLED.store(true, Ordering::Relaxed);
+        if layout.size() >= MIN_BYTES
+            && LOAN.get() == Loan::Wanted(layout)
+            && let Some(block) = lend(layout)
+        {
+            LOAN.set(Loan::Granted(block));
+            return block;
         }
         // SAFETY: the caller's promises.
         unsafe { self.0.alloc(layout) }
@@ -86,21 +137,64 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Recycler<A> {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        forget(block, layout);
-        // SAFETY: the caller's promises.
-        unsafe { self.0.realloc(block, layout, new_size) }
+        if !is_lent(block, layout) {
+            // SAFETY: the caller's promises.
+            return unsafe { self.0.realloc(block, layout, new_size) };
+        }
+        // SAFETY: the caller promises that the new layout is valid, and the blocks do not overlap.
+        unsafe {
+            let moved = self.0.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        let mut unwanted = Some(Spare(block, layout));
-        if forget(block, layout) {
-            let spares = &mut blocks().spares;
-            spares.extend(unwanted.take());
-            unwanted = (spares.len() > MAX_SPARES).then(|| spares.remove(0));
-        }
-        if let Some(Spare(block, layout)) = unwanted {
-            // SAFETY: the block came from `A` with this layout, and nothing else owns it.
+        if !is_lent(block, layout) {
+            // SAFETY: the caller's promises.
             unsafe { self.0.dealloc(block, layout) };
+        } else if let Some(unwanted) = take_back(Spare { block, layout }) {
+            // SAFETY: it came from `System` with this layout, and nothing else owns it.
+            unsafe { System.dealloc(unwanted.block, unwanted.layout) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tests' global allocator is the system's.
+    #[test]
+    fn a_recycler_that_is_not_the_global_allocator_lends_nothing() {
+        let layout = Layout::array::<u8>(MIN_BYTES).unwrap();
+        let recycler = Recycler(System);
+        // SAFETY: the layout is not empty, and the block is freed once.
+        unsafe { recycler.dealloc(recycler.alloc(layout), layout) };
+        assert!(borrow::<u8>(MIN_BYTES).is_none());
+    }
+
+    #[test]
+    fn a_loan_comes_back_and_may_be_resized() {
+        let layout = Layout::array::<u8>(MIN_BYTES + 1).unwrap();
+        let recycler = Recycler(System);
+        // SAFETY: each block is used within its layout, and freed once.
+        unsafe {
+            LOAN.set(Loan::Wanted(layout));
+            let first = recycler.alloc(layout);
+            first.write(7);
+            recycler.dealloc(first, layout);
+
+            LOAN.set(Loan::Wanted(layout));
+            let second = recycler.alloc(layout);
+            assert_eq!((second, second.read()), (first, 7));
+            let smaller = recycler.realloc(second, layout, 1);
+            assert_eq!(smaller.read(), 7);
+            assert!(!is_lent(second, layout));
+            recycler.dealloc(smaller, Layout::new::<u8>());
         }
     }
 }
