@@ -12,6 +12,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("clipwick's kernels and file formats assume a little-endian machine");
 
+mod cache;
 mod config;
 mod dataset;
 mod device;
@@ -34,6 +35,7 @@ mod skeleton;
 mod storage;
 pub mod transform;
 
+pub use cache::{ByteSize, Cache};
 /// The version of candle that clipwick's tensors belong to.
 pub use candle_core as candle;
 pub use config::{Config, ConfigOptions, Dialect, GraphcoreImageNet, Registry, Split};
@@ -65,6 +67,7 @@ pub use storage::{ByteSource, Identity, Origin, check_output, remove_unfinished_
 #[cfg(all(doctest, feature = "video", feature = "image"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/training.md")]
+#[doc = include_str!("../docs/caching.md")]
 #[doc = include_str!("../docs/configs.md")]
 #[doc = include_str!("../docs/datasets.md")]
 #[doc = include_str!("../docs/skeletons.md")]

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::node::Node;
 use super::{Config, Split};
+use crate::cache::{ByteSize, Cache};
 use crate::dataset::{Dataset, LabelMap, ListOptions, ListSource, shared_by};
 use crate::error::{Error, Result};
 use crate::loader::{Collate, Loader, LoaderBuilder, Mixing};
@@ -33,6 +34,12 @@ pub(super) struct Batching {
     mixing: Option<Mixing>,
     /// How fields are put together, by name.
     collate: BTreeMap<String, Collate>,
+    /// The budget of the look-ahead cache, such as `20GB`. If unset, there is no cache.
+    cache_size: Option<ByteSize>,
+    /// Where the cache is kept. If unset, in memory.
+    cache_folder: Option<std::path::PathBuf>,
+    /// How many epochs the run has, so that the cache keeps nothing for later ones.
+    epochs: Option<u64>,
 }
 
 fn repeats(source: &Node) -> Result<usize> {
@@ -45,7 +52,12 @@ impl Config {
     }
 
     fn batching(&self, split: Split) -> Result<Batching> {
-        self.section("loader", split).map_or_else(|| Ok(Batching::default()), |node| node.parse("the loader"))
+        let Some(node) = self.section("loader", split) else { return Ok(Batching::default()) };
+        let batching: Batching = node.parse("the loader")?;
+        if batching.cache_folder.is_some() && batching.cache_size.is_none() {
+            return Err(node.error("`cache_folder` needs a `cache_size`, such as 20GB"));
+        }
+        Ok(batching)
     }
 
     /// Finds mistakes in both sections without opening any file.
@@ -142,6 +154,10 @@ impl Config {
                 .map(|index| Ok(dataset.record(index)?.label.and_then(repeats).unwrap_or(1.0)))
                 .collect::<Result<Vec<_>>>()?;
             loader = loader.samples_per_epoch(weights.iter().sum::<f64>().round() as usize).weights(weights);
+        }
+        loader = loader.config_epochs(batching.epochs);
+        if let Some(ByteSize(bytes)) = batching.cache_size {
+            loader = loader.cache(Cache { bytes, folder: batching.cache_folder, epochs: None });
         }
         if let Some(workers) = batching.workers {
             loader = loader.workers(workers);

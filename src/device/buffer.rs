@@ -69,6 +69,28 @@ impl HostBuffer {
     }
 }
 
+impl<'a> Values<'a> {
+    /// `None` if the bytes are not aligned for the type, or frames cannot have it.
+    pub fn from_bytes(bytes: &'a mut [u8], dtype: DType) -> Option<Self> {
+        match dtype {
+            DType::U8 => Some(Self::U8(bytes)),
+            DType::F16 => bytemuck::try_cast_slice_mut(bytes).ok().map(Self::F16),
+            DType::BF16 => bytemuck::try_cast_slice_mut(bytes).ok().map(Self::Bf16),
+            DType::F32 => bytemuck::try_cast_slice_mut(bytes).ok().map(Self::F32),
+            _ => None,
+        }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::U8(values) => values,
+            Self::F16(values) => bytemuck::cast_slice_mut(values),
+            Self::Bf16(values) => bytemuck::cast_slice_mut(values),
+            Self::F32(values) => bytemuck::cast_slice_mut(values),
+        }
+    }
+}
+
 fn checked_len(shape: &[usize], dtype: DType) -> Result<usize> {
     let factors = [shape, &[dtype.size_in_bytes()]].concat();
     Ok(product_within(&factors, MAX_TENSOR_BYTES, "bytes in one tensor")? / dtype.size_in_bytes())

@@ -48,7 +48,6 @@ pub(crate) struct Orientation {
 
 impl Orientation {
     /// Where a part of an upright frame of `size` lies among the stored pixels.
-    #[cfg(feature = "image")]
     pub fn stored(self, rect: Rect, size: Size) -> Rect {
         let start = |start: isize, len: usize, side: usize, mirrored: bool| {
             if mirrored { (side - len) as isize - start } else { start }

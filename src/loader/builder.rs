@@ -1,9 +1,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::look_ahead::LookAhead;
 use super::order::{Order, Sampling, Shard, class_balancing_weights};
 use super::pool::Pool;
+use super::state::run_identity;
 use super::{Collate, Core, Loader, Mixing, Shared, job};
+use crate::cache::{Cache, Member, Store};
 use crate::dataset::Dataset;
 use crate::error::{Result, ensure};
 use crate::limits::MAX_SAMPLE_FRAMES;
@@ -86,6 +89,9 @@ pub struct LoaderBuilder {
     drop_last: bool,
     shard: Shard,
     workers: usize,
+    cache: Option<Cache>,
+    /// How many epochs the config says that the run has.
+    config_epochs: Option<u64>,
 }
 
 impl LoaderBuilder {
@@ -101,6 +107,8 @@ impl LoaderBuilder {
             drop_last: false,
             shard: Shard::WHOLE,
             workers: std::thread::available_parallelism().map_or(1, usize::from),
+            cache: None,
+            config_epochs: None,
         }
     }
 
@@ -169,6 +177,15 @@ impl LoaderBuilder {
     pub fn prefetch_bytes(mut self, bytes: usize) -> Self {
         self.settings.prefetch_bytes = Some(bytes);
         self
+    }
+
+    /// Decodes each video once for several epochs. The batches stay the same, bit for bit.
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    pub(crate) fn config_epochs(self, config_epochs: Option<u64>) -> Self {
+        Self { config_epochs, ..self }
     }
 
     /// What to do when a sample cannot be read. The default is to stop.
@@ -250,7 +267,14 @@ impl LoaderBuilder {
         order.check()?;
         // Steps may hold tensors that this thread is still computing.
         pipeline.uploader.wait()?;
-        let shared = Arc::new(Shared { dataset, pipeline, order, settings, statistics: Default::default() });
+        let mut shared =
+            Shared { dataset, pipeline, order, settings, look_ahead: None, statistics: Default::default() };
+        if let Some(cache) = &self.cache {
+            let member = || Ok(Member { run: run_identity(&shared)?, rank: self.shard.rank() });
+            let store = Store::open(cache, member)?;
+            shared.look_ahead = Some(LookAhead::new(store, cache.epochs.or(self.config_epochs)));
+        }
+        let shared = Arc::new(shared);
         let pool = Pool::new(self.workers, job::Task::run)?;
         Ok(Loader(Arc::new(Core { pool, shared, dataset_hash: Default::default() })))
     }

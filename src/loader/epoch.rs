@@ -30,6 +30,9 @@ pub struct Epoch {
 
 impl Epoch {
     pub(super) fn new(loader: &Arc<Core>, epoch: u64, done: usize, bad_samples: usize) -> Self {
+        if let Some(look_ahead) = &loader.shared.look_ahead {
+            look_ahead.begin_epoch(&loader.shared, epoch, done);
+        }
         let mut epoch = Self {
             work: Arc::new(EpochWork::new(Arc::clone(&loader.shared), epoch)),
             submitted: done,

@@ -10,6 +10,7 @@
 //! trainer reads in order: that, and seeds that follow from positions, make batches independent of
 //! timing. The trainer alone counts bad samples against their budget, for the same reason.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -19,13 +20,15 @@ use std::time::Instant;
 use candle_core::DeviceLocation;
 
 use super::collate::{Loaded, collate};
+use super::look_ahead::Today;
 use super::order::Order;
 use super::{Batch, OnBadSample, SampleInfo, Shared};
+use crate::cache::estimated_bytes;
 use crate::device::{BatchBuffer, Users, publish, wait_for_all_threads};
 use crate::error::{Error, Result};
 use crate::pipeline::catching_panics;
 use crate::random::Seed;
-use crate::sample::{Input, Mode, NON_FINITE_JOINTS, Pending, Record, Sample};
+use crate::sample::{Input, Mode, NON_FINITE_JOINTS, Pending, Record, Request, Sample};
 
 /// A data set this bad will not be mended by drawing again.
 const MAX_RETRIES: u32 = 100;
@@ -174,13 +177,22 @@ impl Job {
         self.work.await_input(&record.input)?;
 
         let start = Instant::now();
-        let opened = shared.pipeline.open(record)?;
+        let is_video = Cell::new(false);
+        let opened = shared.pipeline.open_with(record, &|origin| {
+            is_video.set(true);
+            match &shared.look_ahead {
+                Some(look_ahead) => look_ahead.open_video(Today { shared, index, record, seed }, origin),
+                None => shared.pipeline.input_options.open_video(origin),
+            }
+        })?;
         let opening = start.elapsed();
         let decoder = opened.decoder.clone();
         let non_finite_joints = opened.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64());
 
+        let planned = shared.pipeline.plan(opened, seed, repeats)?;
+        let request = if is_video.get() { Request::of(&planned) } else { None };
         let mut loaded = Vec::new();
-        for (repeat, sample) in (0..).zip(shared.pipeline.plan(opened, seed, repeats)?) {
+        for (repeat, sample) in (0..).zip(planned) {
             let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
             let place = slot * repeats as usize + repeat as usize;
             loaded.push(self.finish(sample, info, place)?);
@@ -192,6 +204,7 @@ impl Job {
             statistics.records += 1;
             statistics.truncated_files += u64::from(is_truncated);
             statistics.non_finite_joints += non_finite_joints.unwrap_or(0);
+            statistics.requested_bytes += request.as_ref().map_or(0, estimated_bytes);
             statistics.opening += opening;
             statistics.decoding += decoding;
             statistics.steps += start.elapsed().saturating_sub(opening + decoding);

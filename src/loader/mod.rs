@@ -5,10 +5,13 @@ mod builder;
 mod collate;
 mod epoch;
 mod job;
+mod look_ahead;
 mod mixing;
 mod order;
 mod pool;
 mod prefetch;
+mod rehearsal;
+mod schedule;
 mod state;
 mod statistics;
 
@@ -64,6 +67,7 @@ struct Shared {
     pipeline: Pipeline,
     order: order::Order,
     settings: builder::Settings,
+    look_ahead: Option<look_ahead::LookAhead>,
     statistics: std::sync::Mutex<Statistics>,
 }
 
@@ -96,7 +100,18 @@ impl Loader {
 
     /// Where the time has gone since the loader was built.
     pub fn statistics(&self) -> Statistics {
-        self.0.shared.count(|statistics| *statistics)
+        let shared = &self.0.shared;
+        let mut statistics = shared.count(|statistics| *statistics);
+        statistics.dataset_records = shared.order.records_met_by(1) as u64;
+        statistics.is_repeatable = !shared.pipeline.draws();
+        if let Some(look_ahead) = &shared.look_ahead {
+            let counts = look_ahead.store.counts();
+            statistics.cache_hits = counts.hits;
+            statistics.cache_misses = counts.misses;
+            statistics.cache_faults = counts.faults;
+            statistics.cache_peak_bytes = counts.peak_bytes;
+        }
+        statistics
     }
 }
 

@@ -11,6 +11,7 @@ use crate::random::{Seed, below, shuffle, uniform};
 const ORDER_STREAM: u64 = u64::MAX;
 const REPLACEMENT_STREAM: u64 = u64::MAX - 1;
 pub(super) const MIXING_STREAM: u64 = u64::MAX - 2;
+pub(super) const CACHE_STREAM: u64 = u64::MAX - 3;
 
 /// One process's part of the work: every `world_size`-th position, from `rank` on.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -120,9 +121,22 @@ impl Order {
 
     /// The samples that this rank gets in an epoch.
     pub fn local_len(&self) -> usize {
-        let Shard { rank, world_size } = self.shard;
+        self.len_of_rank(self.shard.rank)
+    }
+
+    pub fn len_of_rank(&self, rank: usize) -> usize {
+        let world_size = self.shard.world_size;
         let len = self.epoch_len.saturating_sub(if self.evens_ranks { 0 } else { rank }).div_ceil(world_size);
         self.whole_batches.map_or(len, |batch| len / batch * batch)
+    }
+
+    /// About how many different records this many ranks meet in a long run.
+    pub fn records_met_by(&self, ranks: usize) -> usize {
+        let met = match self.sampling {
+            Sampling::InOrder => (self.epoch_len * ranks).div_ceil(self.shard.world_size),
+            Sampling::Shuffled | Sampling::Weighted(_) => self.records,
+        };
+        met.min(self.records).max(1)
     }
 
     /// The position in the whole epoch of this rank's `local`-th sample.

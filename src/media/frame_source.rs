@@ -86,6 +86,11 @@ pub(crate) trait FrameSource: Send {
         Ok(None)
     }
 
+    /// The bytes that a pass makes of these frames, if the source holds them ready. `pass` gives its fingerprint.
+    fn rendered(&self, _pass: &dyn Fn() -> u64) -> Option<&[u8]> {
+        None
+    }
+
     /// Decodes each frame once. `indices` are in range and ascending, without repeats.
     fn visit(&mut self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()>;
 }

@@ -170,6 +170,11 @@ impl Pipeline {
         Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
     }
 
+    /// Whether another seed may give another sample.
+    pub(crate) fn draws(&self) -> bool {
+        self.steps.iter().any(|checked| checked.outline.step.draws)
+    }
+
     /// The steps through which another seed may read other frames.
     pub(crate) fn random_samplers(&self) -> impl Iterator<Item = &dyn Step> {
         let random =

@@ -25,12 +25,12 @@ mod warp;
 mod x86;
 
 #[cfg(feature = "video")]
-pub(crate) use colour::{ColourMatrix, Encoding, HdrTransfer, ToneMap};
+pub(crate) use colour::Encoding;
+pub(crate) use colour::{ColourMatrix, HdrTransfer, ToneMap};
 pub(crate) use frame::{FrameTaps, StoredFrame};
 pub(crate) use jitter::Jitter;
 pub(crate) use lanes::vectorised;
 pub(crate) use photometric::{Baseline, Canvas, Grey};
-#[cfg(feature = "video")]
 pub(crate) use picture::Planes;
 pub(crate) use picture::{Grid, Picture};
 pub(crate) use resample::{Recipe, Resampler};

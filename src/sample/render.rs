@@ -117,6 +117,12 @@ impl Pass {
 
     /// Runs the kernel once for each frame and crop. Each input frame is decoded once.
     fn render_into(&self, input: &Pixels, layout: &Layout, out: &mut Values) -> Result<()> {
+        if let Pixels::Encoded(encoded) = input
+            && let Some(bytes) = encoded.lock().rendered(&|| self.fingerprint(layout))
+        {
+            out.bytes_mut().copy_from_slice(bytes);
+            return Ok(());
+        }
         let mut renderer = Renderer::new(self, layout);
         input.visit(&self.input_frames(), self.hint(), &mut |position, frame| {
             renderer.render(position, frame, out);
@@ -126,7 +132,7 @@ impl Pass {
 }
 
 /// Renders a pass's output frames one at a time, in any order.
-pub(super) struct Renderer<'a> {
+pub(crate) struct Renderer<'a> {
     pass: &'a Pass,
     lens: PerAxis<usize>,
     strides: PerAxis<usize>,
@@ -135,7 +141,7 @@ pub(super) struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
-    pub fn new(pass: &'a Pass, layout: &Layout) -> Self {
+    pub(super) fn new(pass: &'a Pass, layout: &Layout) -> Self {
         let lens = pass.lens();
         Self {
             pass,

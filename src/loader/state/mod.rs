@@ -67,6 +67,15 @@ impl LoaderState {
     }
 }
 
+/// Equal for the ranks of one run, and for no other run that reads or draws anything else.
+pub(super) fn run_identity(shared: &super::Shared) -> Result<u64> {
+    let fingerprints = Fingerprints::of(shared, &fingerprints::hash_records(&shared.dataset, |_| ())?);
+    // The records' hash leaves out their folder. A bad record is reported in its turn.
+    let first = shared.dataset.record(0).ok().map(|record| record.input.to_string());
+    let description = serde_json::json!([fingerprints, first, env!("CARGO_PKG_VERSION")]);
+    Ok(xxhash_rust::xxh3::xxh3_64(description.to_string().as_bytes()))
+}
+
 impl Core {
     /// Hashing reads every record, so it is done once, when it is first needed.
     pub(super) fn dataset_hash(&self) -> Result<&str> {
