@@ -144,6 +144,11 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
         if !family.collation.is_empty() {
             batching.insert("collate".to_owned(), family.collation.clone().into());
         }
+        if split == Split::Train
+            && let Some(epochs) = epochs_of(tree)
+        {
+            batching.insert("epochs".to_owned(), epochs.into());
+        }
         if let Some(model) = tree.get("model") {
             steps.extend(preprocessor::steps(model, &family)?);
             if let Some(mixing) = preprocessor::mixing(model)?
@@ -169,4 +174,11 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
         }
     }
     Ok(native)
+}
+
+/// How long training runs, in the keys of MMAction2 1.x and 0.x. It changes no batch, so a value that
+/// is not a number is no error.
+fn epochs_of(tree: &Node) -> Option<u64> {
+    let max_epochs = |section: &str| tree.get(section)?.get("max_epochs");
+    max_epochs("train_cfg").or(tree.get("total_epochs")).or(max_epochs("runner"))?.to_json().as_u64()
 }
