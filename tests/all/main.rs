@@ -1,5 +1,7 @@
 //! The tests that use clipwick from outside. They are one program, since linking candle is slow.
 
+#[cfg(feature = "video")]
+mod cache;
 #[cfg(all(feature = "cli", feature = "video", feature = "image"))]
 mod command;
 mod config;
