@@ -52,7 +52,7 @@ pub use loader::{
 #[cfg(feature = "image")]
 pub use media::Image;
 #[cfg(feature = "video")]
-pub use media::{ColourTags, Video, VideoInfo};
+pub use media::{ColourTags, Video, VideoInfo, forward_ffmpeg_log};
 pub use media::{Coordinates, ImageOptions, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors};
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};

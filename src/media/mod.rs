@@ -32,7 +32,7 @@ pub(crate) use pose::{Detections, LabelKind, NtuName, Units, is_openpose_frame};
 pub use tensor_file::save_tensors;
 pub(crate) use text::read_text;
 #[cfg(feature = "video")]
-pub use video::{ColourTags, Video, VideoInfo};
+pub use video::{ColourTags, Video, VideoInfo, forward_ffmpeg_log};
 pub use video_options::VideoOptions;
 #[cfg(all(feature = "video", feature = "image"))]
 pub(crate) use {

@@ -50,7 +50,8 @@ fn with_output<S: FrameSource>(
     let record = PackRecord::new(original_size, &job.stamp, job.identity.clone()).to_json();
     let output = VideoOutput {
         size: options.packed_size(source.size()),
-        x264: (preset, &parameters),
+        x264_preset: preset,
+        x264_params: &parameters,
         is_lossless: options.tradeoff == Tradeoff::Lossless,
         comment: &record,
     };

@@ -52,6 +52,9 @@ fn main() -> ExitCode {
     // Without a handler the command still stops, but may leave a temporary file.
     #[cfg(unix)]
     let _ = signals::clean_up_when_stopped();
+    // Nothing listens, so FFmpeg stays quiet.
+    #[cfg(feature = "video")]
+    clipwick::forward_ffmpeg_log();
     let outcome = match Command::parse() {
         Command::Probe(command) => command.run(),
         #[cfg(feature = "video")]

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Promise {
+pub(super) struct DeclaredLength {
     /// The bytes that the file must have, if it says.
     pub len: Option<u64>,
     /// Whether it is an MP4 whose sample table is spread over fragments.
@@ -12,10 +12,10 @@ pub(super) struct Promise {
     pub ends_with_samples: bool,
 }
 
-pub(super) const MATROSKA: [u8; 4] = [0x1A, 0x45, 0xDF, 0xA3];
+const MATROSKA: [u8; 4] = [0x1A, 0x45, 0xDF, 0xA3];
 const ASF: [u8; 4] = [0x30, 0x26, 0xB2, 0x75];
 
-impl Promise {
+impl DeclaredLength {
     pub fn read(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<Self> {
         let head: [u8; 512] = bytes_at(file, 0)?;
         let len = match head.split_at(4) {
@@ -40,12 +40,13 @@ fn bytes_at<const N: usize>(file: &mut (impl Read + Seek), at: u64) -> io::Resul
     Ok(bytes)
 }
 
-fn big_endian(bytes: &[u8]) -> u64 {
+pub(super) fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-fn mp4(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<Promise> {
-    let (mut promise, mut at) = (Promise::default(), 0);
+fn mp4(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<DeclaredLength> {
+    let mut declared = DeclaredLength::default();
+    let mut at = 0;
     while at < file_len {
         let header: [u8; 16] = bytes_at(file, at)?;
         let size = match big_endian(&header[..4]) {
@@ -58,12 +59,12 @@ fn mp4(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<Promise> {
         at = at.saturating_add(size);
         // Cameras append data of their own, which only looks like a box.
         if matches!(&header[4..8], b"mdat" | b"moov" | b"moof") {
-            promise.len = Some(at);
-            promise.ends_with_samples = &header[4..8] == b"mdat";
+            declared.len = Some(at);
+            declared.ends_with_samples = &header[4..8] == b"mdat";
         }
-        promise.fragmented |= &header[4..8] == b"moof";
+        declared.fragmented |= &header[4..8] == b"moof";
     }
-    Ok(promise)
+    Ok(declared)
 }
 
 /// An AVI past 1 GiB is several RIFF chunks in a row. One written to a pipe has no size.

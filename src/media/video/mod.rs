@@ -1,36 +1,41 @@
 //! Exact frames from any video that FFmpeg reads.
 
 mod bitstream;
-mod careful;
+mod by_decoding;
+mod by_headers;
 mod container;
-mod fast;
 #[allow(unsafe_code)]
 mod ffmpeg;
+mod index;
 mod info;
 mod losses;
 #[cfg(feature = "image")]
 mod painter;
 mod rate;
 mod reader;
+mod timeline;
 mod timing;
 mod track;
-mod transport;
 #[cfg(feature = "image")]
 pub(super) mod writer;
 
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use candle_core::{DType, Tensor};
 use ffmpeg::Converter;
+pub use ffmpeg::forward_ffmpeg_log;
+use index::{FrameIndex, VideoIndex};
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
+use track::Track;
 
 use super::VideoOptions;
 use super::frame_source::{DecodeHint, FrameSource, Visitor, check_indices, read_thwc};
 use super::pack_record::PackRecord;
 use crate::device::HostBuffer;
 use crate::error::{Error, Result};
-use crate::geometry::{Orientation, Size, TapTables};
+use crate::geometry::{Size, TapTables};
 use crate::pixels::{FrameTaps, Placement, Resampler, StoredFrame, ValueMap};
 use crate::storage::Origin;
 
@@ -42,13 +47,14 @@ use crate::storage::Origin;
 /// assert_eq!(frames.dims(), [3, 128, 170, 3]);
 /// # Ok::<(), clipwick::Error>(())
 /// ```
+///
+/// To read by time, see [`frames_at`](Self::frames_at).
 pub struct Video {
     origin: Origin,
+    index: Arc<VideoIndex>,
     reader: Reader,
     converter: Converter,
-    orientation: Orientation,
     size: Size,
-    rate: Option<f64>,
 }
 
 impl Video {
@@ -65,28 +71,20 @@ impl Video {
 
     /// Opens a video for a caller that adds the file's name to errors itself.
     pub(crate) fn open_unnamed(origin: &Origin, options: VideoOptions) -> Result<Self> {
-        let mut reader = Reader::open(origin, options)?;
-        let rate = rate::find_rate(&mut reader)?;
-        let (track, mut size) = (&reader.track, reader.size);
-        if options.square_pixels {
-            let aspect = track.demuxer.pixel_aspect().or(track.decoder.picture_shape().1).unwrap_or(1.0);
-            size.width = (size.width as f64 * aspect).round() as usize;
-        }
-        let orientation = reader.orientation();
-        let size = orientation.upright(size).checked()?;
+        let track = Track::open(&origin.open()?, options)?;
+        let (index, reader) = VideoIndex::build(track)?;
         Ok(Self {
             origin: origin.clone(),
+            size: index.upright_size()?,
+            index: index.into(),
             reader,
             converter: Converter::new(options.tone_map),
-            orientation,
-            size,
-            rate,
         })
     }
 
     /// The number of frames. It is at least one.
     pub fn frame_count(&self) -> usize {
-        self.reader.len
+        self.index.frame_count
     }
 
     /// The size of every frame, upright. Frames after a change of size are resized to the first's.
@@ -96,37 +94,39 @@ impl Video {
 
     /// Average frames a second, or 25 if the file gives no hint.
     pub fn rate(&self) -> f64 {
-        self.rate.or(self.reader.track.demuxer.claimed_rate()).unwrap_or(25.0)
+        self.index.rate.or(self.reader.track.demuxer.claimed_rate()).unwrap_or(25.0)
     }
 
     /// The facts that `clipwick probe` prints. This decodes the first frame.
     pub fn info(&mut self) -> Result<VideoInfo> {
         let colour = self.colour();
-        let (groups, demuxer) = (self.reader.group_lens(), &self.reader.track.demuxer);
+        let gop_lens = self.index.frames.gop_lens();
+        let demuxer = &self.reader.track.demuxer;
         Ok(VideoInfo {
             frames: self.frame_count(),
             width: self.size.width,
             height: self.size.height,
             rate: self.rate(),
             container: demuxer.format().to_owned(),
-            codec: demuxer.codec().name().to_owned(),
+            codec: demuxer.codec_name().to_owned(),
             colour: self.named(colour)?,
             original_size: FrameSource::original_size(self),
-            key_frames: groups.len(),
-            longest_gop: groups.into_iter().max().unwrap_or(0),
-            decoded_to_index: self.reader.was_decoded_to_index(),
+            key_frames: gop_lens.len(),
+            longest_gop: gop_lens.into_iter().max().unwrap_or(0),
+            decoded_to_index: matches!(self.index.frames, FrameIndex::ByDecoding(_)),
         })
     }
 
     fn colour(&mut self) -> Result<ColourTags> {
         self.reader.request(vec![0]);
-        self.reader.next()?.ok_or_else(|| Error::bad_sample("no first frame"))?.1.colour_tags()
+        let (_, first) = self.reader.next()?.ok_or_else(|| Error::bad_sample("no first frame"))?;
+        first.colour_tags()
     }
 
     /// What a whole file that pack wrote says of itself.
     #[cfg(feature = "image")]
     pub(crate) fn pack_record_of(origin: &Origin) -> Result<Option<PackRecord>> {
-        match ffmpeg::Demuxer::open(origin, false) {
+        match origin.open().and_then(|file| ffmpeg::Demuxer::open(&file, false)) {
             Err(error) if error.is_bad_sample() => Ok(None),
             demuxer => Ok(PackRecord::find(&demuxer?.comment())),
         }
@@ -154,8 +154,10 @@ impl Video {
         };
         self.named(check_indices(&[end.saturating_sub(1)], self.frame_count()))?;
         self.reader.request((start..end).collect());
-        let (size, mut resampler) = (self.size, Resampler::default());
-        let (view, values) = (TapTables::whole(size), ValueMap::identity(3));
+        let size = self.size;
+        let mut resampler = Resampler::default();
+        let view = TapTables::whole(size);
+        let values = ValueMap::identity(3);
         Ok(std::iter::from_fn(move || {
             let mut tensor = None;
             let visited = self.visit_next(&mut |_, frame| {
@@ -181,7 +183,11 @@ impl Video {
         let size = frame.size().checked()?;
         visit(
             index,
-            &StoredFrame { picture: self.converter.picture(&frame)?, size, orientation: self.orientation },
+            &StoredFrame {
+                picture: self.converter.picture(&frame)?,
+                size,
+                orientation: self.index.orientation,
+            },
         )?;
         Ok(true)
     }
@@ -193,7 +199,7 @@ impl Video {
 
 impl FrameSource for Video {
     fn frame_count(&self) -> usize {
-        self.reader.len
+        self.index.frame_count
     }
 
     fn size(&self) -> Size {
@@ -201,8 +207,7 @@ impl FrameSource for Video {
     }
 
     fn is_truncated(&self) -> bool {
-        let demuxer = &self.reader.track.demuxer;
-        demuxer.promise.len.is_some_and(|promised| promised > demuxer.file_len)
+        self.reader.track.demuxer.is_truncated()
     }
 
     fn original_size(&self) -> Option<Size> {
@@ -210,11 +215,11 @@ impl FrameSource for Video {
     }
 
     fn longest_gop(&self) -> Option<usize> {
-        self.reader.group_lens().into_iter().max()
+        self.index.frames.gop_lens().into_iter().max()
     }
 
     fn rate(&self) -> Option<f64> {
-        self.rate
+        self.index.rate
     }
 
     fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<std::time::Duration>>> {

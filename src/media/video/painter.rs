@@ -1,9 +1,5 @@
-use ffmpeg_next::format::Pixel;
-use ffmpeg_next::frame;
-
 use super::ColourTags;
-use super::ffmpeg::blank_frame;
-use super::writer::Output;
+use super::ffmpeg::{Canvas, PixelFormat};
 use crate::error::Result;
 use crate::geometry::{Filter, Size, TapTables};
 use crate::pixels::{
@@ -13,7 +9,7 @@ use crate::pixels::{
 
 /// Makes the encoder's frames.
 pub(super) struct Painter {
-    pub format: Pixel,
+    pub format: PixelFormat,
     matrix: ColourMatrix,
     pub tags: Vec<(&'static str, String)>,
     upright: Size,
@@ -22,7 +18,14 @@ pub(super) struct Painter {
 }
 
 impl Painter {
-    pub fn new(first: &Picture, colour: Option<&ColourTags>, upright: Size, output: &Output) -> Self {
+    /// For frames of the `upright` size, which become `size`.
+    pub fn new(
+        first: &Picture,
+        colour: Option<&ColourTags>,
+        upright: Size,
+        size: Size,
+        is_lossless: bool,
+    ) -> Self {
         // Ordinary video keeps its own values and tags. Everything else passes through RGB.
         let own = match (first, colour) {
             (Picture::Planes8(planes), Some(tags)) if !tags.hdr && tags.pixel_format.starts_with("yuv") => {
@@ -31,14 +34,14 @@ impl Painter {
             _ => None,
         };
         let format = match own.map(|(planes, _)| (planes.half_width_chroma, planes.chroma_row_shift)) {
-            _ if !output.is_lossless => Pixel::YUV420P,
-            Some((true, 1)) => Pixel::YUV420P,
-            Some((true, 0)) => Pixel::YUV422P,
-            Some((false, 0)) => Pixel::YUV444P,
-            _ => Pixel::RGB24,
+            _ if !is_lossless => PixelFormat::Yuv420,
+            Some((true, 1)) => PixelFormat::Yuv420,
+            Some((true, 0)) => PixelFormat::Yuv422,
+            Some((false, 0)) => PixelFormat::Yuv444,
+            _ => PixelFormat::Rgb,
         };
         let (matrix, values) = match own {
-            _ if format == Pixel::RGB24 => {
+            _ if format == PixelFormat::Rgb => {
                 (ColourMatrix::new(Encoding::Gbr, 8, true), ["unknown", "unknown", "unknown", "pc"])
             }
             Some((planes, tags)) => (
@@ -54,22 +57,22 @@ impl Painter {
             .into_iter()
             .zip(values.map(str::to_owned));
         let tags = tags.filter(|(_, value)| !["unknown", "reserved", "gbr"].contains(&&**value)).collect();
-        Self { format, matrix, tags, upright, size: output.size, resampler: Resampler::default() }
+        Self { format, matrix, tags, upright, size, resampler: Resampler::default() }
     }
 
-    pub fn paint(&mut self, source: &StoredFrame) -> Result<frame::Video> {
-        let mut frame = blank_frame(self.format, self.size)?;
-        if self.format == Pixel::RGB24 {
-            let row_stride = frame.stride(0);
+    pub fn paint(&mut self, source: &StoredFrame) -> Result<Canvas> {
+        let mut canvas = Canvas::new(self.format, self.size)?;
+        if self.format == PixelFormat::Rgb {
+            let row_stride = canvas.row_stride(0);
             self.resize(
                 source,
                 self.upright,
                 self.size,
                 3,
-                frame.data_mut(0),
+                canvas.values(0),
                 Placement { offset: 0, channel_stride: 1, row_stride, column_stride: 3 },
             );
-            return Ok(frame);
+            return Ok(canvas);
         }
         let converted;
         let (source, planes) = match source.picture {
@@ -77,7 +80,8 @@ impl Painter {
                 (*source, planes)
             }
             _ => {
-                let (area, width) = (self.size.area(), self.size.width);
+                let area = self.size.area();
+                let width = self.size.width;
                 let mut levels = vec![0; 3 * area];
                 self.resize(
                     source,
@@ -109,19 +113,23 @@ impl Painter {
             );
             let picture =
                 Picture::Bytes(Grid { values, row_stride, channels: 1, plane_stride: Some(0), missing: 0 });
-            let to = Size::new(frame.plane_height(plane) as usize, frame.plane_width(plane) as usize);
-            let place =
-                Placement { offset: 0, channel_stride: 0, row_stride: frame.stride(plane), column_stride: 1 };
+            let to = canvas.size(plane);
+            let place = Placement {
+                offset: 0,
+                channel_stride: 0,
+                row_stride: canvas.row_stride(plane),
+                column_stride: 1,
+            };
             self.resize(
                 &StoredFrame { picture, size, ..source },
                 source.orientation.upright(size),
                 to,
                 1,
-                frame.data_mut(plane),
+                canvas.values(plane),
                 place,
             );
         }
-        Ok(frame)
+        Ok(canvas)
     }
 
     fn resize(

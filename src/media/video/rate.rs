@@ -29,7 +29,7 @@ impl SourceRate {
 }
 
 /// Average frames a second, if the file gives any hint.
-pub(super) fn find_rate(reader: &mut Reader) -> Result<Option<f64>> {
+pub(super) fn find_rate(reader: &mut Reader, frame_count: usize) -> Result<Option<f64>> {
     let demuxer = &reader.track.demuxer;
     let claimed = demuxer.claimed_rate();
     // An MP4's rate already comes from its timestamps, and a broadcast's timestamps may jump.
@@ -37,32 +37,35 @@ pub(super) fn find_rate(reader: &mut Reader) -> Result<Option<f64>> {
 
     if let Ok(source) = serde_json::from_slice::<SourceRate>(&demuxer.tag(c"description"))
         && source.version == VERSION
-        && source.frames == reader.len
+        && source.frames == frame_count
         && let Ok(rate) = source.rate.as_deref().map(str::parse).transpose()
         && rate.is_none_or(|rate: f64| (1e-9..1e9).contains(&rate))
         && rate != claimed
-        && last_time(reader)?.is_some_and(|seconds| (seconds - source.seconds).abs() < 1e-3)
+        && last_time(reader, frame_count)?.is_some_and(|seconds| (seconds - source.seconds).abs() < 1e-3)
     {
         return Ok(rate);
     }
     if is_claim_sound {
         return Ok(claimed);
     }
-    let Some(seconds) = last_time(reader)?.filter(|&seconds| seconds > 0.0) else { return Ok(claimed) };
-    let steps = (reader.len - 1) as f64;
+    let Some(seconds) = last_time(reader, frame_count)?.filter(|&seconds| seconds > 0.0) else {
+        return Ok(claimed);
+    };
+    let steps = (frame_count - 1) as f64;
     // The header's figure is exact where timestamps are rounded, so it stands if it is about right.
     let is_about_right = |rate: &f64| (rate * seconds - steps).abs() <= 3.0 + steps / 10.0;
     Ok(claimed.filter(is_about_right).or(Some(steps / seconds)))
 }
 
 /// Seconds from the first frame to the last.
-fn last_time(reader: &mut Reader) -> Result<Option<f64>> {
-    let unit = super::ffmpeg::positive(reader.track.demuxer.time_base());
-    let last = match reader.timestamp(reader.len - 1) {
+fn last_time(reader: &mut Reader, frame_count: usize) -> Result<Option<f64>> {
+    let unit = reader.track.demuxer.time_base().seconds();
+    let last = match reader.timestamp(frame_count - 1) {
         // Damage fails only the requests that depend on it.
         Err(error) if error.is_bad_sample() => None,
         last => last?,
     };
-    let (Some(first), Some(last), Some(unit)) = (reader.timestamp(0)?, last, unit) else { return Ok(None) };
-    Ok(Some(last.saturating_sub(first) as f64 * unit))
+    let first = reader.timestamp(0)?;
+    let ticks = last.zip(first).map(|(last, first)| last.saturating_sub(first));
+    Ok(ticks.zip(unit).map(|(ticks, unit)| ticks as f64 * unit))
 }

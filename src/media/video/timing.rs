@@ -9,36 +9,25 @@ use super::Video;
 use crate::error::{Result, ensure};
 use crate::media::check_indices;
 
-/// Keeps time running forwards where recordings were put end to end and each counts from its own start.
-#[derive(Default)]
-pub(super) struct Timeline {
-    shift: i64,
-    latest: Option<i64>,
-    /// The latest step from one frame to the next.
-    step: i64,
-}
-
-impl Timeline {
-    /// Takes the ascending timestamps of the next group, and moves them to after those of the group before.
-    pub fn append(&mut self, times: &mut [i64]) {
-        for time in times {
-            *time = time.saturating_add(self.shift);
-            match self.latest {
-                Some(latest) if *time < latest => {
-                    let moved = latest.saturating_add(self.step);
-                    self.shift = self.shift.saturating_add(moved.saturating_sub(*time));
-                    *time = moved;
-                }
-                Some(latest) => self.step = time.saturating_sub(latest),
-                None => {}
-            }
-            self.latest = Some(*time);
-        }
-    }
-}
-
 impl Video {
     /// The frames that are on screen at these times, as u8 `[T, H, W, 3]`.
+    ///
+    /// Times count from the first frame and come from the file's timestamps, so they hold at a variable rate too.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let mut video = clipwick::Video::open("assets/wave.mp4")?;
+    /// let second = Duration::from_secs(1);
+    /// assert_eq!(video.frames_at(&[Duration::ZERO, second])?.dims(), [2, 128, 170, 3]);
+    ///
+    /// // Every frame from the first second to the second.
+    /// let span = video.indices_between(second..2 * second)?;
+    /// assert_eq!(video.index_at(second)?, span.start);
+    /// assert_eq!(video.time_of(span.start)?, second);
+    /// assert_eq!(video.stream(span)?.count(), video.rate() as usize);
+    /// # Ok::<(), clipwick::Error>(())
+    /// ```
     pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {
         let indices = times.iter().map(|&time| self.index_at(time)).collect::<Result<Vec<_>>>()?;
         self.frames(&indices)
@@ -46,16 +35,11 @@ impl Video {
 
     /// When a frame appears, counted from the first frame.
     pub fn time_of(&mut self, index: usize) -> Result<Duration> {
-        let timestamps = check_indices(&[index], self.frame_count())
-            .and_then(|()| Ok(self.reader.timestamp(0)?.zip(self.reader.timestamp(index)?)));
-        let unit = self.reader.track.demuxer.time_base();
-        let nanoseconds = match self.named(timestamps)? {
-            Some((first, own)) if unit.denominator() > 0 => {
-                let scaled =
-                    (i128::from(own) - i128::from(first)) * i128::from(unit.numerator()) * 1_000_000_000;
-                (scaled + i128::from(unit.denominator() / 2)) / i128::from(unit.denominator())
-            }
-            _ => (index as f64 * 1e9 / self.rate()).round() as i128,
+        let ticks = self.ticks_to(index);
+        let time_base = self.reader.track.demuxer.time_base();
+        let nanoseconds = match self.named(ticks)?.and_then(|ticks| time_base.nanoseconds(ticks)) {
+            Some(nanoseconds) => nanoseconds,
+            None => (index as f64 * 1e9 / self.rate()).round() as i128,
         };
         Ok(Duration::from_nanos(nanoseconds.clamp(0, u64::MAX.into()) as u64))
     }
@@ -77,11 +61,24 @@ impl Video {
         Ok(self.frames_before(times.start)?..self.frames_before(times.end)?)
     }
 
+    /// From the first frame to this one, if both have timestamps.
+    fn ticks_to(&mut self, index: usize) -> Result<Option<i128>> {
+        check_indices(&[index], self.frame_count())?;
+        let first = self.reader.timestamp(0)?;
+        let own = self.reader.timestamp(index)?;
+        Ok(first.zip(own).map(|(first, own)| i128::from(own) - i128::from(first)))
+    }
+
     fn frames_before(&mut self, time: Duration) -> Result<usize> {
-        let (mut low, mut high) = (0, self.frame_count());
+        let mut low = 0;
+        let mut high = self.frame_count();
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if self.time_of(middle)? < time { (middle + 1, high) } else { (low, middle) };
+            if self.time_of(middle)? < time {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         Ok(low)
     }

@@ -1,25 +1,23 @@
-use ffmpeg_next::Packet;
-
 use super::bitstream::{Zeros, zeros_in};
-use super::ffmpeg::{Decoder, Demuxer, Landmark, Skip, is_damage};
+use super::ffmpeg::{Decoder, Demuxer, Packet, SeekPoint, Skip, is_damage};
 use super::losses::{self, Seen};
 use crate::error::{Error, Result, bail};
 use crate::limits::{MAX_FRAMES, product_within};
 use crate::media::VideoOptions;
-use crate::storage::Origin;
+use crate::storage::OpenFile;
 
 /// A video stream's demuxer and decoder.
 pub(super) struct Track {
     pub demuxer: Demuxer,
     pub decoder: Decoder,
-    options: VideoOptions,
+    pub options: VideoOptions,
     /// Whether the decoder has had the first packet and nothing since.
     pub is_primed: bool,
 }
 
 impl Track {
-    pub fn open(origin: &Origin, options: VideoOptions) -> Result<Self> {
-        let demuxer = Demuxer::open(origin, options.allow_truncated)?;
+    pub fn open(file: &OpenFile, options: VideoOptions) -> Result<Self> {
+        let demuxer = Demuxer::open(file, options.allow_truncated)?;
         let decoder = Decoder::open(&demuxer, options.threads)?;
         Ok(Self { demuxer, decoder, options, is_primed: false })
     }
@@ -27,23 +25,24 @@ impl Track {
     /// Returns to the state just after opening.
     pub fn start_over(&mut self) -> Result<()> {
         self.demuxer.rewind()?;
-        (self.decoder, self.is_primed) = (Decoder::open(&self.demuxer, self.options.threads)?, false);
+        self.decoder = Decoder::open(&self.demuxer, self.options.threads)?;
+        self.is_primed = false;
         Ok(())
     }
 
-    /// Readies the decoder for the key frame at `landmark`.
-    pub fn restart_at(&mut self, landmark: &Landmark) -> Result<()> {
+    /// Readies the decoder for a key frame.
+    pub fn restart_at(&mut self, key: &SeekPoint) -> Result<()> {
         self.decoder.reset();
         self.is_primed = false;
-        self.demuxer.go_to(landmark)
+        self.demuxer.go_to(key)
     }
 
     /// Decodes the first packet, which tells the decoder the real size and which encoder's bugs to
     /// allow for. A read from the first frame carries on from there.
-    pub fn prime(&mut self, first: &Landmark) -> Result<bool> {
+    pub fn prime(&mut self, first: &SeekPoint) -> Result<bool> {
         self.restart_at(first)?;
         let mut packet = self.expect_packet()?;
-        packet.set_flags(packet.flags() & ffmpeg_next::packet::Flags::KEY);
+        packet.unhide();
         self.is_primed = !is_damage(self.decoder.send(packet, 0, Skip::Never))?;
         Ok(self.is_primed)
     }
@@ -55,8 +54,11 @@ impl Track {
             .ok_or_else(|| Error::bad_sample("the file ends before a packet that its index lists"))
     }
 
-    /// Reads every packet from the current one on, and gives each with its landmark.
-    pub fn scan(&mut self, mut visit: impl FnMut(&mut Self, Packet, Landmark) -> Result<()>) -> Result<Scan> {
+    /// Reads every packet from the current one on, and gives each with what finds it again.
+    pub fn scan(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Packet, SeekPoint) -> Result<()>,
+    ) -> Result<Scan> {
         let mut positions_are_unique = true;
         let mut last_position = None;
         let mut packets = Vec::new();
@@ -71,20 +73,19 @@ impl Track {
                 Ok(Some(_)) => bail!(bad_sample, "the file is truncated: it ends within packet {ordinal}"),
                 Err(error) => return Err(error.at(format_args!("packet {ordinal}"))),
             };
-            let position = Some(packet.position() as i64).filter(|&position| position >= 0);
+            let position = packet.position();
             positions_are_unique &= position.is_none() || position > last_position;
             last_position = position.or(last_position);
             packets.push(Seen {
                 position: last_position.unwrap_or(0),
-                size: packet.size(),
                 pts: packet.pts(),
                 dts: packet.dts(),
                 is_key: packet.is_key(),
                 is_corrupt: packet.is_corrupt(),
             });
-            let landmark =
-                Landmark { ordinal, position, size: packet.size(), times: [time_of(&packet), None] };
-            visit(self, packet, landmark)?;
+            let time = packet.dts().or(packet.pts());
+            let point = SeekPoint { ordinal, position, size: packet.size(), time, last_time: None };
+            visit(self, packet, point)?;
         }
         Ok(Scan { positions_are_unique, bad_packets: losses::bad_packets(&self.demuxer, &packets)? })
     }
@@ -92,13 +93,10 @@ impl Track {
     /// Whether the latest packet has a stretch of zeros in place of its data, as an unfinished
     /// download or a bad disk leaves. Decoders often make a picture of it without noticing.
     pub fn has_hole(&mut self, packet: &Packet) -> Result<bool> {
-        let (codec, data) = (self.demuxer.codec(), packet.data().unwrap_or_default());
-        Ok(match zeros_in(codec, data, &self.demuxer.extradata) {
+        Ok(match zeros_in(self.demuxer.codec(), packet.data(), &self.demuxer.extradata) {
             Zeros::Harmless => false,
             Zeros::Inside => true,
-            Zeros::AtTheEnd => {
-                self.demuxer.peek()?.and_then(Packet::data).is_some_and(|next| next.starts_with(&[0; 8]))
-            }
+            Zeros::AtTheEnd => self.demuxer.peek()?.is_some_and(|next| next.data().starts_with(&[0; 8])),
         })
     }
 }
@@ -108,8 +106,4 @@ pub(super) struct Scan {
     pub positions_are_unique: bool,
     /// The packets that the container shows to be damaged.
     pub bad_packets: Vec<usize>,
-}
-
-fn time_of(packet: &Packet) -> Option<i64> {
-    packet.dts().or(packet.pts())
 }

@@ -2,21 +2,21 @@
 
 use std::fs::File;
 
-use ffmpeg_next::{Rational, Rescale, ffi};
-
-use super::ffmpeg::{Demuxer, Encoder, EncoderSettings, Sound};
+use super::ffmpeg::{Demuxer, Encoder, EncoderSettings, Sound, TimeBase};
 use super::painter::Painter;
 use super::rate::SourceRate;
 use super::{ColourTags, Video};
 use crate::error::Result;
 use crate::geometry::Size;
 use crate::media::{DecodeHint, FrameSource};
+use crate::pixels::StoredFrame;
 
 /// How to encode.
 pub(crate) struct Output<'a> {
     pub size: Size,
-    /// x264's preset, and its parameters as `key=value:key=value`.
-    pub x264: (&'a str, &'a str),
+    pub x264_preset: &'a str,
+    /// As `key=value:key=value`.
+    pub x264_params: &'a str,
     /// Keep the source's chroma subsampling, or else exact RGB, instead of 4:2:0.
     pub is_lossless: bool,
     pub comment: &'a str,
@@ -24,7 +24,7 @@ pub(crate) struct Output<'a> {
 
 /// What a source knows besides its pixels.
 struct Timing {
-    unit: Rational,
+    time_base: TimeBase,
     rate: f64,
     /// When each frame appears, and when the last one ends.
     times: Vec<i64>,
@@ -36,30 +36,39 @@ struct Timing {
 impl Video {
     /// Writes every frame with its own time, and the sound if that is asked for and there is any.
     pub(crate) fn write_copy(&mut self, file: File, output: &Output, with_sound: bool) -> Result<()> {
-        let (unit, rate) = (self.reader.track.demuxer.time_base(), self.rate());
-        let usual = (1.0 / rate / f64::from(unit)).round().max(1.0) as i64;
-        let stamps =
-            (0..self.frame_count()).map(|frame| self.reader.timestamp(frame)).collect::<Result<Vec<_>>>()?;
-        let mut times = vec![0];
-        for pair in stamps.windows(2).chain([&[None, None][..]]) {
-            // A gap that is missing or runs backwards, as at a splice, becomes a usual one.
-            let gap = pair[0]
-                .zip(pair[1])
-                .map(|(from, to)| to.saturating_sub(from))
-                .filter(|gap| (1..i32::MAX.into()).contains(gap));
-            times.push(times[times.len() - 1] + gap.unwrap_or(usual));
+        let time_base = self.reader.track.demuxer.time_base();
+        let times = self.times_from_zero()?;
+        let mut sound = None;
+        if with_sound && let Some(demuxer) = Demuxer::open_sound(self.reader.track.demuxer.file())? {
+            let start = time_base.microseconds(self.reader.timestamp(0)?.unwrap_or(0));
+            sound = Some(Sound { demuxer, start });
         }
-        let start = stamps[0].unwrap_or(0).rescale(unit, ffi::AV_TIME_BASE_Q);
-        let sound = if with_sound {
-            Demuxer::open_sound(&self.origin)?.map(|demuxer| Sound { demuxer, start })
-        } else {
-            None
-        };
-        let (colour, track) = (Some(self.colour()?), &self.reader.track);
-        let pixel_aspect = track.demuxer.pixel_aspect().or(track.decoder.picture_shape().1);
-        let pixel_aspect =
-            pixel_aspect.map(|aspect| if self.orientation.transposed { aspect.recip() } else { aspect });
-        write(self, Timing { unit, rate, times, pixel_aspect, colour, sound }, file, output)
+        let colour = Some(self.colour()?);
+        let mut pixel_aspect = self.reader.pixel_aspect();
+        if self.index.orientation.transposed {
+            pixel_aspect = pixel_aspect.map(f64::recip);
+        }
+        let timing = Timing { time_base, rate: self.rate(), times, pixel_aspect, colour, sound };
+        write(self, timing, file, output)
+    }
+
+    /// When each frame appears, and when the last one ends. A gap that is missing or runs backwards, as at
+    /// a splice, becomes a usual one.
+    fn times_from_zero(&mut self) -> Result<Vec<i64>> {
+        let tick = self.reader.track.demuxer.time_base().seconds().unwrap_or(1.0);
+        let usual = (1.0 / self.rate() / tick).round().max(1.0) as i64;
+        let mut times = vec![0];
+        let mut time = 0;
+        let mut previous = self.reader.timestamp(0)?;
+        for frame in 1..self.frame_count() {
+            let own = self.reader.timestamp(frame)?;
+            let gap = own.zip(previous).map(|(own, previous)| own.saturating_sub(previous));
+            time += gap.filter(|gap| (1..i32::MAX.into()).contains(gap)).unwrap_or(usual);
+            times.push(time);
+            previous = own;
+        }
+        times.push(time + usual);
+        Ok(times)
     }
 }
 
@@ -70,46 +79,72 @@ pub(crate) fn write_evenly(
     file: File,
     output: &Output,
 ) -> Result<()> {
-    let (unit, times) = (Rational(1, rate.into()), (0..=source.frame_count() as i64).collect());
-    write(
-        source,
-        Timing { unit, rate: rate.into(), times, pixel_aspect: None, colour: None, sound: None },
-        file,
-        output,
-    )
+    let timing = Timing {
+        time_base: TimeBase::per_second(rate),
+        rate: rate.into(),
+        times: (0..=source.frame_count() as i64).collect(),
+        pixel_aspect: None,
+        colour: None,
+        sound: None,
+    };
+    write(source, timing, file, output)
 }
 
-fn write(source: &mut dyn FrameSource, mut timing: Timing, file: File, output: &Output) -> Result<()> {
-    let seconds = timing.times[source.frame_count() - 1] as f64 * f64::from(timing.unit);
-    let description = SourceRate::to_json(source.rate(), source.frame_count(), seconds);
-    let (upright, mut file, mut started) = (source.size(), Some(file), None::<(Encoder, Painter)>);
-    source.visit(
-        &Vec::from_iter(0..source.frame_count()),
-        DecodeHint::whole(upright),
-        &mut |index, frame| {
-            if let Some(file) = file.take() {
-                let painter = Painter::new(&frame.picture, timing.colour.as_ref(), upright, output);
-                let mut options =
-                    vec![("preset", output.x264.0), ("x264-params", output.x264.1), ("threads", "1")];
-                options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
-                let Timing { unit: time_base, rate, pixel_aspect, .. } = timing;
-                let settings = EncoderSettings {
-                    size: output.size,
-                    format: painter.format,
-                    time_base,
-                    rate,
-                    pixel_aspect,
-                    options,
-                    comment: output.comment,
-                    description: &description,
-                };
-                started = Some((Encoder::new(file, &settings, timing.sound.take())?, painter));
-            }
-            let (time, next) = (timing.times[index], timing.times[index + 1]);
-            started.as_mut().map_or(Ok(()), |(encoder, painter)| {
-                encoder.push(&mut painter.paint(frame)?, time, next - time)
-            })
-        },
-    )?;
-    started.map_or(Ok(()), |(encoder, _)| encoder.finish())
+fn write(source: &mut dyn FrameSource, timing: Timing, file: File, output: &Output) -> Result<()> {
+    let frames = source.frame_count();
+    let seconds = timing.times[frames - 1] as f64 * timing.time_base.seconds().unwrap_or(0.0);
+    let mut writer = Writer {
+        output,
+        timing,
+        description: SourceRate::to_json(source.rate(), frames, seconds),
+        upright: source.size(),
+        file: Some(file),
+        started: None,
+    };
+    let hint = DecodeHint::whole(source.size());
+    source.visit(&Vec::from_iter(0..frames), hint, &mut |index, frame| writer.push(index, frame))?;
+    writer.started.map_or(Ok(()), |(encoder, _)| encoder.finish())
+}
+
+/// Starts its encoder at the first frame, whose pixels decide the format.
+struct Writer<'a> {
+    output: &'a Output<'a>,
+    timing: Timing,
+    description: String,
+    upright: Size,
+    file: Option<File>,
+    started: Option<(Encoder, Painter)>,
+}
+
+impl Writer<'_> {
+    fn push(&mut self, index: usize, frame: &StoredFrame) -> Result<()> {
+        if let Some(file) = self.file.take() {
+            self.start(file, frame)?;
+        }
+        let Some((encoder, painter)) = &mut self.started else { return Ok(()) };
+        let time = self.timing.times[index];
+        let duration = self.timing.times[index + 1] - time;
+        encoder.push(painter.paint(frame)?, time, duration)
+    }
+
+    fn start(&mut self, file: File, first: &StoredFrame) -> Result<()> {
+        let Output { size, x264_preset, x264_params, is_lossless, comment } = *self.output;
+        let colour = self.timing.colour.as_ref();
+        let painter = Painter::new(&first.picture, colour, self.upright, size, is_lossless);
+        let mut options = vec![("preset", x264_preset), ("x264-params", x264_params), ("threads", "1")];
+        options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
+        let settings = EncoderSettings {
+            size,
+            format: painter.format,
+            time_base: self.timing.time_base,
+            rate: self.timing.rate,
+            pixel_aspect: self.timing.pixel_aspect,
+            options,
+            comment,
+            description: &self.description,
+        };
+        let encoder = Encoder::new(file, &settings, self.timing.sound.take())?;
+        self.started = Some((encoder, painter));
+        Ok(())
+    }
 }

@@ -167,6 +167,33 @@ fn a_hole_never_passes_for_good_frames() {
     }
 }
 
+/// A demuxer drops such a packet and those up to its next foothold. VP8 does not notice lost references.
+#[test]
+fn a_scrambled_packet_header_never_passes_for_good_frames() {
+    let folder = Folder::new();
+    for (name, codec) in [("a.webm", "-c:v libvpx"), ("b.webm", "-c:v libvpx -live 1"), ("a.flv", "-c:v flv")]
+    {
+        let encoding = format!("-f lavfi -i sine=d=2 {codec} -g 12 -keyint_min 12 -cluster_time_limit 400");
+        let whole = std::fs::read(folder.clip(name, &encoding)).unwrap();
+        let expected = streamed(&mut Video::open(whole.clone()).unwrap());
+        let mut probe = std::process::Command::new("ffprobe");
+        probe.args("-v error -select_streams v -show_entries packet=pos -of csv=p=0".split(' '));
+        let positions = String::from_utf8(probe.arg(folder.path(name)).output().unwrap().stdout).unwrap();
+        let position: usize =
+            positions.split_whitespace().nth(16).unwrap().trim_matches(',').parse().unwrap();
+
+        for start in position - 4..=position {
+            let mut file = whole.clone();
+            file[start..start + 2].copy_from_slice(&[0x0F, 0x00]);
+            let mut video = Video::open(file).unwrap();
+            let frames =
+                Vec::from_iter((0..video.frame_count()).filter_map(|index| video.frames(&[index]).ok()));
+            assert!(frames.len() >= 24, "{name} at {start}");
+            assert!(frames.iter().all(|frame| expected.contains(&bytes(frame))), "{name} at {start}");
+        }
+    }
+}
+
 /// Their counter has four bits, so it does not show this loss.
 #[test]
 fn sixteen_lost_transport_packets_are_noticed() {

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use ffmpeg_next::Packet;
-use ffmpeg_next::codec::Id;
-
-use super::super::ffmpeg::{Parser, packet_of};
+use super::super::ffmpeg::{Codec, Packet, Parser};
 use super::frame_num::FrameNumbers;
 use super::nal::{self, Framing, Unit};
 use super::{Coded, Head, ParameterSets, sei};
@@ -18,7 +15,7 @@ pub fn ends_sequence(tail: &[u8]) -> bool {
 }
 
 pub(super) struct Reader {
-    pub id: Id,
+    pub codec: Codec,
     framing: Framing,
     parser: Parser,
     pub sets: Arc<ParameterSets>,
@@ -38,18 +35,18 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Result<Self> {
-        let sets = ParameterSets::of_header(id, extradata);
+    pub fn new(codec: Codec, extradata: &Arc<[u8]>) -> Result<Self> {
+        let sets = ParameterSets::of_header(codec, extradata);
         let mut numbers = FrameNumbers::default();
-        if id == Id::H264 {
+        if codec == Codec::H264 {
             for unit in sets.units() {
                 numbers.add_parameter_set(unit);
             }
         }
         Ok(Self {
-            id,
-            framing: Framing::of(id, extradata),
-            parser: Parser::new(id, extradata)?,
+            codec,
+            framing: Framing::of(codec, extradata),
+            parser: Parser::new(codec, extradata)?,
             sets,
             numbers,
             idr_count: 0,
@@ -66,8 +63,11 @@ impl Reader {
     /// Takes up the container's header, if it has switched to another.
     pub fn use_header(&mut self, extradata: &Arc<[u8]>) -> Result<()> {
         if self.sets.extradata != *extradata {
-            let Self { framing, parser, sets, numbers, .. } = Self::new(self.id, extradata)?;
-            (self.framing, self.parser, self.sets, self.numbers) = (framing, parser, sets, numbers);
+            let Self { framing, parser, sets, numbers, .. } = Self::new(self.codec, extradata)?;
+            self.framing = framing;
+            self.parser = parser;
+            self.sets = sets;
+            self.numbers = numbers;
         }
         Ok(())
     }
@@ -79,7 +79,7 @@ impl Reader {
 
     pub fn inspect(&mut self, packet: &Packet) -> Option<Coded> {
         self.follows_loss = false;
-        let units = self.framing.split(packet.data()?);
+        let units = self.framing.split(packet.data());
         if units.is_cut {
             return None;
         }
@@ -88,12 +88,12 @@ impl Reader {
         let mut recovers = false;
         let mut is_splice = false;
         for unit in units.all {
-            match nal::classify(self.id, unit)? {
+            match nal::classify(self.codec, unit)? {
                 Unit::Slice(slice) => {
                     if slice.starts_picture {
                         starts += 1;
                         self.idr_count += i64::from(slice.is_idr);
-                        self.follows_loss |= self.id == Id::H264 && self.numbers.follows_loss(unit);
+                        self.follows_loss |= self.codec == Codec::H264 && self.numbers.follows_loss(unit);
                     }
                     is_splice |= std::mem::take(&mut self.has_ended) && !slice.is_idr;
                     picture.is_entry = slice.is_entry || recovers;
@@ -115,7 +115,7 @@ impl Reader {
         self.has_passed_key_frame |= picture.is_entry;
         let headers = self.parser.parse(packet)?;
         // Which pictures a decoder drops around a splice is its own affair.
-        if starts != 1 || is_splice || (headers.is_field && self.id == Id::H264) {
+        if starts != 1 || is_splice || (headers.is_field && self.codec == Codec::H264) {
             return None;
         }
         // FFmpeg decodes 4:4:4 from old x264 correctly only once it has seen the first packet's version note.
@@ -133,7 +133,7 @@ impl Reader {
         let mut follows_end = false;
         for (at, unit) in units.iter().enumerate() {
             let is_whole = at + 1 < units.len();
-            match nal::classify(self.id, unit)? {
+            match nal::classify(self.codec, unit)? {
                 Unit::Slice(slice) if slice.is_idr => return Some(Head::Entry),
                 Unit::Slice(_) if follows_end => return Some(Head::Irregular),
                 Unit::Slice(slice) if slice.is_entry || recovers => return Some(Head::OpenEntry),
@@ -151,9 +151,9 @@ impl Reader {
     /// Whether an open key frame carries on from the packet before it, by the first bytes of each.
     pub fn continues(&mut self, key: &[u8], before: &[u8]) -> Result<bool> {
         let first_slice =
-            |head| self.framing.split(head).all.into_iter().find(|unit| nal::is_slice(self.id, unit));
+            |head| self.framing.split(head).all.into_iter().find(|unit| nal::is_slice(self.codec, unit));
         let (Some(key), Some(before)) = (first_slice(key), first_slice(before)) else { return Ok(true) };
-        if self.id == Id::H264 {
+        if self.codec == Codec::H264 {
             self.numbers.restart();
             self.numbers.follows_loss(before);
             return Ok(!self.numbers.follows_loss(key));
@@ -171,17 +171,17 @@ impl Reader {
             }
         }
         self.framing.append(&slice[..slice.len().min(32)], &mut bytes);
-        Ok(self.parser.parse(&packet_of(&bytes)?).map(|headers| headers.order))
+        Ok(self.parser.parse(&Packet::copy_of(&bytes)?).map(|headers| headers.order))
     }
 
     fn recovers(&self, messages: &[u8]) -> bool {
-        self.id == Id::H264 && sei::has_instant_recovery(messages)
+        self.codec == Codec::H264 && sei::has_instant_recovery(messages)
     }
 
     fn add_parameter_set(&mut self, unit: &[u8]) {
         if ParameterSets::add(&mut self.sets, unit) {
             self.has_setup_in_band = true;
-            if self.id == Id::H264 {
+            if self.codec == Codec::H264 {
                 self.numbers.add_parameter_set(unit);
             }
         }

@@ -16,12 +16,11 @@ mod zeros;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ffmpeg_next::Packet;
-use ffmpeg_next::codec::Id;
 pub(super) use h26x::ends_sequence;
 pub(super) use parameter_sets::ParameterSets;
 pub(super) use zeros::{Zeros, zeros_in};
 
+use super::ffmpeg::{Codec, Demuxer, Packet};
 use crate::error::Result;
 use crate::geometry::{Orientation, Size};
 
@@ -58,12 +57,12 @@ pub(super) enum Head {
 
 /// Reads the packets of one stream, in order from any key frame.
 pub(super) struct Inspector {
-    codec: Codec,
+    syntax: Syntax,
     /// Whether a packet broke the rule that each picture gives one frame.
     pub saw_irregularity: bool,
 }
 
-enum Codec {
+enum Syntax {
     H26x(Box<h26x::Reader>),
     Mpeg4(mpeg4::Reader),
     Vp8,
@@ -74,35 +73,34 @@ enum Codec {
 
 impl Inspector {
     /// An inspector, if the codec is one that it knows.
-    pub fn new(id: Id, extradata: &Arc<[u8]>) -> Result<Option<Self>> {
-        let codec = match id {
-            Id::H264 | Id::HEVC => Codec::H26x(h26x::Reader::new(id, extradata)?.into()),
-            Id::MPEG4 => Codec::Mpeg4(mpeg4::Reader::new(extradata)),
-            Id::VP8 => Codec::Vp8,
-            Id::VP9 => Codec::Vp9,
-            Id::AV1 => Codec::Av1,
-            Id::MJPEG | Id::PRORES | Id::DNXHD | Id::DVVIDEO | Id::HUFFYUV | Id::UTVIDEO | Id::V210 => {
-                Codec::IntraOnly
-            }
-            _ => return Ok(None),
+    pub fn of(demuxer: &Demuxer) -> Result<Option<Self>> {
+        let extradata = &demuxer.extradata;
+        let syntax = match demuxer.codec() {
+            codec @ (Codec::H264 | Codec::Hevc) => Syntax::H26x(h26x::Reader::new(codec, extradata)?.into()),
+            Codec::Mpeg4 => Syntax::Mpeg4(mpeg4::Reader::new(extradata)),
+            Codec::Vp8 => Syntax::Vp8,
+            Codec::Vp9 => Syntax::Vp9,
+            Codec::Av1 => Syntax::Av1,
+            Codec::IntraOnly => Syntax::IntraOnly,
+            Codec::Other => return Ok(None),
         };
-        Ok(Some(Self { codec, saw_irregularity: false }))
+        Ok(Some(Self { syntax, saw_irregularity: false }))
     }
 
     pub fn is_intra_only(&self) -> bool {
-        matches!(self.codec, Codec::IntraOnly)
+        matches!(self.syntax, Syntax::IntraOnly)
     }
 
     /// Whether the end of a sequence makes a decoder drop pictures around the next open entry.
     pub fn has_sequence_ends(&self) -> bool {
-        self.h26x().is_some_and(|reader| reader.id == Id::HEVC)
+        self.h26x().is_some_and(|reader| reader.codec == Codec::Hevc)
     }
 
     /// The pictures in a packet. One that cannot be understood counts as one plain picture.
     pub fn inspect(&mut self, packet: &Packet, extradata: &Arc<[u8]>) -> Result<Vec<Coded>> {
-        let data = packet.data().unwrap_or_default();
-        let pictures = match &mut self.codec {
-            Codec::H26x(reader) => {
+        let data = packet.data();
+        let pictures = match &mut self.syntax {
+            Syntax::H26x(reader) => {
                 reader.use_header(extradata)?;
                 match reader.inspect(packet) {
                     // Its order may count from a picture that is lost.
@@ -113,13 +111,13 @@ impl Inspector {
                     picture => picture.map(|picture| vec![picture]),
                 }
             }
-            Codec::Mpeg4(reader) => reader.inspect(data),
-            Codec::Vp8 => vpx::vp8(data).map(|picture| vec![picture]),
-            Codec::Vp9 => vpx::vp9(data).map(|picture| vec![picture]),
-            Codec::Av1 => {
+            Syntax::Mpeg4(reader) => reader.inspect(data),
+            Syntax::Vp8 => vpx::vp8(data).map(|picture| vec![picture]),
+            Syntax::Vp9 => vpx::vp9(data).map(|picture| vec![picture]),
+            Syntax::Av1 => {
                 Some(vec![Coded { is_entry: av1::head(data) == Some(Head::Entry), ..Coded::default() }])
             }
-            Codec::IntraOnly => Some(vec![Coded { is_entry: true, ..Coded::default() }]),
+            Syntax::IntraOnly => Some(vec![Coded { is_entry: true, ..Coded::default() }]),
         };
         self.saw_irregularity |= pictures.is_none();
         Ok(pictures.unwrap_or_else(|| vec![Coded::default()]))
@@ -127,28 +125,28 @@ impl Inspector {
 
     /// Notes that the next packet does not follow the latest one.
     pub fn restart(&mut self) {
-        if let Codec::H26x(reader) = &mut self.codec {
+        if let Syntax::H26x(reader) = &mut self.syntax {
             reader.restart();
         }
     }
 
     /// Reads the first bytes of a packet, and any setup in them. `None` if they do not reach the picture.
     pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
-        let is_entry = match &mut self.codec {
-            Codec::H26x(reader) => return reader.head(bytes),
-            Codec::Mpeg4(reader) => return reader.head(bytes),
-            Codec::Av1 => return av1::head(bytes),
-            Codec::Vp8 => vpx::vp8(bytes)?.is_entry,
-            Codec::Vp9 => vpx::vp9_header(bytes)?.0,
-            Codec::IntraOnly => true,
+        let is_entry = match &mut self.syntax {
+            Syntax::H26x(reader) => return reader.head(bytes),
+            Syntax::Mpeg4(reader) => return reader.head(bytes),
+            Syntax::Av1 => return av1::head(bytes),
+            Syntax::Vp8 => vpx::vp8(bytes)?.is_entry,
+            Syntax::Vp9 => vpx::vp9_frame(bytes)?.is_entry,
+            Syntax::IntraOnly => true,
         };
         Some(if is_entry { Head::Entry } else { Head::NoEntry })
     }
 
     /// Whether an open entry carries on from the packet before it, by the first bytes of each.
     pub fn continues(&mut self, entry: &[u8], before: &[u8]) -> Result<bool> {
-        match &mut self.codec {
-            Codec::H26x(reader) => reader.continues(entry, before),
+        match &mut self.syntax {
+            Syntax::H26x(reader) => reader.continues(entry, before),
             _ => Ok(true),
         }
     }
@@ -156,12 +154,19 @@ impl Inspector {
     /// Whether a decoder would keep the last picture to itself if the stream ended here.
     /// See "Note: packed B-frames".
     pub fn withholds_last_picture(&self) -> bool {
-        matches!(&self.codec, Codec::Mpeg4(reader) if reader.owes_placeholder)
+        matches!(&self.syntax, Syntax::Mpeg4(reader) if reader.owes_placeholder)
     }
 
     /// Whether packets carry a setup that differs from the header's.
     pub fn has_setup_in_band(&self) -> bool {
         self.h26x().is_some_and(|reader| reader.has_setup_in_band)
+    }
+
+    /// Notes that packets which it will not see carry such a setup.
+    pub fn expect_setup_in_band(&mut self) {
+        if let Syntax::H26x(reader) = &mut self.syntax {
+            reader.has_setup_in_band = true;
+        }
     }
 
     /// The sets that are in force after the latest packet. See "Note: parameter sets".
@@ -180,8 +185,8 @@ impl Inspector {
     }
 
     fn h26x(&self) -> Option<&h26x::Reader> {
-        match &self.codec {
-            Codec::H26x(reader) => Some(reader),
+        match &self.syntax {
+            Syntax::H26x(reader) => Some(reader),
             _ => None,
         }
     }

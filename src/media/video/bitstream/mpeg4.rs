@@ -28,10 +28,20 @@ pub(super) struct Reader {
     references: i64,
 }
 
+/// The header of a picture, which the standard calls a VOP.
+#[derive(Clone, Copy)]
+struct Picture {
+    /// Its place in the packet.
+    start: usize,
+    kind: u32,
+    /// A placeholder is not.
+    is_coded: bool,
+}
+
 impl Reader {
     pub fn new(extradata: &[u8]) -> Self {
         let mut reader = Self::default();
-        start_code_units(extradata).for_each(|unit| reader.read_setup(&extradata[unit.start + 3..unit.end]));
+        reader.read_all_setup(extradata);
         reader
     }
 
@@ -39,26 +49,31 @@ impl Reader {
         let mut found = Vec::new();
         for unit in start_code_units(data) {
             match &data[unit.start + 3..unit.end] {
-                [PICTURE, header @ ..] => found.push((unit.start, self.picture_kind(header)?)),
+                [PICTURE, header @ ..] => found.push(self.picture(unit.start, header)?),
                 setup => self.read_setup(setup),
             }
         }
         if self.layer_has_changed {
             return None;
         }
-        match (found.as_slice(), self.owes_placeholder) {
+        match found[..] {
             // The byte that DivX writes while it waits for its first B-picture.
-            ([], false) if data.len() == 1 => Some(Vec::new()),
-            (&[(_, (kind, true))], false) | (&[(_, (kind @ BIDIRECTIONAL, true))], true) => {
-                Some(vec![self.coded(kind)])
+            [] if !self.owes_placeholder && data.len() == 1 => Some(Vec::new()),
+            [only] if only.is_coded && (!self.owes_placeholder || only.kind == BIDIRECTIONAL) => {
+                Some(vec![self.coded(only.kind)])
             }
-            (&[(_, (first, true)), (split, (BIDIRECTIONAL, true))], false) if self.is_packed => {
+            [first, second @ Picture { kind: BIDIRECTIONAL, is_coded: true, .. }]
+                if first.is_coded && self.is_packed && !self.owes_placeholder =>
+            {
                 self.owes_placeholder = true;
-                let first = Coded { bytes: Some(0..split), ..self.coded(first) };
-                Some(vec![first, Coded { bytes: Some(split..data.len()), ..self.coded(BIDIRECTIONAL) }])
+                let first = Coded { bytes: Some(0..second.start), ..self.coded(first.kind) };
+                let second = Coded { bytes: Some(second.start..data.len()), ..self.coded(BIDIRECTIONAL) };
+                Some(vec![first, second])
             }
             // FFmpeg mistakes any other placeholder for a packed picture.
-            (&[(_, (kind, false))], true) if kind == PREDICTED || data.len() < 8 => {
+            [only]
+                if !only.is_coded && self.owes_placeholder && (only.kind == PREDICTED || data.len() < 8) =>
+            {
                 self.owes_placeholder = false;
                 Some(Vec::new())
             }
@@ -69,10 +84,7 @@ impl Reader {
     pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
         let start = memchr::memmem::find(bytes, &[0, 0, 1, PICTURE])?;
         let kind = Bits::new(&bytes[start + 4..]).number(2)?;
-        let setup = &bytes[..start];
-        for unit in start_code_units(setup) {
-            self.read_setup(&setup[unit.start + 3..unit.end]);
-        }
+        self.read_all_setup(&bytes[..start]);
         Some(match kind {
             _ if self.layer_has_changed => Head::Irregular,
             INTRA => Head::Entry,
@@ -95,13 +107,21 @@ impl Reader {
         }
     }
 
-    /// `vop_coding_type` and `vop_coded`.
-    fn picture_kind(&self, header: &[u8]) -> Option<(u32, bool)> {
+    fn picture(&self, start: usize, header: &[u8]) -> Option<Picture> {
         let mut bits = Bits::new(header);
         let kind = bits.number(2)?;
         while bits.flag()? {} // modulo_time_base
-        let (before, _, after) = (bits.flag()?, bits.number(self.time_bits?)?, bits.flag()?);
-        (before && after).then_some((kind, bits.flag()?))
+        let marker_before = bits.flag()?;
+        bits.number(self.time_bits?)?; // vop_time_increment
+        let marker_after = bits.flag()?;
+        let is_coded = bits.flag()?;
+        (marker_before && marker_after).then_some(Picture { start, kind, is_coded })
+    }
+
+    fn read_all_setup(&mut self, bytes: &[u8]) {
+        for unit in start_code_units(bytes) {
+            self.read_setup(&bytes[unit.start + 3..unit.end]);
+        }
     }
 
     fn read_setup(&mut self, unit: &[u8]) {
@@ -133,6 +153,8 @@ fn time_increment_bits(header: &[u8]) -> Option<u32> {
             bits.skip(79); // buffer model
         }
     }
-    let (shape, _marker, resolution) = (bits.number(2)?, bits.flag()?, bits.number(16)?);
+    let shape = bits.number(2)?;
+    bits.skip(1); // a marker
+    let resolution = bits.number(16)?;
     (shape == 0).then_some(resolution.checked_sub(1)?.max(1).ilog2() + 1)
 }

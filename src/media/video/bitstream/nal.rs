@@ -1,7 +1,6 @@
 //! The NAL units of H.264 and HEVC, and how packets and headers hold them.
 
-use ffmpeg_next::codec::Id;
-
+use super::super::ffmpeg::Codec;
 use super::start_code_units;
 
 /// What precedes each unit in a packet.
@@ -21,8 +20,8 @@ pub(super) struct Units<'a> {
 }
 
 impl Framing {
-    pub fn of(id: Id, extradata: &[u8]) -> Self {
-        match (extradata, extradata.get(if id == Id::H264 { 4 } else { 21 })) {
+    pub fn of(codec: Codec, extradata: &[u8]) -> Self {
+        match (extradata, extradata.get(if codec == Codec::H264 { 4 } else { 21 })) {
             ([0, 0, 0 | 1, ..], _) | (_, None) => Self::StartCodes,
             (_, Some(byte)) => Self::Lengths(usize::from(byte & 3) + 1),
         }
@@ -37,8 +36,8 @@ impl Framing {
         while data.len() > width {
             let (prefix, rest) = data.split_at(width);
             let len = prefix.iter().fold(0, |len, &byte| len << 8 | usize::from(byte));
-            let unit;
-            (unit, data) = rest.split_at(len.min(rest.len()));
+            let (unit, after) = rest.split_at(len.min(rest.len()));
+            data = after;
             units.is_cut = unit.len() < len;
             if !unit.is_empty() {
                 units.all.push(unit);
@@ -57,13 +56,17 @@ impl Framing {
 }
 
 /// The units in a container's header: an `avcC` or `hvcC` record (ISO 14496-15), or plain start codes.
-pub(super) fn header_units(id: Id, extradata: &[u8]) -> Vec<&[u8]> {
-    if Framing::of(id, extradata) == Framing::StartCodes {
+pub(super) fn header_units(codec: Codec, extradata: &[u8]) -> Vec<&[u8]> {
+    if Framing::of(codec, extradata) == Framing::StartCodes {
         return Framing::StartCodes.split(extradata).all;
     }
     let mut units = Vec::new();
     // A record that is cut short still has the units before the cut.
-    _ = if id == Id::H264 { read_avcc(extradata, &mut units) } else { read_hvcc(extradata, &mut units) };
+    _ = if codec == Codec::H264 {
+        read_avcc(extradata, &mut units)
+    } else {
+        read_hvcc(extradata, &mut units)
+    };
     units
 }
 
@@ -132,12 +135,12 @@ pub(super) struct Slice {
     pub layer: u8,
 }
 
-pub(super) fn classify(id: Id, unit: &[u8]) -> Option<Unit<'_>> {
-    if id == Id::H264 { h264_unit(unit) } else { hevc_unit(unit) }
+pub(super) fn classify(codec: Codec, unit: &[u8]) -> Option<Unit<'_>> {
+    if codec == Codec::H264 { h264_unit(unit) } else { hevc_unit(unit) }
 }
 
-pub(super) fn is_slice(id: Id, unit: &[u8]) -> bool {
-    matches!(classify(id, unit), Some(Unit::Slice(_)))
+pub(super) fn is_slice(codec: Codec, unit: &[u8]) -> bool {
+    matches!(classify(codec, unit), Some(Unit::Slice(_)))
 }
 
 /// H.264, table 7-1.

@@ -2,21 +2,20 @@
 //!
 //! An H.264 or HEVC packet may replace the parameter sets of the container's header, as the first
 //! packet after a join does, and the new sets hold until they are replaced in turn. A seek jumps over
-//! such packets, in either direction. So each group remembers the sets that are in force at its key
+//! such packets, in either direction. So each GOP remembers the sets that are in force at its key
 //! frame, and they are put in front of that packet whenever reading starts there.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ffmpeg_next::codec::Id;
-
+use super::super::ffmpeg::Codec;
 use super::Bits;
 use super::nal::{self, Framing};
 
 /// The parameter sets that are in force at one place in a stream.
 #[derive(Clone)]
 pub struct ParameterSets {
-    id: Id,
+    codec: Codec,
     /// The container's header, which they began as.
     pub(super) extradata: Arc<[u8]>,
     units: BTreeMap<Slot, Arc<[u8]>>,
@@ -31,9 +30,9 @@ enum Slot {
 }
 
 impl ParameterSets {
-    pub(super) fn of_header(id: Id, extradata: &Arc<[u8]>) -> Arc<Self> {
-        let mut sets = Arc::new(Self { id, extradata: extradata.clone(), units: BTreeMap::new() });
-        for unit in nal::header_units(id, extradata) {
+    pub(super) fn of_header(codec: Codec, extradata: &Arc<[u8]>) -> Arc<Self> {
+        let mut sets = Arc::new(Self { codec, extradata: extradata.clone(), units: BTreeMap::new() });
+        for unit in nal::header_units(codec, extradata) {
             Self::add(&mut sets, unit);
         }
         sets
@@ -44,7 +43,7 @@ impl ParameterSets {
         let padding = unit.iter().rev().take_while(|&&byte| byte == 0).count();
         let unit = &unit[..unit.len() - padding];
         let bytes = nal::unescaped(unit, 160);
-        let slot = if sets.id == Id::H264 { h264_slot(&bytes) } else { hevc_slot(&bytes) };
+        let slot = if sets.codec == Codec::H264 { h264_slot(&bytes) } else { hevc_slot(&bytes) };
         let Some(slot) = slot else { return false };
         let is_new = sets.units.get(&slot).is_none_or(|known| **known != *unit);
         if is_new {
@@ -64,7 +63,7 @@ impl ParameterSets {
         }
         let mut bytes = Vec::new();
         for unit in self.units() {
-            Framing::of(self.id, extradata).append(unit, &mut bytes);
+            Framing::of(self.codec, extradata).append(unit, &mut bytes);
         }
         bytes.extend(packet);
         Some(bytes)

@@ -1,5 +1,6 @@
 //! The supplemental messages of H.264 and HEVC that bear on frames (annex D of each).
 
+use super::super::ffmpeg::orientation_of;
 use super::{Bits, nal};
 use crate::geometry::Orientation;
 
@@ -25,7 +26,7 @@ pub(super) fn orientation(messages: &[u8]) -> Option<Orientation> {
     let down = if bits.flag()? { -1 } else { 1 };
     let quarter_turns = (bits.number(16)? + 0x2000) / 0x4000 % 4;
     let [cos, sin] = [[1, 0], [0, 1], [-1, 0], [0, -1]][quarter_turns as usize];
-    Some(super::super::ffmpeg::orientation_of([across * cos, -across * sin, down * sin, down * cos]))
+    Some(orientation_of([across * cos, -across * sin, down * sin, down * cos]))
 }
 
 /// The payload of the first message of a kind.

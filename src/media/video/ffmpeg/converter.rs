@@ -51,14 +51,14 @@ impl Converter {
         let flags =
             (Flags::POINT | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT | Flags::FULL_CHR_H_INP).bits();
         let source = frame.raw();
-        let (width, height) = (source.width, source.height);
+        let width = source.width;
+        let height = source.height;
         // SAFETY: the scaler is made for exactly these two frames. `av_frame_get_buffer` pads the
         // rows, which swscale needs because it writes past their ends.
         unsafe {
             let made = minding_memory(|| {
-                let (old, none) = (self.scaler, null_mut());
                 self.scaler = ffi::sws_getCachedContext(
-                    old,
+                    self.scaler,
                     width,
                     height,
                     from,
@@ -66,8 +66,8 @@ impl Converter {
                     height,
                     to,
                     flags,
-                    none,
-                    none,
+                    null_mut(),
+                    null_mut(),
                     null(),
                 );
                 if self.scaler.is_null() { Err(ffmpeg_next::Error::InvalidData) } else { Ok(()) }
@@ -78,12 +78,15 @@ impl Converter {
                 || (*target).data[0].is_null()
             {
                 ffi::av_frame_unref(target);
-                ((*target).format, (*target).width, (*target).height) = (to as c_int, width, height);
+                (*target).format = to as c_int;
+                (*target).width = width;
+                (*target).height = height;
                 if ffi::av_frame_get_buffer(target, 64) < 0 {
                     return Err(out_of_memory());
                 }
             }
-            let (planes, strides) = (source.data.as_ptr().cast(), source.linesize.as_ptr());
+            let planes = source.data.as_ptr().cast();
+            let strides = source.linesize.as_ptr();
             let rows = ffi::sws_scale(
                 self.scaler,
                 planes,

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use ffmpeg_next::codec::{Context, Id};
 use ffmpeg_next::packet::Mut;
-use ffmpeg_next::{self as ffmpeg, Discard, Packet, decoder, ffi};
+use ffmpeg_next::{self as ffmpeg, Discard, decoder, ffi};
 
 use super::faults::{minding_memory, out_of_memory};
-use super::{Demuxer, Frame};
+use super::log::CODEC_LEVEL_OFFSET;
+use super::time_base::positive;
+use super::{Demuxer, Frame, Packet};
 use crate::error::{Error, Result};
 use crate::geometry::Size;
 use crate::limits::MAX_PIXELS;
@@ -29,7 +31,7 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn open(demuxer: &Demuxer, threads: usize) -> Result<Self> {
-        let id = demuxer.codec();
+        let id = demuxer.codec_id();
         let codec = decoder::find(id).ok_or_else(|| {
             Error::bad_sample(format_args!("this FFmpeg has no decoder for the codec `{}`", id.name()))
         })?;
@@ -42,6 +44,7 @@ impl Decoder {
                 return Err(out_of_memory());
             }
             (*raw).thread_count = threads.clamp(1, 64) as c_int;
+            (*raw).log_level_offset = CODEC_LEVEL_OFFSET;
             (*raw).max_pixels = MAX_PIXELS as i64;
             // Cropping on the left is otherwise rounded to an aligned address.
             (*raw).flags |= ffi::AV_CODEC_FLAG_UNALIGNED as c_int;
@@ -69,7 +72,7 @@ impl Decoder {
     }
 
     /// Decodes a packet. Its frame comes out of `receive` with the same `tag`, perhaps much later.
-    pub fn send(&mut self, mut packet: Packet, tag: usize, skip: Skip) -> Result<()> {
+    pub fn send(&mut self, Packet(mut packet): Packet, tag: usize, skip: Skip) -> Result<()> {
         packet.set_pts(Some(tag as i64));
         packet.set_dts(None);
         self.opened.skip_frame(if skip == Skip::Never { Discard::Default } else { Discard::NonReference });
@@ -84,7 +87,7 @@ impl Decoder {
         let kind = ffi::AVPacketSideDataType::AV_PKT_DATA_NEW_EXTRADATA;
         // SAFETY: the packet is ours, and the new side data has room for all of the bytes.
         unsafe {
-            let side = ffi::av_packet_new_side_data(packet.as_mut_ptr(), kind, extradata.len());
+            let side = ffi::av_packet_new_side_data(packet.0.as_mut_ptr(), kind, extradata.len());
             if side.is_null() {
                 return Err(out_of_memory());
             }
@@ -150,14 +153,19 @@ impl Decoder {
         self.frames.clear();
     }
 
-    /// The size and pixel aspect of the picture that was decoded last.
-    pub fn picture_shape(&self) -> (Size, Option<f64>) {
+    /// The size of the picture that was decoded last.
+    pub fn picture_size(&self) -> Size {
+        let size = Size::new(self.raw().height.max(0) as usize, self.raw().width.max(0) as usize);
+        self.frames.front().map_or(size, Frame::size)
+    }
+
+    /// That picture's pixel width over its pixel height, if the stream says.
+    pub fn pixel_aspect(&self) -> Option<f64> {
+        positive(self.raw().sample_aspect_ratio.into())
+    }
+
+    fn raw(&self) -> &ffi::AVCodecContext {
         // SAFETY: the context is open, and `&self` keeps it still.
-        let raw = unsafe { &*self.opened.as_ptr() };
-        let size = Size::new(raw.height.max(0) as usize, raw.width.max(0) as usize);
-        (
-            self.frames.front().map_or(size, Frame::size),
-            super::demuxer::positive(raw.sample_aspect_ratio.into()),
-        )
+        unsafe { &*self.opened.as_ptr() }
     }
 }

@@ -1,45 +1,44 @@
 use std::ffi::{CStr, c_int};
-use std::io::Seek;
 use std::ptr::null;
 use std::sync::Arc;
 
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::packet::side_data::Type as SideData;
-use ffmpeg_next::{self as ffmpeg, Packet, Rational, Stream, ffi};
+use ffmpeg_next::{self as ffmpeg, Stream, ffi};
 
-use super::super::container::Promise;
+use super::super::container::DeclaredLength;
 use super::faults::{ReadFault, minding_memory, status};
-use super::log;
 use super::opening::{find_stream_info, main_stream, open_input, short_name, stored_size};
+use super::time_base::positive;
+use super::{Codec, Packet, TimeBase};
 use crate::error::{Result, bail, ensure};
 use crate::geometry::{Orientation, Size};
-use crate::storage::{Origin, unreadable};
+use crate::storage::{OpenFile, unreadable};
 
 /// The packets of a file's main video stream, numbered from 0.
 pub struct Demuxer {
     input: Input,
-    origin: Origin,
+    file: OpenFile,
     fault: ReadFault,
     stream: usize,
-    pub file_len: u64,
-    pub promise: Promise,
+    pub declared: DeclaredLength,
     /// The number of the packet that `next` gives, unless a seek has failed.
     ordinal: Option<usize>,
     peeked: Option<Packet>,
-    complaints: Vec<i64>,
     /// The codec's out-of-band setup, as of the latest packet.
     pub extradata: Arc<[u8]>,
 }
 
 /// What it takes to find a packet again.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Landmark {
+pub struct SeekPoint {
     pub ordinal: usize,
     /// The packet's place in the file, if no other packet shares it.
     pub position: Option<i64>,
     pub size: usize,
-    /// Its timestamp, and that of the last packet before the next key frame.
-    pub times: [Option<i64>; 2],
+    pub time: Option<i64>,
+    /// The timestamp of the last packet before the next key frame.
+    pub last_time: Option<i64>,
 }
 
 /// A packet as the container's index lists it.
@@ -60,22 +59,20 @@ impl TableEntry {
 }
 
 impl Demuxer {
-    pub fn open(origin: &Origin, allow_truncated: bool) -> Result<Self> {
-        log::silence();
-        let mut file = origin.open()?;
+    /// `file` is at its first byte.
+    pub fn open(file: &OpenFile, allow_truncated: bool) -> Result<Self> {
         let file_len = file.len();
-        let mut promise = Promise::read(&mut file, file_len).map_err(unreadable)?;
-        file.rewind().map_err(unreadable)?;
+        let mut declared = DeclaredLength::read(&mut file.clone(), file_len).map_err(unreadable)?;
         let fault = ReadFault::default();
-        let opened = open_input(fault.watch(file)?);
+        let opened = open_input(fault.watch(file.clone())?);
         fault.check()?;
         let mut input = match opened {
             Err(error) if error.is_system() => return Err(error),
             opened => {
                 if let Ok(input) = &opened {
-                    settle_promise(&mut promise, input, file_len);
+                    settle_length(&mut declared, input, file_len);
                 }
-                if let Some(promised) = promise.len.filter(|&len| len > file_len && !allow_truncated) {
+                if let Some(promised) = declared.len.filter(|&len| len > file_len && !allow_truncated) {
                     bail!(
                         bad_sample,
                         "the file is truncated: its header promises {promised} bytes and it has {file_len}"
@@ -87,46 +84,40 @@ impl Demuxer {
 
         // Probing decodes frames, so it is only for formats whose header does not describe the streams.
         let described = matches!(short_name(&input), "mov" | "matroska" | "avi");
-        let mut complaints = Vec::new();
         if !described || main_stream(&input).is_ok_and(|stream| stored_size(&stream).area() == 0) {
-            find_stream_info(&mut input, &mut complaints)?;
+            find_stream_info(&mut input)?;
             fault.check()?;
         }
         let stream = main_stream(&input)?.index();
-        Ok(Self { complaints, promise, ..Self::of_stream(input, stream, origin, file_len, fault) })
+        Ok(Self { declared, ..Self::of_stream(input, stream, file, fault) })
     }
 
     /// The packets of the file's main sound track, if it has one.
     #[cfg(feature = "image")]
-    pub fn open_sound(origin: &Origin) -> Result<Option<Self>> {
-        let file = origin.open()?;
-        let file_len = file.len();
+    pub fn open_sound(file: &OpenFile) -> Result<Option<Self>> {
         let fault = ReadFault::default();
-        let opened = open_input(fault.watch(file)?);
+        let opened = open_input(fault.watch(file.clone())?);
         fault.check()?;
         let mut input = opened?;
-        find_stream_info(&mut input, &mut Vec::new())?;
+        find_stream_info(&mut input)?;
         fault.check()?;
         let stream = input.streams().best(ffmpeg::media::Type::Audio).map(|stream| stream.index());
-        Ok(stream.map(|stream| Self::of_stream(input, stream, origin, file_len, fault)))
+        Ok(stream.map(|stream| Self::of_stream(input, stream, file, fault)))
     }
 
-    fn of_stream(mut input: Input, stream: usize, origin: &Origin, file_len: u64, fault: ReadFault) -> Self {
+    fn of_stream(mut input: Input, stream: usize, file: &OpenFile, fault: ReadFault) -> Self {
         for other in (0..input.nb_streams() as usize).filter(|&other| other != stream) {
             // SAFETY: `other` is one of the context's streams, and `discard` is the caller's to set.
             unsafe { (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL };
         }
-        let origin = origin.clone();
         let mut demuxer = Self {
             input,
-            origin,
+            file: file.clone(),
             stream,
-            file_len,
             fault,
-            promise: Promise::default(),
+            declared: DeclaredLength::default(),
             ordinal: Some(0),
             peeked: None,
-            complaints: Vec::new(),
             extradata: [].into(),
         };
         let parameters = demuxer.parameters();
@@ -150,13 +141,8 @@ impl Demuxer {
         }
     }
 
-    pub fn origin(&self) -> &Origin {
-        &self.origin
-    }
-
-    /// The places in the file at which the demuxer has logged an error.
-    pub fn complaints(&self) -> &[i64] {
-        &self.complaints
+    pub fn file(&self) -> &OpenFile {
+        &self.file
     }
 
     /// The container's own number for the stream.
@@ -179,8 +165,21 @@ impl Demuxer {
         unsafe { &*(*self.stream().as_ptr()).codecpar }
     }
 
-    pub fn codec(&self) -> ffmpeg::codec::Id {
+    pub(super) fn codec_id(&self) -> ffmpeg::codec::Id {
         self.parameters().codec_id.into()
+    }
+
+    pub fn codec(&self) -> Codec {
+        Codec::of(self.codec_id())
+    }
+
+    pub fn codec_name(&self) -> &'static str {
+        self.codec_id().name()
+    }
+
+    /// Whether the file ends before its header says that it should.
+    pub fn is_truncated(&self) -> bool {
+        self.declared.len > Some(self.file.len())
     }
 
     pub fn format(&self) -> &str {
@@ -192,8 +191,8 @@ impl Demuxer {
         stored_size(&self.stream())
     }
 
-    pub fn time_base(&self) -> Rational {
-        self.stream().time_base()
+    pub fn time_base(&self) -> TimeBase {
+        TimeBase(self.stream().time_base())
     }
 
     /// Frames a second, as the header has it.
@@ -221,7 +220,7 @@ impl Demuxer {
 
     /// Every packet, without reading any, if the file has a complete table of them.
     pub fn table(&self) -> Option<impl ExactSizeIterator<Item = TableEntry>> {
-        (self.format() == "mov" && !self.promise.fragmented).then(|| self.entries())
+        (self.format() == "mov" && !self.declared.fragmented).then(|| self.entries())
     }
 
     /// The packets that the container's index lists, which need not be all of them.
@@ -247,13 +246,10 @@ impl Demuxer {
 
     fn read(&mut self) -> Result<Option<Packet>> {
         // MPEG-TS asks to be called again each time that it has skipped 64 KiB of damage.
-        let mut retries = 0..=self.file_len >> 10;
+        let mut retries = 0..=self.file.len() >> 10;
         loop {
-            let (mut packet, input) = (Packet::empty(), &mut self.input);
-            // SAFETY: the context is open.
-            let outcome = minding_memory(|| unsafe {
-                log::watching(input.as_mut_ptr(), &mut self.complaints, || packet.read(input))
-            })?;
+            let mut packet = ffmpeg::Packet::empty();
+            let outcome = minding_memory(|| packet.read(&mut self.input))?;
             self.fault.check()?;
             match outcome {
                 // A camera's stream stops after a boundary, or wherever the recording did.
@@ -267,7 +263,7 @@ impl Demuxer {
                     {
                         self.extradata = side.data().into();
                     }
-                    return Ok(Some(packet));
+                    return Ok(Some(Packet(packet)));
                 }
                 Err(ffmpeg::Error::Eof) => return Ok(None),
                 Err(ffmpeg::Error::Other { errno: libc::EAGAIN }) if retries.next().is_some() => {}
@@ -281,40 +277,43 @@ impl Demuxer {
         self.format() == "mpjpeg" && unsafe { (*(*self.input.as_ptr()).pb).eof_reached } != 0
     }
 
-    /// Makes the landmark's packet the next one.
+    /// Makes the seek point's packet the next one.
     ///
     /// Where a seek lands differs by format and is often wrong, so it only counts once the packet
     /// itself turns up. Counting packets from the start always works.
-    pub fn go_to(&mut self, landmark: &Landmark) -> Result<()> {
+    pub fn go_to(&mut self, point: &SeekPoint) -> Result<()> {
         // FFmpeg does not recover from a failed read, but the storage may have.
         if self.fault.check().is_err() {
             self.rewind()?;
         }
-        if self.ordinal == Some(landmark.ordinal) {
+        if self.ordinal == Some(point.ordinal) {
             return Ok(());
         }
-        if let Some(position) = landmark.position {
-            // Some formats seek by display time, so the key frame's own decoding time is a group too early.
-            let by_time =
-                landmark.times.iter().rev().flatten().map(|&time| (time, ffi::AVSEEK_FLAG_BACKWARD));
+        if let Some(position) = point.position {
+            // Some formats seek by display time, so the key frame's own decoding time is a GOP too early.
+            let by_time = [point.last_time, point.time]
+                .into_iter()
+                .flatten()
+                .map(|time| (time, ffi::AVSEEK_FLAG_BACKWARD));
             for (target, flags) in by_time.chain([(position, ffi::AVSEEK_FLAG_BYTE)]) {
-                if self.seek_and_find(target, flags, position, landmark.size)? {
-                    self.ordinal = Some(landmark.ordinal);
+                if self.seek_and_find(target, flags, position, point.size)? {
+                    self.ordinal = Some(point.ordinal);
                     return Ok(());
                 }
             }
         }
-        if self.ordinal.is_none_or(|ordinal| ordinal > landmark.ordinal) {
+        if self.ordinal.is_none_or(|ordinal| ordinal > point.ordinal) {
             self.rewind()?;
         }
-        while self.ordinal != Some(landmark.ordinal) {
+        while self.ordinal != Some(point.ordinal) {
             ensure!(self.next()?.is_some(), bad_sample, "the file has become shorter since it was opened");
         }
         Ok(())
     }
 
     fn seek_and_find(&mut self, target: i64, flags: c_int, position: i64, size: usize) -> Result<bool> {
-        (self.ordinal, self.peeked) = (None, None);
+        self.ordinal = None;
+        self.peeked = None;
         // SAFETY: the context is open and the stream is one of its own.
         let sought = minding_memory(|| unsafe {
             status(ffi::av_seek_frame(self.input.as_mut_ptr(), self.stream as c_int, target, flags))
@@ -325,8 +324,8 @@ impl Demuxer {
         }
         loop {
             match self.read() {
-                Ok(Some(packet)) if (packet.position() as i64) < position => {}
-                Ok(Some(packet)) if packet.position() as i64 == position && packet.size() == size => {
+                Ok(Some(packet)) if packet.position() < Some(position) => {}
+                Ok(Some(packet)) if packet.position() == Some(position) && packet.size() == size => {
                     self.peeked = Some(packet);
                     return Ok(true);
                 }
@@ -338,7 +337,7 @@ impl Demuxer {
 
     /// Returns to the first packet, with none of the state that reading has built up.
     pub fn rewind(&mut self) -> Result<()> {
-        *self = Self::open(&self.origin, true)?;
+        *self = Self::open(&self.file, true)?;
         Ok(())
     }
 }
@@ -360,13 +359,13 @@ fn entries_of(stream: Stream<'_>) -> impl ExactSizeIterator<Item = TableEntry> {
 }
 
 /// Some writers give an MP4's last box a size that is a little too large. Only its samples have to be there.
-fn settle_promise(promise: &mut Promise, input: &Input, file_len: u64) {
-    if promise.ends_with_samples && promise.len > Some(file_len) {
+fn settle_length(declared: &mut DeclaredLength, input: &Input, file_len: u64) {
+    if declared.ends_with_samples && declared.len > Some(file_len) {
         let last_byte = input.streams().flat_map(entries_of).map(|entry| entry.end()).max();
         // In a fragmented file, FFmpeg may not yet have read the table of the last fragment.
-        let slack = if promise.fragmented { 0 } else { file_len };
+        let slack = if declared.fragmented { 0 } else { file_len };
         if last_byte.is_some_and(|end| (file_len - slack..=file_len).contains(&(end as u64))) {
-            promise.len = Some(file_len);
+            declared.len = Some(file_len);
         }
     }
 }
@@ -376,14 +375,4 @@ pub fn orientation_of([a, b, c, d]: [i32; 4]) -> Orientation {
     let transposed = b.unsigned_abs() > a.unsigned_abs();
     let (across, down) = if transposed { (c, b) } else { (a, d) };
     Orientation { transposed, mirror_rows: down < 0, mirror_columns: across < 0 }
-}
-
-/// Whether an edit list hides the packet's frame.
-pub fn is_discarded(packet: &Packet) -> bool {
-    // SAFETY: the packet is valid. `Packet::flags` leaves this flag out.
-    unsafe { (*ffmpeg::packet::Ref::as_ptr(packet)).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
-}
-
-pub fn positive(ratio: Rational) -> Option<f64> {
-    (ratio.numerator() > 0 && ratio.denominator() > 0).then(|| ratio.into())
 }

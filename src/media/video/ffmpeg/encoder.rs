@@ -5,18 +5,18 @@ use std::fs::File;
 
 use ffmpeg_next::codec::{self, Context};
 use ffmpeg_next::format::context::{Output, StreamIo};
-use ffmpeg_next::format::{self, Pixel};
-use ffmpeg_next::{self as ffmpeg, Dictionary, Packet, Rational, Rescale, encoder, ffi, frame};
+use ffmpeg_next::{self as ffmpeg, Dictionary, Packet, Rational, Rescale, encoder, ffi, format};
 
-use super::Demuxer;
 use super::faults::{minding_memory, out_of_memory};
+use super::log::CODEC_LEVEL_OFFSET;
+use super::{Canvas, Demuxer, PixelFormat, TimeBase};
 use crate::error::{Error, Result, ensure};
 use crate::geometry::Size;
 
 pub struct EncoderSettings<'a> {
     pub size: Size,
-    pub format: Pixel,
-    pub time_base: Rational,
+    pub format: PixelFormat,
+    pub time_base: TimeBase,
     pub rate: f64,
     pub pixel_aspect: Option<f64>,
     /// Options of FFmpeg's libx264 encoder, by name.
@@ -51,23 +51,9 @@ fn failed(error: ffmpeg::Error) -> Error {
     }
 }
 
-/// A frame to paint and then push.
-pub fn blank_frame(format: Pixel, size: Size) -> Result<frame::Video> {
-    let mut frame = frame::Video::empty();
-    // SAFETY: the frame is ours, and is used only if it was allocated.
-    unsafe {
-        if frame.as_ptr().is_null() {
-            return Err(out_of_memory());
-        }
-        frame.alloc(format, size.width as u32, size.height as u32);
-        if frame.is_empty() { Err(out_of_memory()) } else { Ok(frame) }
-    }
-}
-
 impl Encoder {
     pub fn new(file: File, settings: &EncoderSettings, sound: Option<Sound>) -> Result<Self> {
-        super::log::silence();
-        let name = if settings.format == Pixel::RGB24 { "libx264rgb" } else { "libx264" };
+        let name = if settings.format == PixelFormat::Rgb { "libx264rgb" } else { "libx264" };
         let missing = || {
             Error::system(format_args!(
                 "this FFmpeg has no {name} encoder, which packing needs; install a build that has it"
@@ -77,11 +63,15 @@ impl Encoder {
         let mut video = Context::new_with_codec(x264).encoder().video().map_err(failed)?;
         video.set_width(settings.size.width as u32);
         video.set_height(settings.size.height as u32);
-        video.set_format(settings.format);
-        video.set_time_base(settings.time_base);
+        video.set_format(settings.format.into());
+        video.set_time_base(settings.time_base.0);
         video.set_frame_rate(Some(Rational::from(settings.rate)));
         video.set_flags(codec::Flags::GLOBAL_HEADER);
-        settings.pixel_aspect.into_iter().for_each(|aspect| video.set_aspect_ratio(Rational::from(aspect)));
+        if let Some(aspect) = settings.pixel_aspect {
+            video.set_aspect_ratio(Rational::from(aspect));
+        }
+        // SAFETY: the context is ours, and this field is the caller's to set.
+        unsafe { (*video.as_mut_ptr()).log_level_offset = CODEC_LEVEL_OFFSET };
         let options = Dictionary::from_iter(settings.options.iter().copied());
         let encoder = minding_memory(|| video.open_as_with(x264, options))?.map_err(failed)?;
 
@@ -90,7 +80,7 @@ impl Encoder {
                 .map_err(failed)?;
         let mut stream = output.add_stream(x264).map_err(failed)?;
         stream.set_parameters(&encoder);
-        stream.set_time_base(settings.time_base);
+        stream.set_time_base(settings.time_base.0);
         if let Some(sound) = &sound {
             let source = sound.demuxer.parameters();
             // SAFETY: the format, the new stream and both sets of parameters are live.
@@ -104,7 +94,7 @@ impl Encoder {
                     fits,
                     bad_sample,
                     "an MP4 cannot hold its {} sound; pack without sound",
-                    sound.demuxer.codec().name()
+                    sound.demuxer.codec_name()
                 );
                 let stream = ffi::avformat_new_stream(output.as_mut_ptr(), std::ptr::null());
                 if stream.is_null() || ffi::avcodec_parameters_copy((*stream).codecpar, source) < 0 {
@@ -122,7 +112,7 @@ impl Encoder {
         Ok(Self {
             encoder,
             output,
-            time_base: settings.time_base,
+            time_base: settings.time_base.0,
             durations: HashMap::new(),
             sound,
             sound_time: i64::MIN,
@@ -130,10 +120,10 @@ impl Encoder {
     }
 
     /// `time` and `duration` are in the time base.
-    pub fn push(&mut self, frame: &mut frame::Video, time: i64, duration: i64) -> Result<()> {
+    pub fn push(&mut self, Canvas(mut frame): Canvas, time: i64, duration: i64) -> Result<()> {
         frame.set_pts(Some(time));
         self.durations.insert(time, duration);
-        minding_memory(|| self.encoder.send_frame(frame))?.map_err(failed)?;
+        minding_memory(|| self.encoder.send_frame(&frame))?.map_err(failed)?;
         self.write_packets()
     }
 
@@ -161,11 +151,11 @@ impl Encoder {
 
     fn copy_sound(&mut self, until: i64) -> Result<()> {
         while let Some(sound) = self.sound.as_mut().filter(|_| self.sound_time < until) {
-            let Some(mut packet) = sound.demuxer.next()? else {
+            let Some(super::Packet(mut packet)) = sound.demuxer.next()? else {
                 self.sound = None;
                 break;
             };
-            let unit = sound.demuxer.time_base();
+            let unit = sound.demuxer.time_base().0;
             let time = packet
                 .pts()
                 .or(packet.dts())

@@ -85,7 +85,8 @@ impl Frame {
         let mut hasher = Xxh3::new();
         for plane in 0..4 {
             let (bytes, rows) = self.plane_shape(plane)?;
-            let (data, stride) = (self.raw().data[plane], self.raw().linesize[plane] as isize);
+            let data = self.raw().data[plane];
+            let stride = self.raw().linesize[plane] as isize;
             for row in 0..rows as isize {
                 // SAFETY: each row of a plane holds that many bytes.
                 hasher.update(unsafe { super::bytes(data.offset(row * stride), bytes) });
@@ -138,7 +139,8 @@ impl Frame {
     }
 
     pub fn colour_tags(&self) -> Result<ColourTags> {
-        let (raw, (_, format)) = (self.raw(), self.format()?);
+        let raw = self.raw();
+        let (_, format) = self.format()?;
         // SAFETY: each name is null or a static C string.
         unsafe {
             Ok(ColourTags {
@@ -154,7 +156,8 @@ impl Frame {
 
     /// The pixels as the kernel reads them, if it can. `tags` is the frame that says what they mean.
     pub(super) fn picture(&self, tags: &Self, tone_map: bool) -> Option<Picture<'_>> {
-        let ((id, format), (_, tagged)) = (self.format().ok()?, tags.format().ok()?);
+        let (id, format) = self.format().ok()?;
+        let (_, tagged) = tags.format().ok()?;
         if id == AVPixelFormat::AV_PIX_FMT_RGB24 {
             let (values, row_stride) = self.plane(0)?;
             return Some(Picture::Bytes(Grid {
@@ -165,7 +168,8 @@ impl Frame {
                 missing: 0,
             }));
         }
-        let (bits, grey) = (format.comp[0].depth, format.nb_components == 1);
+        let bits = format.comp[0].depth;
+        let grey = format.nb_components == 1;
         let alone_in_plane =
             |part: &ffi::AVComponentDescriptor| part.step == (bits + 7) / 8 && part.shift == 0;
         let odd_flags = ffi::AV_PIX_FMT_FLAG_BE | ffi::AV_PIX_FMT_FLAG_PAL | ffi::AV_PIX_FMT_FLAG_FLOAT;

@@ -1,56 +1,46 @@
-//! FFmpeg's log, which is silenced for the whole process.
-//!
-//! A demuxer that meets damage skips to the next packet that it can read, and says so only in the
-//! log. The pictures after the gap would then decode against the wrong references without an error.
+//! FFmpeg's log, which is one for the whole process and so belongs to the program.
 
-use std::cell::RefCell;
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 
 use ffmpeg_next::ffi;
+use tracing::Level;
 
-thread_local! {
-    /// The demuxer that this thread is calling, and the places in its file that it has complained of.
-    static WATCHED: RefCell<Option<(*mut ffi::AVFormatContext, Vec<i64>)>> = const { RefCell::new(None) };
+/// Added to the level of all that clipwick's own codecs say, which turns an error into a verbose message.
+/// A decoder complains after any seek, and real damage is returned as an error.
+pub(super) const CODEC_LEVEL_OFFSET: c_int = ffi::AV_LOG_VERBOSE - ffi::AV_LOG_ERROR;
+
+/// Sends FFmpeg's messages to [`tracing`], with the target `ffmpeg`, instead of standard error.
+///
+/// FFmpeg has one log for the whole process, so this replaces any callback that the program has set.
+/// clipwick never calls it by itself, and no result depends on it.
+pub fn forward_ffmpeg_log() {
+    // SAFETY: the callback may be called from any thread.
+    unsafe { ffi::av_log_set_callback(Some(forward)) };
 }
 
-/// The type of the last argument is each platform's own `va_list`.
-unsafe extern "C" fn listen<Arguments>(
+/// `Arguments` is each platform's own `va_list`, which has no one name in the bindings.
+unsafe extern "C" fn forward<Arguments>(
     source: *mut c_void,
     level: c_int,
-    _: *const std::ffi::c_char,
-    _: Arguments,
+    format: *const c_char,
+    arguments: Arguments,
 ) {
-    // Bits above the first byte only choose a colour.
-    if level >= 0 && level & 0xFF > ffi::AV_LOG_ERROR {
-        return;
-    }
-    _ = WATCHED.try_with(|watched| {
-        if let Some((context, places)) = &mut *watched.borrow_mut()
-            && context.cast() == source
-        {
-            // SAFETY: `watching` vouches for the context. A seek by nothing only tells the position.
-            places.push(unsafe { ffi::avio_seek((**context).pb, 0, libc::SEEK_CUR) });
+    let text = || {
+        let mut line = [0u8; 1024];
+        let mut with_prefix = 1;
+        // SAFETY: the arguments are passed on once, as the type that FFmpeg gave. The line is cut to fit.
+        unsafe {
+            let arguments = std::mem::transmute_copy(&arguments);
+            let room = line.len() as c_int;
+            let start = line.as_mut_ptr().cast();
+            ffi::av_log_format_line2(source, level, format, arguments, start, room, &mut with_prefix);
         }
-    });
-}
-
-pub(super) fn silence() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the listener may be called from any thread.
-    ONCE.call_once(|| unsafe { ffi::av_log_set_callback(Some(listen)) });
-}
-
-/// Calls `read`, and adds to `complaints` each place in the file at which the demuxer logged an error.
-///
-/// # Safety
-/// `context` is open for as long as the call lasts.
-pub(super) unsafe fn watching<R>(
-    context: *mut ffi::AVFormatContext,
-    complaints: &mut Vec<i64>,
-    read: impl FnOnce() -> R,
-) -> R {
-    WATCHED.set(Some((context, std::mem::take(complaints))));
-    let outcome = read();
-    *complaints = WATCHED.take().map_or_else(Vec::new, |watched| watched.1);
-    outcome
+        CStr::from_bytes_until_nul(&line).unwrap_or_default().to_string_lossy().trim_end().to_owned()
+    };
+    // Bits above the first byte only choose a colour.
+    match level.max(0) & 0xFF {
+        ..=ffi::AV_LOG_WARNING => tracing::event!(target: "ffmpeg", Level::WARN, "{}", text()),
+        ffi::AV_LOG_DEBUG.. => tracing::event!(target: "ffmpeg", Level::TRACE, "{}", text()),
+        _ => tracing::event!(target: "ffmpeg", Level::DEBUG, "{}", text()),
+    }
 }

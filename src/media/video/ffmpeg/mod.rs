@@ -1,5 +1,8 @@
-//! Owning wrappers around FFmpeg. No pointer leaves this folder.
+//! Owning wrappers around FFmpeg. None of its pointers or types leaves this folder.
 
+#[cfg(feature = "image")]
+mod canvas;
+mod codec;
 mod converter;
 mod decoder;
 mod demuxer;
@@ -9,26 +12,26 @@ mod faults;
 mod frame;
 mod log;
 mod opening;
+mod packet;
 mod parser;
+mod time_base;
 
 use std::ffi::{CStr, c_char};
 
+#[cfg(feature = "image")]
+pub(super) use canvas::{Canvas, PixelFormat};
+pub(super) use codec::Codec;
 pub(super) use converter::Converter;
 pub(super) use decoder::{Decoder, Skip};
-pub(super) use demuxer::{Demuxer, Landmark, TableEntry, is_discarded, orientation_of, positive};
+pub(super) use demuxer::{Demuxer, SeekPoint, TableEntry, orientation_of};
 #[cfg(feature = "image")]
-pub(super) use encoder::{Encoder, EncoderSettings, Sound, blank_frame};
+pub(super) use encoder::{Encoder, EncoderSettings, Sound};
 pub(super) use faults::is_damage;
 pub(super) use frame::Frame;
+pub use log::forward_ffmpeg_log;
+pub(super) use packet::Packet;
 pub(super) use parser::Parser;
-
-/// A packet with a copy of these bytes.
-pub(super) fn packet_of(bytes: &[u8]) -> crate::Result<ffmpeg_next::Packet> {
-    let mut packet = ffmpeg_next::Packet::new(bytes.len());
-    let room = packet.data_mut().filter(|room| room.len() == bytes.len());
-    room.ok_or_else(faults::out_of_memory)?.copy_from_slice(bytes);
-    Ok(packet)
-}
+pub(super) use time_base::TimeBase;
 
 /// # Safety
 /// `name` is null or a C string.

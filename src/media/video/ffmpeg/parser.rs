@@ -1,10 +1,12 @@
 use std::ffi::c_int;
 use std::ptr::{NonNull, null_mut};
 
-use ffmpeg_next::codec::{Context, Id};
-use ffmpeg_next::{Packet, ffi};
+use ffmpeg_next::codec::Context;
+use ffmpeg_next::ffi;
 
 use super::faults::out_of_memory;
+use super::log::CODEC_LEVEL_OFFSET;
+use super::{Codec, Packet};
 use crate::error::Result;
 use crate::geometry::Size;
 
@@ -27,12 +29,13 @@ pub struct Headers {
 }
 
 impl Parser {
-    pub fn new(codec: Id, extradata: &[u8]) -> Result<Self> {
+    pub fn new(codec: Codec, extradata: &[u8]) -> Result<Self> {
         Self::allocate(codec, extradata).ok_or_else(out_of_memory)
     }
 
-    fn allocate(codec: Id, extradata: &[u8]) -> Option<Self> {
-        let id: ffi::AVCodecID = codec.into();
+    fn allocate(codec: Codec, extradata: &[u8]) -> Option<Self> {
+        use ffi::AVCodecID::{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC};
+        let id = if codec == Codec::H264 { AV_CODEC_ID_H264 } else { AV_CODEC_ID_HEVC };
         let mut context = Context::new();
         // SAFETY: every allocation is checked. The context frees the padded copy of the extradata.
         unsafe {
@@ -43,6 +46,7 @@ impl Parser {
             raw_context.extradata.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
             raw_context.extradata_size = extradata.len() as c_int;
             raw_context.codec_id = id;
+            raw_context.log_level_offset = CODEC_LEVEL_OFFSET;
             let mut raw = NonNull::new(ffi::av_parser_init(id as _))?;
             raw.as_mut().flags |= ffi::PARSER_FLAG_COMPLETE_FRAMES;
             Some(Self { raw, context })
@@ -52,11 +56,13 @@ impl Parser {
     /// The headers of the packet's first picture, if they can be read.
     pub fn parse(&mut self, packet: &Packet) -> Option<Headers> {
         use ffi::AVPictureStructure::{AV_PICTURE_STRUCTURE_BOTTOM_FIELD, AV_PICTURE_STRUCTURE_TOP_FIELD};
-        let data = packet.data()?;
+        let data = packet.data();
         // SAFETY: a packet's data has the padding that parsers need, and both contexts are ours.
         let parsed = unsafe {
             self.raw.as_mut().output_picture_number = c_int::MIN;
-            let (context, len, none) = (self.context.as_mut_ptr(), data.len() as c_int, ffi::AV_NOPTS_VALUE);
+            let context = self.context.as_mut_ptr();
+            let len = data.len() as c_int;
+            let none = ffi::AV_NOPTS_VALUE;
             ffi::av_parser_parse2(
                 self.raw.as_ptr(),
                 context,

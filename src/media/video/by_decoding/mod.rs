@@ -3,27 +3,33 @@
 //! A frame that is decoded after a seek counts only if it has the fingerprint of the frame that a
 //! decode from the start gave. So no rule about a codec or a container has to hold.
 
-use std::collections::{HashSet, VecDeque};
+mod reader;
 
-use ffmpeg_next::codec::Id;
+use std::collections::HashSet;
+
+pub(super) use reader::DecodedReader;
 
 use super::bitstream::Inspector;
-use super::ffmpeg::{Frame, Landmark, Skip, is_damage};
-use super::timing::Timeline;
+use super::ffmpeg::{Codec, SeekPoint, Skip, is_damage};
+use super::timeline::Timeline;
 use super::track::Track;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::geometry::{Orientation, Size};
 
 #[derive(Default)]
-pub(super) struct CarefulIndex {
+pub(super) struct DecodedIndex {
     frames: Vec<Noted>,
-    /// Each key frame's packet, and its frame.
-    keys: Vec<(Landmark, usize)>,
+    keys: Vec<KeyFrame>,
     /// Each frame's timestamp. Empty if the packets have none.
     times: Vec<i64>,
     packets: usize,
     /// How the stream itself says that it is to be shown.
     pub orientation: Option<Orientation>,
+}
+
+struct KeyFrame {
+    packet: SeekPoint,
+    frame: usize,
 }
 
 struct Noted {
@@ -37,31 +43,38 @@ struct Noted {
     is_damaged: bool,
 }
 
-impl CarefulIndex {
+impl DecodedIndex {
     /// The index and the first frame's size.
     pub fn build(track: &mut Track) -> Result<(Self, Size)> {
         let mut index = Self::default();
-        let mut inspector = Inspector::new(track.demuxer.codec(), &track.demuxer.extradata)?;
+        let mut inspector = Inspector::of(&track.demuxer)?;
         let mut keys = Vec::new();
-        let mut times = Vec::new();
+        let mut presentation_times = Vec::new();
+        let mut decoding_times = Vec::new();
         let mut bad_packets = Vec::new();
         // Key frames whose leading pictures refer to something that is lost.
         let mut broken_links = Vec::new();
-        let scan = track.scan(|track, packet, landmark| {
-            keys.extend(packet.is_key().then_some(landmark));
-            times.push([packet.pts(), packet.dts()]);
+        let scan = track.scan(|track, packet, point| {
+            if packet.is_key() {
+                keys.push(point);
+            }
+            presentation_times.push(packet.pts());
+            decoding_times.push(packet.dts());
             if let Some(inspector) = &mut inspector
                 && let [picture] = &inspector.inspect(&packet, &track.demuxer.extradata)?[..]
                 && picture.follows_loss
             {
-                let is_key = packet.is_key() && picture.is_entry;
-                if is_key { &mut broken_links } else { &mut bad_packets }.push(landmark.ordinal);
+                if packet.is_key() && picture.is_entry {
+                    broken_links.push(point.ordinal);
+                } else {
+                    bad_packets.push(point.ordinal);
+                }
             }
             let has_hole = track.has_hole(&packet)?;
             // Errors before the first frame only mean that the stream starts between key frames.
-            let fails = is_damage(track.decoder.send(packet, landmark.ordinal, Skip::Never))?;
+            let fails = is_damage(track.decoder.send(packet, point.ordinal, Skip::Never))?;
             if has_hole || (fails && !index.frames.is_empty()) {
-                bad_packets.push(landmark.ordinal);
+                bad_packets.push(point.ordinal);
             }
             index.packets += 1;
             index.note_frames(track)
@@ -73,7 +86,7 @@ impl CarefulIndex {
         index.orientation = inspector.as_ref().and_then(Inspector::orientation);
 
         // H.264's decoder holds such frames back itself, and knows when intra refresh has made one whole.
-        if track.demuxer.codec() != Id::H264 {
+        if track.demuxer.codec() != Codec::H264 {
             if inspector.is_some() {
                 index.drop_false_keys(&mut keys);
             }
@@ -83,16 +96,19 @@ impl CarefulIndex {
         let size = first.ok_or_else(|| Error::bad_sample("the video stream has no frame that decodes"))?.size;
 
         for (number, frame) in index.frames.iter().enumerate() {
-            if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &Landmark| key.ordinal) {
+            if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &SeekPoint| key.ordinal) {
                 let position = keys[key].position.filter(|_| scan.positions_are_unique);
-                index.keys.push((Landmark { position, ..keys[key] }, number));
+                index.keys.push(KeyFrame { packet: SeekPoint { position, ..keys[key] }, frame: number });
             }
         }
         bad_packets.extend(scan.bad_packets);
         index.spread_damage(bad_packets);
         index.mark_leading_pictures(&broken_links);
-        let of_frames = |kind: usize| index.frames.iter().map(|frame| times[frame.packet][kind]).collect();
-        index.times = Option::or_else(of_frames(0), || of_frames(1)).unwrap_or_default();
+        let of_frames = |times: &[Option<i64>]| -> Option<Vec<i64>> {
+            index.frames.iter().map(|frame| times[frame.packet]).collect()
+        };
+        index.times =
+            of_frames(&presentation_times).or_else(|| of_frames(&decoding_times)).unwrap_or_default();
         index.put_times_in_order();
         Ok((index, size))
     }
@@ -112,7 +128,7 @@ impl CarefulIndex {
         Ok(())
     }
 
-    fn drop_false_keys(&self, keys: &mut Vec<Landmark>) {
+    fn drop_false_keys(&self, keys: &mut Vec<SeekPoint>) {
         let predicted = self.frames.iter().filter(|frame| frame.is_predicted);
         let predicted: HashSet<usize> = predicted.map(|frame| frame.packet).collect();
         keys.retain(|key| !predicted.contains(&key.ordinal));
@@ -120,7 +136,7 @@ impl CarefulIndex {
 
     /// A recording that starts between key frames lacks the references of its first pictures. Decoders
     /// draw those on grey, and also any later ones that are shown before the key frame.
-    fn drop_frames_before_first_key(&mut self, keys: &[Landmark]) {
+    fn drop_frames_before_first_key(&mut self, keys: &[SeekPoint]) {
         let first_intra = self.frames.iter().find(|frame| frame.is_intra).map(|frame| frame.packet);
         let first_key = keys.first().map(|key| key.ordinal);
         let start = first_intra.into_iter().chain(first_key).min().unwrap_or(usize::MAX);
@@ -152,9 +168,9 @@ impl CarefulIndex {
             latest_packet = latest_packet.max(self.frames[number].packet);
             let next = self.frames.get(number + 1);
             if next.is_none_or(|next| !next.is_predicted && next.packet > latest_packet) {
-                let group = &mut self.times[start..=number];
-                group.sort_unstable();
-                timeline.append(group);
+                let gop = &mut self.times[start..=number];
+                gop.sort_unstable();
+                timeline.append(gop);
                 start = number + 1;
             }
         }
@@ -165,111 +181,34 @@ impl CarefulIndex {
     fn spread_damage(&mut self, mut bad_packets: Vec<usize>) {
         bad_packets.extend(self.frames.iter().filter(|frame| frame.is_damaged).map(|frame| frame.packet));
         bad_packets.sort_unstable();
-        let mut damaged_group = None;
+        let mut damaged_gop = None;
         for number in 0..self.frames.len() {
             let from = self.key_for(number).map_or(0, |key| key.ordinal);
             let next_bad = bad_packets.get(bad_packets.partition_point(|&bad| bad < from));
             let frame = &mut self.frames[number];
-            frame.is_damaged |=
-                damaged_group == Some(from) || next_bad.is_some_and(|&bad| bad <= frame.packet);
-            damaged_group = frame.is_damaged.then_some(from);
+            frame.is_damaged |= damaged_gop == Some(from) || next_bad.is_some_and(|&bad| bad <= frame.packet);
+            damaged_gop = frame.is_damaged.then_some(from);
         }
     }
 
-    fn key_for(&self, frame: usize) -> Option<Landmark> {
-        Some(self.keys[self.keys.partition_point(|key| key.1 <= frame).checked_sub(1)?].0)
+    fn key_for(&self, frame: usize) -> Option<SeekPoint> {
+        let keys_up_to = self.keys.partition_point(|key| key.frame <= frame);
+        Some(self.keys[..keys_up_to].last()?.packet)
     }
 
     pub fn len(&self) -> usize {
         self.frames.len()
     }
 
-    /// The frames in each stretch between key frames.
-    pub fn group_lens(&self) -> Vec<usize> {
+    /// The frames from each key frame to the next.
+    pub fn gop_lens(&self) -> Vec<usize> {
         let starts: Vec<usize> =
-            [0].into_iter().chain(self.keys.iter().map(|key| key.1)).chain([self.len()]).collect();
+            [0].into_iter().chain(self.keys.iter().map(|key| key.frame)).chain([self.len()]).collect();
         starts.windows(2).map(|pair| pair[1] - pair[0]).filter(|&len| len > 0).collect()
     }
 
     /// The frame of the last packet in the file.
     pub fn last_coded_frame(&self) -> Option<usize> {
         self.frames.iter().rposition(|frame| frame.packet + 1 == self.packets)
-    }
-
-    pub fn timestamp(&self, frame: usize) -> Option<i64> {
-        self.times.get(frame).copied()
-    }
-}
-
-/// Gives the wanted frames in order.
-pub(super) struct CarefulPass {
-    /// Ascending, without repeats.
-    wanted: VecDeque<usize>,
-    /// The next packet to send, once decoding has begun. One past the end after draining.
-    cursor: Option<usize>,
-    /// Cleared when a seek has given other pixels. From then on, decoding runs from the start.
-    trusts_seeks: bool,
-}
-
-impl CarefulPass {
-    pub fn new(wanted: Vec<usize>) -> Self {
-        Self { wanted: wanted.into(), cursor: None, trusts_seeks: true }
-    }
-
-    pub fn next(&mut self, index: &CarefulIndex, track: &mut Track) -> Result<Option<(usize, Frame)>> {
-        let Some(target) = self.wanted.pop_front() else { return Ok(None) };
-        let noted = &index.frames[target];
-        ensure!(!noted.is_damaged, bad_sample, "frame {target}: the stream is damaged at or before it");
-        match index.key_for(target).filter(|key| self.trusts_seeks && Some(key.ordinal) > self.cursor) {
-            Some(key) if key.ordinal > 0 => {
-                track.restart_at(&key)?;
-                self.cursor = Some(key.ordinal);
-            }
-            _ if self.cursor.is_none() => self.start_over(track)?,
-            _ => {}
-        }
-        loop {
-            if let Some(frame) = self.find(noted, index.packets, track)? {
-                return Ok(Some((target, frame)));
-            }
-            ensure!(
-                self.trusts_seeks,
-                bad_sample,
-                "frame {target}: it no longer decodes as it did when the file was opened"
-            );
-            self.trusts_seeks = false;
-            self.start_over(track)?;
-        }
-    }
-
-    fn start_over(&mut self, track: &mut Track) -> Result<()> {
-        self.cursor = Some(0);
-        track.start_over()
-    }
-
-    fn find(&mut self, noted: &Noted, packets: usize, track: &mut Track) -> Result<Option<Frame>> {
-        // After a seek, a decoder may hold frames back for longer than it did from the start.
-        let give_up_at = packets.min(noted.ready_after + 32);
-        let cursor = self.cursor.get_or_insert(0);
-        loop {
-            while let Some(frame) = track.decoder.receive() {
-                if frame.fingerprint()? == noted.fingerprint {
-                    return Ok(Some(frame));
-                }
-            }
-            // Damage needs no handling here: the fingerprint judges the outcome.
-            if *cursor < give_up_at {
-                let packet = match track.expect_packet() {
-                    Err(error) if error.is_bad_sample() => return Ok(None),
-                    packet => packet?,
-                };
-                is_damage(track.decoder.send(packet, *cursor, Skip::Never))?;
-            } else if *cursor == packets {
-                is_damage(track.decoder.drain())?;
-            } else {
-                return Ok(None);
-            }
-            *cursor += 1;
-        }
     }
 }

@@ -1,20 +1,20 @@
-//! Listing an MP4's groups without reading the whole file.
+//! Listing an MP4's GOPs without reading the whole file.
 //!
 //! # Note: what a table is trusted for
 //!
 //! The table says where the packets are and which are key frames. Joins and splices are made at key
 //! frames, so the first bytes of each one are read: they tell whether it is a key frame at all, which
 //! parameter sets it brings, and whether a decoder will drop pictures around it. That is one small
-//! read for each group. The rest of a group is read only when one of its frames is wanted.
+//! read for each GOP. The rest of a GOP is read only when one of its frames is wanted.
 //!
-//! A short file is also checked for open key frames that do not carry on from the group before. In a
+//! A short file is also checked for open key frames that do not carry on from the GOP before. In a
 //! long one that would treble the reads, so it waits until a frame that depends on it is wanted.
 
 use std::ops::Range;
 
 use super::super::bitstream::{Head, Inspector, ends_sequence};
-use super::super::ffmpeg::{Demuxer, Landmark, TableEntry};
-use super::group::Group;
+use super::super::ffmpeg::{Demuxer, SeekPoint, TableEntry};
+use super::gop::Gop;
 use crate::error::Result;
 use crate::limits::{MAX_FRAMES, product_within};
 use crate::storage::OpenFile;
@@ -30,8 +30,8 @@ const NEAR_BYTES: u64 = 4096;
 /// A file of this many packets takes about as long to read through as a clip takes to decode.
 const FEW_PACKETS: usize = 5000;
 
-/// The groups, or `None` if the file has no table that can be trusted.
-pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<Vec<Group>>> {
+/// The GOPs, or `None` if the file has no table that can be trusted.
+pub fn list_gops(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<Vec<Gop>>> {
     let Some(table) = demuxer.table() else { return Ok(None) };
     let packets = product_within(&[table.len()], MAX_FRAMES, "frames")?;
     // A table without a list of key frames calls every packet one.
@@ -39,47 +39,49 @@ pub fn list_groups(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Optio
         return Ok(None);
     }
     let is_short = packets <= FEW_PACKETS;
-    let mut survey = Survey { file: demuxer.origin().open()?, inspector, is_short };
-    let mut groups = Vec::<Group>::new();
+    let mut survey = Survey { file: demuxer.file(), inspector, is_short };
+    let mut gops = Vec::<Gop>::new();
     let mut frames = 0;
     let mut previous: Option<TableEntry> = None;
     let mut has_false_key = false;
     for (ordinal, entry) in table.enumerate() {
         let is_in_order = entry.position >= previous.map_or(0, |previous| previous.end());
-        if entry.size <= SUSPICIOUS_PACKET_BYTES || !is_in_order || entry.end() as u64 > demuxer.file_len {
+        if entry.size <= SUSPICIOUS_PACKET_BYTES || !is_in_order || entry.end() as u64 > demuxer.file().len()
+        {
             return Ok(None);
         }
         if entry.is_key || ordinal == 0 {
             match survey.judge(entry, previous)? {
                 Head::Entry | Head::OpenEntry => {
                     let position = Some(entry.position);
-                    let times = [Some(entry.time), None];
-                    let start = Landmark { ordinal, position, size: entry.size, times };
+                    let start = SeekPoint {
+                        ordinal,
+                        position,
+                        size: entry.size,
+                        time: Some(entry.time),
+                        last_time: None,
+                    };
                     let sets = survey.inspector.parameter_sets();
-                    groups.push(Group {
-                        frames: frames..frames,
-                        is_linked: is_short,
-                        ..Group::new(start, sets)
-                    });
+                    gops.push(Gop { frames: frames..frames, is_linked: is_short, ..Gop::new(start, sets) });
                 }
                 Head::NoEntry => has_false_key = true,
                 Head::Irregular => return Ok(None),
             }
         }
-        let Some(group) = groups.last_mut() else { return Ok(None) };
+        let Some(gop) = gops.last_mut() else { return Ok(None) };
         frames += usize::from(!entry.is_discarded);
-        group.packets += 1;
-        group.frames.end = frames;
-        group.start.times[1] = Some(entry.time);
+        gop.packets += 1;
+        gop.frames.end = frames;
+        gop.start.last_time = Some(entry.time);
         previous = Some(entry);
     }
     // A table that lists false key frames may also leave out the one at a join.
     let needs_reading = has_false_key && (is_short || inspector.has_setup_in_band());
-    Ok(Some(groups).filter(|groups| !groups.is_empty() && !needs_reading))
+    Ok(Some(gops).filter(|gops| !gops.is_empty() && !needs_reading))
 }
 
 struct Survey<'a> {
-    file: OpenFile,
+    file: &'a OpenFile,
     inspector: &'a mut Inspector,
     is_short: bool,
 }

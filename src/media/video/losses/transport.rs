@@ -11,12 +11,18 @@ const SYNC_BYTE: u8 = 0x47;
 
 /// Where each stretch of zeros begins, to within a block.
 pub(super) fn blank_stretches(mut file: impl Read) -> io::Result<Vec<i64>> {
-    let (mut gaps, mut at, mut was_blank, mut bytes) = (Vec::new(), 0, false, Vec::new());
+    let mut gaps = Vec::new();
+    let mut at = 0;
+    let mut was_blank = false;
+    let mut bytes = Vec::new();
     while file.by_ref().take(1024 * BLOCK as u64).read_to_end(&mut bytes)? > 0 {
         for block in bytes.as_chunks::<BLOCK>().0 {
             let is_blank = block.iter().all(|&byte| byte == 0);
-            gaps.extend((is_blank && !was_blank).then_some(at));
-            (at, was_blank) = (at + BLOCK as i64, is_blank);
+            if is_blank && !was_blank {
+                gaps.push(at);
+            }
+            at += BLOCK as i64;
+            was_blank = is_blank;
         }
         bytes.clear();
     }

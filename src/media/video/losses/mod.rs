@@ -1,13 +1,14 @@
 //! Which packets a container shows to be damaged.
 //!
-//! Demuxers complain in the same way of lost data and of whole recordings that were put end to end,
-//! so each complaint is checked against the bytes of the file.
+//! A demuxer marks lost data and whole recordings that were put end to end alike, or neither, so the
+//! bytes of the file have the last word.
+
+mod structure;
+mod transport;
 
 use std::ops::Range;
 
-use super::container::MATROSKA;
 use super::ffmpeg::Demuxer;
-use super::transport;
 use crate::error::Result;
 use crate::storage::unreadable;
 
@@ -18,7 +19,6 @@ const MAX_STRETCH_BYTES: u64 = 64 << 20;
 pub(super) struct Seen {
     /// Its place in the file, or else that of the last packet that had one.
     pub position: i64,
-    pub size: usize,
     pub pts: Option<i64>,
     pub dts: Option<i64>,
     pub is_key: bool,
@@ -35,12 +35,11 @@ pub(super) fn bad_packets(demuxer: &Demuxer, packets: &[Seen]) -> Result<Vec<usi
         }
     }
     // The packet before a gap may end in it. The one after it lacks its references, unless it needs none.
-    let is_whole = demuxer.promise.len == Some(demuxer.file_len);
+    let is_whole = demuxer.declared.len == Some(demuxer.file().len());
     for place in gaps(demuxer, packets)? {
         let after = first_from(packets, place);
         if let Some(before) = after.checked_sub(1)
             && (after < packets.len() || is_whole)
-            && !is_appended_matroska(demuxer, &packets[before], place)?
         {
             bad.push(before);
         }
@@ -57,10 +56,13 @@ fn first_from(packets: &[Seen], place: i64) -> usize {
 
 /// The places in the file at which packets may have been lost.
 fn gaps(demuxer: &Demuxer, packets: &[Seen]) -> Result<Vec<i64>> {
+    let file = demuxer.file().clone();
+    let positions = || Vec::from_iter(packets.iter().map(|packet| packet.position));
     Ok(match demuxer.format() {
         // This demuxer counts packets in four bits, so it misses one gap in sixteen.
-        "mpegts" => transport::blank_stretches(demuxer.origin().open()?).map_err(unreadable)?,
-        "matroska" | "flv" => demuxer.complaints().to_vec(),
+        "mpegts" => transport::blank_stretches(file).map_err(unreadable)?,
+        "matroska" => structure::matroska_gaps(file, &positions()).map_err(unreadable)?,
+        "flv" => structure::flv_gaps(file, &positions()).map_err(unreadable)?,
         // This demuxer skips damage without a word. Its index names each chunk by its header.
         "avi" => {
             let listed = demuxer.entries().map(|entry| entry.position.saturating_add(8));
@@ -72,16 +74,6 @@ fn gaps(demuxer: &Demuxer, packets: &[Seen]) -> Result<Vec<i64>> {
         }
         _ => Vec::new(),
     })
-}
-
-/// Whether another Matroska file begins just before `place`, and after the whole of the packet `before`.
-fn is_appended_matroska(demuxer: &Demuxer, before: &Seen, place: i64) -> Result<bool> {
-    if demuxer.format() != "matroska" {
-        return Ok(false);
-    }
-    let start = (before.position + before.size as i64).max(place - 256);
-    let bytes = read(demuxer, start..place + MATROSKA.len() as i64)?;
-    Ok(memchr::memmem::find(&bytes, &MATROSKA).is_some())
 }
 
 /// Whether the demuxer marked a packet only because another transport stream begins near it.
@@ -112,6 +104,6 @@ fn needs_nothing_lost(packets: &[Seen], first: usize) -> bool {
 /// As much of a stretch as the file has.
 fn read(demuxer: &Demuxer, stretch: Range<i64>) -> Result<Vec<u8>> {
     let start = stretch.start.max(0) as u64;
-    let end = (stretch.end.max(0) as u64).min(demuxer.file_len).min(start + MAX_STRETCH_BYTES);
-    demuxer.origin().open()?.read_range(start..end)
+    let end = (stretch.end.max(0) as u64).min(demuxer.file().len()).min(start + MAX_STRETCH_BYTES);
+    demuxer.file().read_range(start..end)
 }

@@ -7,18 +7,21 @@
 //! so it is handed over only when nothing with a lower tag is still owed.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
-use ffmpeg_next::Packet;
-use ffmpeg_next::packet::Flags;
-
-use super::super::ffmpeg::{Frame, Skip, is_damage, packet_of};
+use super::super::ffmpeg::{Frame, Packet, Skip, is_damage};
 use super::super::track::Track;
-use super::FastIndex;
-use super::group::Listed;
+use super::HeaderIndex;
+use super::gop_reader::GopReader;
+use super::listing::Listed;
 use crate::error::{Error, Result, bail, ensure};
 
+/// No codec holds back this many frames. Without a bound, a lost picture would pile them up.
+const MAX_HELD_FRAMES: usize = 256;
+
 /// Gives the wanted frames in order.
-pub struct FastPass {
+pub struct HeaderReader {
+    gops: GopReader,
     /// Ascending, without repeats. The first is the next to be handed over.
     wanted: VecDeque<usize>,
     run: Option<Run>,
@@ -27,13 +30,15 @@ pub struct FastPass {
 /// An unbroken stretch of decoding, from a key frame on.
 #[derive(Default)]
 struct Run {
+    /// The GOP at which it began, and the one that it has reached.
     entry: usize,
-    group: usize,
-    /// What is left to send of this group, each with whether it may be skipped.
+    gop: usize,
+    /// What is left to send of this GOP, each with whether it may be skipped.
     queue: VecDeque<(Listed, Skip)>,
-    /// The packets of this group that have been read, and the latest of them.
+    /// The packets of this GOP that have been read, and the latest of them.
     packets_read: usize,
     packet: Option<Packet>,
+    /// Whether a wanted frame of a later GOP depends on this one.
     goes_on: bool,
     is_drained: bool,
     has_given: bool,
@@ -45,16 +50,28 @@ struct Run {
     held: VecDeque<(usize, Frame)>,
 }
 
-impl FastPass {
-    pub fn new(wanted: Vec<usize>) -> Self {
-        Self { wanted: wanted.into(), run: None }
+impl HeaderReader {
+    pub fn new(index: Arc<HeaderIndex>) -> Self {
+        Self { gops: GopReader::new(index), wanted: VecDeque::new(), run: None }
     }
 
-    pub fn next(&mut self, index: &mut FastIndex, track: &mut Track) -> Result<Option<(usize, Frame)>> {
+    pub fn request(&mut self, wanted: Vec<usize>) {
+        self.wanted = wanted.into();
+        self.run = None;
+    }
+
+    pub fn timestamp(&mut self, track: &mut Track, frame: usize) -> Result<Option<i64>> {
+        let gop = self.gops.index.gop_of(frame);
+        let within = frame - self.gops.index.gops[gop].frames.start;
+        Ok(self.gops.contents(track, gop)?.times.get(within).copied())
+    }
+
+    pub fn next(&mut self, track: &mut Track) -> Result<Option<(usize, Frame)>> {
+        let gops = &mut self.gops;
         while let Some(&target) = self.wanted.front() {
             let run = match &mut self.run {
                 Some(run) => run,
-                None => self.run.insert(Run::start(index, track, &self.wanted)?),
+                None => self.run.insert(Run::start(gops, track, &self.wanted)?),
             };
             if let Some(frame) = run.take_cleared() {
                 self.wanted.pop_front();
@@ -68,13 +85,13 @@ impl FastPass {
                     "frame {target}: the decoder and the index disagree on it"
                 );
                 self.run = None;
-            } else if let Err(error) = run.advance(index, track, &self.wanted) {
+            } else if let Err(error) = run.advance(gops, track, &self.wanted) {
                 // If not even the key frame decodes, it may be no key frame. Try the one before.
                 let is_false_entry = error.is_bad_sample() && run.last_shown.is_none() && run.entry > 0;
                 if !is_false_entry {
                     return Err(error.at(format_args!("frame {target}")));
                 }
-                index.contents(track, run.entry)?.is_entry = false;
+                gops.false_entries.insert(run.entry);
                 self.run = None;
             }
         }
@@ -83,34 +100,34 @@ impl FastPass {
 }
 
 impl Run {
-    fn start(index: &mut FastIndex, track: &mut Track, wanted: &VecDeque<usize>) -> Result<Self> {
-        let entry = index.entry_for(track, wanted[0])?;
+    fn start(gops: &mut GopReader, track: &mut Track, wanted: &VecDeque<usize>) -> Result<Self> {
+        let entry = gops.entry_for(track, wanted[0])?;
         if entry > 0 || !track.is_primed {
             track.decoder.reset();
             track.is_primed = false;
         }
-        if index.inspector.has_setup_in_band() {
+        if gops.has_setup_in_band() {
             track.decoder.forget_setup();
         }
         let mut run = Self { entry, ..Self::default() };
-        run.enter(entry, index, track, wanted)?;
+        run.enter(entry, gops, track, wanted)?;
         Ok(run)
     }
 
-    /// Queues the pictures of a group, up to the last one that is needed.
+    /// Queues the pictures of a GOP, up to the last one that is needed.
     fn enter(
         &mut self,
-        group: usize,
-        index: &mut FastIndex,
+        gop: usize,
+        gops: &mut GopReader,
         track: &mut Track,
         wanted: &VecDeque<usize>,
     ) -> Result<()> {
-        let frames = index.groups[group].frames.clone();
+        let frames = gops.index.gops[gop].frames.clone();
         self.goes_on = match wanted.get(wanted.partition_point(|&frame| frame < frames.end)) {
-            Some(&later) => index.entry_for(track, later)? <= group,
+            Some(&later) => gops.entry_for(track, later)? <= gop,
             None => false,
         };
-        let mut pictures = index.contents(track, group)?.pictures.clone();
+        let mut pictures = gops.contents(track, gop)?.pictures.clone();
         for picture in &mut pictures {
             picture.frame = picture.frame.map(|frame| frames.start + frame);
         }
@@ -127,8 +144,9 @@ impl Run {
             if is_needless { Skip::UnlessReferenced } else { Skip::Never }
         };
         self.queue = pictures.iter().map(|picture| (picture.clone(), skip(picture))).collect();
-        (self.group, self.packets_read) = (group, 0);
-        track.demuxer.go_to(&index.groups[group].start)
+        self.gop = gop;
+        self.packets_read = 0;
+        track.demuxer.go_to(&gops.index.gops[gop].start)
     }
 
     fn take_cleared(&mut self) -> Option<Frame> {
@@ -136,15 +154,15 @@ impl Run {
         self.held.pop_front_if(|(tag, _)| *tag < oldest_owed).map(|(_, frame)| frame)
     }
 
-    fn advance(&mut self, index: &mut FastIndex, track: &mut Track, wanted: &VecDeque<usize>) -> Result<()> {
+    fn advance(&mut self, gops: &mut GopReader, track: &mut Track, wanted: &VecDeque<usize>) -> Result<()> {
         if !track.is_primed
             && let Some(frame) = track.decoder.receive()
         {
             return self.accept(frame, wanted);
         }
         match self.queue.pop_front() {
-            Some((picture, skip)) => self.send(index, track, &picture, skip),
-            None if self.goes_on => self.enter(self.group + 1, index, track, wanted),
+            Some((picture, skip)) => self.send(gops, track, &picture, skip),
+            None if self.goes_on => self.enter(self.gop + 1, gops, track, wanted),
             None if self.is_drained => bail!(bad_sample, "the stream is damaged: a picture gave no frame"),
             None => {
                 self.is_drained = true;
@@ -153,7 +171,7 @@ impl Run {
         }
     }
 
-    fn send(&mut self, index: &FastIndex, track: &mut Track, picture: &Listed, skip: Skip) -> Result<()> {
+    fn send(&mut self, gops: &GopReader, track: &mut Track, picture: &Listed, skip: Skip) -> Result<()> {
         while self.packets_read <= picture.packet {
             self.packet = Some(track.expect_packet()?);
             self.packets_read += 1;
@@ -161,14 +179,14 @@ impl Run {
         let changed = || Error::bad_sample("the file has changed since it was opened");
         let mut packet = match &picture.coded.bytes {
             Some(bytes) => {
-                let part = self.packet.as_ref().and_then(|packet| packet.data()?.get(bytes.clone()));
-                packet_of(part.ok_or_else(changed)?)?
+                let part = self.packet.as_ref().and_then(|packet| packet.data().get(bytes.clone()));
+                Packet::copy_of(part.ok_or_else(changed)?)?
             }
             None => self.packet.take().ok_or_else(changed)?,
         };
-        if self.next_tag == 0 && index.inspector.has_setup_in_band() {
-            let data = packet.data().unwrap_or_default();
-            packet = index.groups[self.group].with_parameter_sets(data, &track.demuxer.extradata)?;
+        if self.next_tag == 0 && gops.has_setup_in_band() {
+            packet =
+                gops.index.gops[self.gop].with_parameter_sets(packet.data(), &track.demuxer.extradata)?;
         }
         ensure!(
             !picture.coded.follows_loss,
@@ -176,13 +194,13 @@ impl Run {
             "the stream is damaged: a reference picture is lost"
         );
         // Frames that an edit list hides must come back too, to show that they are sound.
-        packet.set_flags(packet.flags() & Flags::KEY);
+        packet.unhide();
         track.decoder.refresh_setup(&mut packet, &track.demuxer.extradata)?;
 
         let tag = self.next_tag;
         self.next_tag += 1;
-        // Leading pictures lack their references when decoding starts in their own group.
-        let may_fail = picture.is_leading && self.group == self.entry;
+        // Leading pictures lack their references when decoding starts in their own GOP.
+        let may_fail = picture.is_leading && self.gop == self.entry;
         if skip == Skip::Never && !may_fail && !picture.coded.is_hidden {
             self.owed.insert(tag, picture.frame);
         }
@@ -220,8 +238,11 @@ impl Run {
                 self.held.push_back((tag, frame));
             }
         }
-        // No codec holds back this many. Without a bound, a lost picture would pile up frames.
-        ensure!(self.held.len() <= 256, bad_sample, "the stream is damaged: a picture gave no frame");
+        ensure!(
+            self.held.len() <= MAX_HELD_FRAMES,
+            bad_sample,
+            "the stream is damaged: a picture gave no frame"
+        );
         Ok(())
     }
 }
