@@ -1,49 +1,79 @@
-"""Prints how far ResNet-18's features move when videos are packed, and when FFmpeg re-encodes them as usual.
+"""Prints how far X-CLIP's embedding of a clip moves when videos are packed, and when FFmpeg re-encodes them as usual.
 
-    benches/peers/python benches/peers/feature_drift.py LIST PACKED_LIST
+    benches/peers/python benches/peers/feature_drift.py LIST PACKED_LIST…
 
-It needs the weights that the `classify_photo` example downloads. The figure is the mean, over 25 frames of
-each video, of the distance between the features over the length of the original's.
+It downloads microsoft/xclip-base-patch32. Each video gives two clips of eight frames, spread over its length. The
+drift is the mean, over all clips, of the distance between the embeddings over the length of the original's.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
-import torchvision
-from safetensors.torch import load_file
+from transformers import XCLIPModel
 
-ROOT = Path(__file__).resolve().parents[2]
-STEPS = """val: [{type: SampleFrames, clip_len: 1, num_clips: 25}, {type: Resize, size: 256}, {type: CenterCrop, size: 224},
-  {type: VideoToTensor}, {type: Normalize, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]}, {type: FormatShape, input_format: NCHW}]"""
+CLIPWICK = Path(__file__).resolve().parents[2] / "target/release/clipwick"
+CLIPS = 2
+FRAMES = 8
+STEPS = f"""
+val:
+  - {{type: SampleFrames, clip_len: 1, num_clips: {CLIPS * FRAMES}}}
+  - {{type: Resize, size: 224}}
+  - {{type: CenterCrop, size: 224}}
+  - {{type: VideoToTensor}}
+  - {{type: Normalize, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]}}
+  - {{type: FormatShape, input_format: NCHW}}
+"""
+SHRINK = "scale='if(gt(iw,ih),-2,min(iw,256))':'if(gt(iw,ih),min(ih,256),-2)'"
 
 
-def backbone() -> torch.nn.Module:
-    network = torchvision.models.resnet18()
-    network.load_state_dict(load_file(ROOT / "target/resnet18.a1_in1k.safetensors"))
-    network.fc = torch.nn.Identity()
-    return network.eval().requires_grad_(False)
+@cache
+def model() -> XCLIPModel:
+    torch.set_num_threads(os.cpu_count() or 1)
+    return XCLIPModel.from_pretrained("microsoft/xclip-base-patch32").eval().requires_grad_(False)
 
 
-def features(network: torch.nn.Module, video: Path, folder: Path) -> torch.Tensor:
-    (folder / "steps.yaml").write_text(STEPS)
-    subprocess.run([ROOT / "target/release/clipwick", "run", "-c", folder / "steps.yaml", video, "-o", folder / "out.npy"], check=True, capture_output=True)
-    return network(torch.from_numpy(np.load(folder / "out.npy")))
+def files_of(listing: Path) -> list[Path]:
+    return [listing.parent / line.rsplit(" ", 1)[0] for line in listing.read_text().splitlines()]
+
+
+def embed(video: Path) -> torch.Tensor:
+    """An embedding for each clip."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "steps.yaml")
+        config.write_text(STEPS)
+        output = Path(folder, "frames.npy")
+        subprocess.run([CLIPWICK, "run", "-c", config, video, "-o", output], check=True, capture_output=True)
+        frames = torch.from_numpy(np.load(output))
+    clips = frames.unflatten(0, (FRAMES, CLIPS)).transpose(0, 1)
+    return model().get_video_features(pixel_values=clips).pooler_output
+
+
+def embed_reencoded(video: Path) -> torch.Tensor:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy.mp4")
+        # A repeated or dropped frame would count as drift.
+        subprocess.run(["ffmpeg", "-v", "error", "-i", video, "-an", "-vf", SHRINK, "-fps_mode", "passthrough", copy], check=True)
+        return embed(copy)
+
+
+def drift(originals: torch.Tensor, copies: torch.Tensor) -> float:
+    return ((copies - originals).norm(dim=1) / originals.norm(dim=1)).mean().item()
 
 
 def main() -> None:
-    originals, packed = ([Path(name).parent / line.rsplit(" ", 1)[0] for line in Path(name).read_text().splitlines()] for name in sys.argv[1:3])
-    network, drifts = backbone(), []
-    with tempfile.TemporaryDirectory() as scratch:
-        usual, scale = Path(scratch, "usual.mp4"), "scale='if(gt(iw,ih),-2,256)':'if(gt(iw,ih),256,-2)'"
-        for original, copy in zip(originals, packed, strict=True):
-            subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", original, "-an", "-vf", scale, usual], check=True)
-            truth, *others = (features(network, video, Path(scratch)) for video in (original, copy, usual))
-            drifts.append([((other - truth).norm(dim=1) / truth.norm(dim=1)).mean().item() for other in others])
-    print("packed: {:.3f}, ffmpeg: {:.3f}".format(*np.mean(drifts, axis=0)))
+    videos = files_of(Path(sys.argv[1]))
+    originals = torch.cat([embed(video) for video in videos])
+    usual = drift(originals, torch.cat([embed_reencoded(video) for video in videos]))
+    print(f"| Copy | Drift | Over ffmpeg's |\n|---|--:|--:|\n| ffmpeg | {usual:.3f} | 1.00 |")
+    for listing in sys.argv[2:]:
+        packed = drift(originals, torch.cat([embed(video) for video in files_of(Path(listing))]))
+        print(f"| {listing} | {packed:.3f} | {packed / usual:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
