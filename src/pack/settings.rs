@@ -8,7 +8,7 @@ use crate::media::ImageOptions;
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Tradeoff {
-    /// Fast to read, at about the size of the originals
+    /// Fast to read, with about the loss of a usual re-encode
     #[default]
     Balanced,
     /// Faster still and smaller, with more loss
@@ -59,6 +59,9 @@ impl Default for PackOptions {
 const FOR_READING: &str =
     "scenecut=0:b-adapt=0:b-pyramid=none:ref=1:weightp=0:weightb=0:cabac=0:no-deblock=1:psy=0";
 
+/// What stands for `balanced` in a stamp. These were once its parameters, and copies made with them count as done.
+const BALANCED_IN_STAMPS: &str = "keyint=16:bframes=15:8x8dct=0:crf=19";
+
 impl PackOptions {
     pub(super) fn check(&self) -> Result<()> {
         ensure!(
@@ -71,12 +74,16 @@ impl PackOptions {
 
     /// x264's preset and parameters.
     pub(super) fn x264(&self) -> (&'static str, String) {
-        let own = match self.tradeoff {
-            Tradeoff::Balanced => "keyint=16:bframes=15:8x8dct=0:crf=19",
+        self.x264_around(match self.tradeoff {
+            Tradeoff::Balanced => "keyint=16:bframes=7:crf=19",
             Tradeoff::Fast => "keyint=16:bframes=15:8x8dct=0:crf=24",
             Tradeoff::Small => "keyint=48:bframes=3:crf=23:cabac=1",
             Tradeoff::Lossless => "keyint=8:qp=0",
-        };
+        })
+    }
+
+    /// The preset, and a trade-off's own parameters between those that all share and the user's.
+    fn x264_around(&self, own: &str) -> (&'static str, String) {
         ("faster", [FOR_READING, own, &self.x264_params].join(":").trim_end_matches(':').to_owned())
     }
 
@@ -108,7 +115,29 @@ impl PackOptions {
             "cache_size": self.image.cache_size,
             "cache_bytes": self.image.cache_bytes,
         });
-        serde_json::json!([self.short_side, self.tradeoff, self.x264(), self.sound, self.frame_rate, image])
+        let x264 = match self.tradeoff {
+            Tradeoff::Balanced => self.x264_around(BALANCED_IN_STAMPS),
+            _ => self.x264(),
+        };
+        serde_json::json!([self.short_side, self.tradeoff, x264, self.sound, self.frame_rate, image])
             .to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn settings_that_give_other_files_have_another_identity() {
+        let mut identities = HashSet::new();
+        for tradeoff in [Tradeoff::Balanced, Tradeoff::Fast, Tradeoff::Small, Tradeoff::Lossless] {
+            for params in ["", "crf=15", BALANCED_IN_STAMPS] {
+                let options = PackOptions { tradeoff, x264_params: params.into(), ..Default::default() };
+                assert!(identities.insert(options.identity()), "{tradeoff:?} with `{params}`");
+            }
+        }
     }
 }
