@@ -5,6 +5,9 @@
 LIST is a `path label` list or a pose pickle. The peers decode the very frames
 that clipwick drew. Rounds alternate and each contender keeps its best. Imports
 are left out of a peer's time; clipwick's is the whole process. The last line is the ratio.
+
+With --epochs, every file is drawn once in each epoch. clipwick then starts each round with an empty
+cache of --cache-mb for each file, which must not change its samples.
 """
 import argparse
 import itertools
@@ -72,11 +75,21 @@ def clipwick_round(command: list[Any], workers: int) -> None:
 def rounds(args: argparse.Namespace) -> dict[str, Callable[[], Any]]:
     config = yaml.safe_load(args.workload.read_text())
     steps, runs = config["pipeline"], {}
-    items = list(itertools.islice(itertools.cycle(read_items(args.list)), args.samples))
+    files = read_items(args.list)
+    if args.epochs:
+        args.samples = args.epochs * len(files)
+    items = list(itertools.islice(itertools.cycle(files), args.samples))
     command = [args.clipwick, "bench", "-c", args.workload, "--list", args.clipwick_list or args.list]
-    command += ["--samples", str(args.samples), "--workers", str(args.workers), "--seed", str(args.seed)]
+    command += ["--workers", str(args.workers), "--seed", str(args.seed)]
+    command += ["--epochs", str(args.epochs)] if args.epochs else ["--samples", str(args.samples)]
 
     trace = traced(command, args.samples) if args.clipwick else None
+    if trace and args.cache_mb:
+        command += ["--cache-size", f"{args.cache_mb * len(files)}MB"]
+        if args.cache_folder:
+            command += ["--cache-folder", args.cache_folder]
+        if traced(command, args.samples) != trace:
+            sys.exit("the samples differ with the cache")
 
     peers = {"mmaction2": contenders.mmaction(steps)} if config.get("dialect") == "mmaction2" else {}
     if sampler := next((step for step in steps if step["type"] == "SampleFrames"), None):
@@ -108,12 +121,17 @@ def main() -> None:
     parser.add_argument("--clipwick", help="the release binary; without it only the peers run")
     parser.add_argument("--clipwick-list", type=Path, help="another list for clipwick alone, such as a packed copy")
     parser.add_argument("--samples", type=int, default=24, help="for images, a multiple of 16")
+    parser.add_argument("--epochs", type=int, help="in place of --samples")
+    parser.add_argument("--cache-mb", type=int, help="the cache's budget for each file")
+    parser.add_argument("--on-disk", action="store_true", help="keep the cache in a temporary folder")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peers", nargs="*", help="run only these")
     parser.add_argument("--at-least", type=float, default=0, help="exit 1 below this ratio")
     args = parser.parse_args()
+    scratch = tempfile.TemporaryDirectory()
+    args.cache_folder = scratch.name if args.on_disk else None
 
     runs, best = rounds(args), {}
     for _, name in itertools.product(range(args.rounds), list(runs)):
