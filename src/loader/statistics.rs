@@ -40,12 +40,12 @@ pub struct Statistics {
     pub(super) is_repeatable: bool,
 }
 
-/// With room for this many samples of each video, a cache has nearly all of its gain.
+/// With room for this many samples of each video, a cache saves about nine decodes in ten.
 const SUGGESTED_ENTRIES: u64 = 8;
 
 impl Statistics {
-    /// The cache that gives nearly all of the gain, judged by the records so far. `None` if they are
-    /// not videos.
+    /// The cache that saves about nine decodes in ten, judged by the records so far. `None` if they
+    /// are not videos.
     pub fn suggested_cache_size(&self) -> Option<ByteSize> {
         let mean = self.requested_bytes.checked_div(self.records).filter(|&mean| mean > 0)?;
         let once = mean.saturating_mul(self.dataset_records);
