@@ -39,7 +39,7 @@ impl TapTables {
 }
 
 /// How stored pixels are turned upright: first the axes swap, then each may be mirrored.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Orientation {
     pub transposed: bool,
     pub mirror_rows: bool,

@@ -26,11 +26,15 @@ pub use image::Image;
 #[cfg(feature = "image")]
 pub(crate) use image::encode_png;
 pub use image_options::ImageOptions;
+#[cfg(not(feature = "video"))]
+pub(crate) use open::IndexStore;
 pub(crate) use pickle::Pickle;
 pub use pose::{Coordinates, Pose, PoseFile, PoseOptions};
 pub(crate) use pose::{Detections, LabelKind, NtuName, Units, is_openpose_frame};
 pub use tensor_file::save_tensors;
 pub(crate) use text::read_text;
+#[cfg(feature = "video")]
+pub(crate) use video::IndexStore;
 #[cfg(feature = "video")]
 pub use video::{ColourTags, Video, VideoInfo, forward_ffmpeg_log};
 pub use video_options::VideoOptions;

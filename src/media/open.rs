@@ -10,9 +10,19 @@ use crate::storage::Origin;
 
 type Opened = Result<Box<dyn FrameSource>>;
 
-pub(crate) fn video(origin: &Origin, options: VideoOptions) -> Opened {
+/// Without videos there is nothing to keep.
+#[cfg(not(feature = "video"))]
+#[derive(Default)]
+pub(crate) struct IndexStore;
+
+#[cfg(not(feature = "video"))]
+impl IndexStore {
+    pub fn keep_in(&self, _: &Path) {}
+}
+
+pub(crate) fn video(origin: &Origin, options: VideoOptions, indexes: &super::IndexStore) -> Opened {
     #[cfg(feature = "video")]
-    return Ok(Box::new(super::Video::open_unnamed(origin, options)?));
+    return Ok(Box::new(super::Video::open_from(indexes, origin, options)?));
     #[cfg(not(feature = "video"))]
     crate::error::bail!(config, "reading videos needs clipwick's `video` feature")
 }

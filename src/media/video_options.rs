@@ -10,10 +10,19 @@ pub struct VideoOptions {
     pub allow_truncated: bool,
     /// Decoder threads for each open video. A loader is faster with 1 here and more workers.
     pub threads: usize,
+    /// The most bytes that a pipeline keeps of long videos' indexes between samples, in memory and again in
+    /// its loader's cache folder. No result depends on it.
+    pub index_bytes: usize,
 }
 
 impl Default for VideoOptions {
     fn default() -> Self {
-        Self { square_pixels: false, tone_map: true, allow_truncated: false, threads: 1 }
+        Self {
+            square_pixels: false,
+            tone_map: true,
+            allow_truncated: false,
+            threads: 1,
+            index_bytes: 256 << 20,
+        }
     }
 }

@@ -87,10 +87,11 @@ impl PipelineBuilder {
         Self { image, ..self }
     }
 
-    /// Keeps no image in memory, whatever the [`image`](Self::image) options so far allow. The
+    /// Keeps no image and no video's index between samples, whatever the options so far allow. The
     /// results stay the same.
     pub fn without_cache(mut self) -> Self {
         self.image.cache_bytes = 0;
+        self.video.index_bytes = 0;
         self
     }
 
@@ -117,6 +118,7 @@ impl PipelineBuilder {
             pose: self.pose,
             image: self.image,
             cache: Default::default(),
+            indexes: Default::default(),
         };
         let first_outline = input_options.outline(self.mode)?;
         let mut outline = first_outline.clone();

@@ -8,7 +8,7 @@ use candle_core::{DType, Tensor};
 use super::image_cache::ImageCache;
 use crate::error::{Result, bail, ensure};
 use crate::geometry::Filter;
-use crate::media::{ImageOptions, PoseFile, PoseOptions, VideoOptions, open};
+use crate::media::{ImageOptions, IndexStore, PoseFile, PoseOptions, VideoOptions, open};
 use crate::sample::layout::Layout;
 use crate::sample::{
     AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT,
@@ -24,6 +24,7 @@ pub(crate) struct InputOptions {
     pub pose: PoseOptions,
     pub image: ImageOptions,
     pub(super) cache: ImageCache,
+    pub indexes: IndexStore,
 }
 
 /// Gives the source of a video's frames.
@@ -70,7 +71,7 @@ impl InputOptions {
     }
 
     pub fn open_video(&self, origin: &Origin) -> Result<Arc<Encoded>> {
-        Ok(Encoded::new(open::video(origin, self.video)?))
+        Ok(Encoded::new(open::video(origin, self.video, &self.indexes)?))
     }
 
     fn open_frames(&self, input: &Input, record: &Record, open_video: &VideoOpener) -> Result<Sample> {

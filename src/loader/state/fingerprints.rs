@@ -60,7 +60,8 @@ pub(super) fn hash_records(dataset: &Dataset, adapt: fn(&mut Meta)) -> Result<St
 
 /// The options, with those that only change the speed at their defaults.
 pub(super) fn deciding_video_options(options: &VideoOptions) -> VideoOptions {
-    VideoOptions { threads: VideoOptions::default().threads, ..*options }
+    let VideoOptions { threads, index_bytes, .. } = VideoOptions::default();
+    VideoOptions { threads, index_bytes, ..*options }
 }
 
 /// See [`deciding_video_options`].

@@ -2,19 +2,26 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::by_decoding::DecodedIndex;
 use super::by_headers::HeaderIndex;
-use super::ffmpeg::is_damage;
+use super::ffmpeg::{TableEntry, is_damage};
+use super::index_fields::{BothSides, shared};
 use super::rate::find_rate;
 use super::reader::Reader;
 use super::track::Track;
 use crate::error::{Result, ensure};
 use crate::geometry::{Orientation, Size};
+use crate::media::VideoOptions;
+use crate::storage::OpenFile;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct VideoIndex {
     pub frames: FrameIndex,
     pub frame_count: usize,
     /// The first frame's size, as stored.
+    #[serde(with = "BothSides")]
     pub size: Size,
     /// A pixel's width over its height, if the options ask for square pixels and the file says.
     pub pixel_aspect: Option<f64>,
@@ -22,19 +29,22 @@ pub(super) struct VideoIndex {
     pub orientation: Orientation,
     /// Average frames a second, if the file gives any hint.
     pub rate: Option<f64>,
+    /// What the demuxer has learnt of seeking by reading the file through.
+    seek_table: Vec<TableEntry>,
 }
 
 /// Which packets give each frame.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum FrameIndex {
-    ByHeaders(Arc<HeaderIndex>),
-    ByDecoding(Arc<DecodedIndex>),
+    ByHeaders(#[serde(with = "shared")] Arc<HeaderIndex>),
+    ByDecoding(#[serde(with = "shared")] Arc<DecodedIndex>),
 }
 
 impl VideoIndex {
     /// Indexes a track that has just been opened, and gives it back as a reader.
-    pub fn build(mut track: Track) -> Result<(Self, Reader)> {
+    pub fn build(mut track: Track) -> Result<(Arc<Self>, Reader)> {
         let (frames, size) = FrameIndex::build(&mut track)?;
+        let seek_table = track.demuxer.seek_table();
         let in_container = Some(track.demuxer.orientation()).filter(|&own| own != Orientation::default());
         let orientation = in_container.or(frames.orientation()).unwrap_or_default();
         let mut reader = Reader::resume(track, &frames);
@@ -42,7 +52,27 @@ impl VideoIndex {
         ensure!(frame_count > 0, bad_sample, "the video stream has no frame that decodes");
         let rate = find_rate(&mut reader, frame_count)?;
         let pixel_aspect = reader.pixel_aspect().filter(|_| reader.track.options.square_pixels);
-        Ok((Self { frames, frame_count, size, pixel_aspect, orientation, rate }, reader))
+        let index = Self { frames, frame_count, size, pixel_aspect, orientation, rate, seek_table };
+        Ok((index.into(), reader))
+    }
+
+    /// Another reader of the file that this was built from.
+    pub fn attach(&self, file: &OpenFile, options: VideoOptions) -> Result<Reader> {
+        let mut track = Track::open(file, options)?;
+        track.demuxer.restore_seek_table(&self.seek_table)?;
+        if let FrameIndex::ByHeaders(index) = &self.frames {
+            ensure!(index.ready(&mut track)?, bad_sample, "the file has changed since it was indexed");
+        }
+        Ok(Reader::resume(track, &self.frames))
+    }
+
+    /// About how much memory it holds.
+    pub fn memory_bytes(&self) -> usize {
+        let frames = match &self.frames {
+            FrameIndex::ByHeaders(index) => index.memory_bytes(),
+            FrameIndex::ByDecoding(index) => index.memory_bytes(),
+        };
+        2 * size_of::<Self>() + size_of_val(&self.seek_table[..]) + frames
     }
 
     /// The size of the frames that are given out.
@@ -84,7 +114,7 @@ impl FrameIndex {
 
     fn last_coded_frame(&self) -> Option<usize> {
         match self {
-            Self::ByHeaders(index) => index.last_coded_frame(),
+            Self::ByHeaders(index) => index.last_coded_frame,
             Self::ByDecoding(index) => index.last_coded_frame(),
         }
     }

@@ -7,6 +7,8 @@ mod container;
 #[allow(unsafe_code)]
 mod ffmpeg;
 mod index;
+mod index_fields;
+mod index_store;
 mod info;
 mod losses;
 #[cfg(feature = "image")]
@@ -26,6 +28,7 @@ use candle_core::{DType, Tensor};
 use ffmpeg::Converter;
 pub use ffmpeg::forward_ffmpeg_log;
 use index::{FrameIndex, VideoIndex};
+pub(crate) use index_store::IndexStore;
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
 use track::Track;
@@ -71,14 +74,23 @@ impl Video {
 
     /// Opens a video for a caller that adds the file's name to errors itself.
     pub(crate) fn open_unnamed(origin: &Origin, options: VideoOptions) -> Result<Self> {
-        let track = Track::open(&origin.open()?, options)?;
-        let (index, reader) = VideoIndex::build(track)?;
+        let (index, reader) = VideoIndex::build(Track::open(&origin.open()?, options)?)?;
+        Self::new(origin, index, reader)
+    }
+
+    /// Like [`open_unnamed`](Self::open_unnamed), with the index from `store` if it has one.
+    pub(crate) fn open_from(store: &IndexStore, origin: &Origin, options: VideoOptions) -> Result<Self> {
+        let (index, reader) = store.open(&origin.open()?, options)?;
+        Self::new(origin, index, reader)
+    }
+
+    fn new(origin: &Origin, index: Arc<VideoIndex>, reader: Reader) -> Result<Self> {
         Ok(Self {
             origin: origin.clone(),
             size: index.upright_size()?,
-            index: index.into(),
+            converter: Converter::new(reader.track.options.tone_map),
+            index,
             reader,
-            converter: Converter::new(options.tone_map),
         })
     }
 

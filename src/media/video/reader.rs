@@ -18,7 +18,7 @@ enum Method {
 }
 
 impl Reader {
-    /// Carries on with the track that the index was built from.
+    /// Takes a track that is ready for this index: the one that built it, or a new one that was readied.
     pub fn resume(track: Track, index: &FrameIndex) -> Self {
         let method = match index {
             FrameIndex::ByHeaders(index) => Method::ByHeaders(HeaderReader::new(index.clone()).into()),

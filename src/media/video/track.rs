@@ -1,5 +1,5 @@
 use super::bitstream::{Zeros, zeros_in};
-use super::ffmpeg::{Decoder, Demuxer, Packet, SeekPoint, Skip, is_damage};
+use super::ffmpeg::{Anchor, Decoder, Demuxer, Packet, SeekPoint, Skip, is_damage};
 use super::losses::{self, Seen};
 use crate::error::{Error, Result, bail};
 use crate::limits::{MAX_FRAMES, product_within};
@@ -60,7 +60,7 @@ impl Track {
         mut visit: impl FnMut(&mut Self, Packet, SeekPoint) -> Result<()>,
     ) -> Result<Scan> {
         let mut positions_are_unique = true;
-        let mut last_position = None;
+        let mut anchor: Option<Anchor> = None;
         let mut packets = Vec::new();
         for ordinal in 0.. {
             product_within(&[ordinal], MAX_FRAMES, "frames")?;
@@ -73,18 +73,20 @@ impl Track {
                 Ok(Some(_)) => bail!(bad_sample, "the file is truncated: it ends within packet {ordinal}"),
                 Err(error) => return Err(error.at(format_args!("packet {ordinal}"))),
             };
-            let position = packet.position();
-            positions_are_unique &= position.is_none() || position > last_position;
-            last_position = position.or(last_position);
+            if let Some(position) = packet.position() {
+                let lead_in = anchor.map(|earlier| earlier.position);
+                positions_are_unique &= Some(position) > lead_in;
+                anchor = Some(Anchor { ordinal, position, size: packet.size(), lead_in });
+            }
             packets.push(Seen {
-                position: last_position.unwrap_or(0),
+                position: anchor.map_or(0, |anchor| anchor.position),
                 pts: packet.pts(),
                 dts: packet.dts(),
                 is_key: packet.is_key(),
                 is_corrupt: packet.is_corrupt(),
             });
             let time = packet.dts().or(packet.pts());
-            let point = SeekPoint { ordinal, position, size: packet.size(), time, last_time: None };
+            let point = SeekPoint { ordinal, anchor, time, last_time: None };
             visit(self, packet, point)?;
         }
         Ok(Scan { positions_are_unique, bad_packets: losses::bad_packets(&self.demuxer, &packets)? })

@@ -122,6 +122,23 @@ fn a_seek_takes_the_parameter_sets_of_its_own_part() {
 }
 
 #[test]
+fn a_seek_takes_the_header_of_its_own_part_of_an_flv() {
+    let folder = Folder::new();
+    let first = folder.clip("a.flv", &format!("{H264} -g 12 -bf 0 -flvflags no_duration_filesize"));
+    let second = folder.clip("b.flv", &format!("{H264} -g 12 -bf 0 -coder vlc -output_ts_offset 2"));
+    let expected = [reference(&folder, &first), reference(&folder, &second)].concat();
+    let [first, second] = [first, second].map(|path| std::fs::read(path).unwrap());
+    let tags = &second[13..];
+    let metadata_len = 15 + u32::from_be_bytes([0, tags[1], tags[2], tags[3]]) as usize;
+
+    let mut video = Video::open([&first, &tags[metadata_len..]].concat()).unwrap();
+    assert_eq!(video.frame_count(), 96);
+    for frame in [14, 90, 3, 50, 47, 70, 30] {
+        assert!(bytes(&video.frames(&[frame]).unwrap()) == expected[frame], "frame {frame}");
+    }
+}
+
+#[test]
 fn an_hevc_splice_drops_the_pictures_that_the_decoder_drops() {
     let folder = Folder::new();
     folder.clip("whole.mp4", HEVC);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::super::ffmpeg::{Codec, Packet, Parser};
 use super::frame_num::FrameNumbers;
 use super::nal::{self, Framing, Unit};
-use super::{Coded, Head, ParameterSets, sei};
+use super::parameter_sets::ParameterSets;
+use super::{Coded, Head, sei};
 use crate::error::Result;
 use crate::geometry::{Orientation, Size};
 
@@ -18,7 +19,7 @@ pub(super) struct Reader {
     pub codec: Codec,
     framing: Framing,
     parser: Parser,
-    pub sets: Arc<ParameterSets>,
+    pub sets: ParameterSets,
     numbers: FrameNumbers,
     /// Picture order counts start again at each IDR picture.
     idr_count: i64,
@@ -179,7 +180,7 @@ impl Reader {
     }
 
     fn add_parameter_set(&mut self, unit: &[u8]) {
-        if ParameterSets::add(&mut self.sets, unit) {
+        if self.sets.add(unit) {
             self.has_setup_in_band = true;
             if self.codec == Codec::H264 {
                 self.numbers.add_parameter_set(unit);

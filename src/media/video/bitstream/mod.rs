@@ -17,7 +17,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use h26x::ends_sequence;
-pub(super) use parameter_sets::ParameterSets;
+pub(super) use parameter_sets::SetsInForce;
+use serde::{Deserialize, Serialize};
 pub(super) use zeros::{Zeros, zeros_in};
 
 use super::ffmpeg::{Codec, Demuxer, Packet};
@@ -25,7 +26,7 @@ use crate::error::Result;
 use crate::geometry::{Orientation, Size};
 
 /// One coded picture.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Coded {
     /// Its bytes, if it shares a packet with another picture.
     pub bytes: Option<Range<usize>>,
@@ -170,8 +171,8 @@ impl Inspector {
     }
 
     /// The sets that are in force after the latest packet. See "Note: parameter sets".
-    pub fn parameter_sets(&self) -> Option<Arc<ParameterSets>> {
-        Some(self.h26x()?.sets.clone())
+    pub fn parameter_sets(&self) -> Option<SetsInForce> {
+        Some(self.h26x()?.sets.in_force())
     }
 
     /// The first picture's size, if the decoder needs nothing else from the first packet.

@@ -8,17 +8,38 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::super::ffmpeg::Codec;
 use super::Bits;
 use super::nal::{self, Framing};
 
 /// The parameter sets that are in force at one place in a stream.
-#[derive(Clone)]
-pub struct ParameterSets {
+pub(super) struct ParameterSets {
     codec: Codec,
     /// The container's header, which they began as.
     pub(super) extradata: Arc<[u8]>,
-    units: BTreeMap<Slot, Arc<[u8]>>,
+    units: BTreeMap<Slot, Vec<u8>>,
+}
+
+/// The sets that are in force at a key frame, framed to go in front of its packet.
+#[derive(Serialize, Deserialize)]
+pub struct SetsInForce {
+    /// A hash of the container's header, which they began as.
+    header: u64,
+    bytes: Box<[u8]>,
+}
+
+impl SetsInForce {
+    /// The sets and then `packet`, unless the container has since switched to another header.
+    pub fn before(&self, packet: &[u8], extradata: &[u8]) -> Option<Vec<u8>> {
+        (self.header == xxh3_64(extradata)).then(|| [&self.bytes, packet].concat())
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.bytes.len()
+    }
 }
 
 /// Sorts each set after those that it refers to.
@@ -30,43 +51,40 @@ enum Slot {
 }
 
 impl ParameterSets {
-    pub(super) fn of_header(codec: Codec, extradata: &Arc<[u8]>) -> Arc<Self> {
-        let mut sets = Arc::new(Self { codec, extradata: extradata.clone(), units: BTreeMap::new() });
+    pub(super) fn of_header(codec: Codec, extradata: &Arc<[u8]>) -> Self {
+        let mut sets = Self { codec, extradata: extradata.clone(), units: BTreeMap::new() };
         for unit in nal::header_units(codec, extradata) {
-            Self::add(&mut sets, unit);
+            sets.add(unit);
         }
         sets
     }
 
-    /// Whether the unit changed anything. Other holders of `sets` keep them as they were.
-    pub(super) fn add(sets: &mut Arc<Self>, unit: &[u8]) -> bool {
+    /// Whether the unit changed anything.
+    pub(super) fn add(&mut self, unit: &[u8]) -> bool {
         let padding = unit.iter().rev().take_while(|&&byte| byte == 0).count();
         let unit = &unit[..unit.len() - padding];
-        let bytes = nal::unescaped(unit, 160);
-        let slot = if sets.codec == Codec::H264 { h264_slot(&bytes) } else { hevc_slot(&bytes) };
-        let Some(slot) = slot else { return false };
-        let is_new = sets.units.get(&slot).is_none_or(|known| **known != *unit);
-        if is_new {
-            Arc::make_mut(sets).units.insert(slot, unit.into());
+        // Most streams repeat the same sets at every key frame.
+        if self.units().any(|known| known == unit) {
+            return false;
         }
-        is_new
+        let bytes = nal::unescaped(unit, 160);
+        let slot = if self.codec == Codec::H264 { h264_slot(&bytes) } else { hevc_slot(&bytes) };
+        let Some(slot) = slot else { return false };
+        self.units.insert(slot, unit.into());
+        true
     }
 
     pub(super) fn units(&self) -> impl Iterator<Item = &[u8]> {
         self.units.values().map(|unit| &**unit)
     }
 
-    /// The sets and then `packet`, unless the container has since switched to another header.
-    pub fn before(&self, packet: &[u8], extradata: &[u8]) -> Option<Vec<u8>> {
-        if *self.extradata != *extradata {
-            return None;
-        }
-        let mut bytes = Vec::new();
+    pub(super) fn in_force(&self) -> SetsInForce {
+        let framing = Framing::of(self.codec, &self.extradata);
+        let mut bytes = Vec::with_capacity(self.units().map(|unit| 4 + unit.len()).sum());
         for unit in self.units() {
-            Framing::of(self.codec, extradata).append(unit, &mut bytes);
+            framing.append(unit, &mut bytes);
         }
-        bytes.extend(packet);
-        Some(bytes)
+        SetsInForce { header: xxh3_64(&self.extradata), bytes: bytes.into() }
     }
 }
 

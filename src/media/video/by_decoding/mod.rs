@@ -8,15 +8,17 @@ mod reader;
 use std::collections::HashSet;
 
 pub(super) use reader::DecodedReader;
+use serde::{Deserialize, Serialize};
 
 use super::bitstream::Inspector;
 use super::ffmpeg::{Codec, SeekPoint, Skip, is_damage};
+use super::index_fields::BothSides;
 use super::timeline::Timeline;
 use super::track::Track;
 use crate::error::{Error, Result};
 use crate::geometry::{Orientation, Size};
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct DecodedIndex {
     frames: Vec<Noted>,
     keys: Vec<KeyFrame>,
@@ -27,16 +29,19 @@ pub(super) struct DecodedIndex {
     pub orientation: Option<Orientation>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct KeyFrame {
     packet: SeekPoint,
     frame: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Noted {
     fingerprint: u64,
     /// The packet that it came from, and how many had been sent when it came out.
     packet: usize,
     ready_after: usize,
+    #[serde(with = "BothSides")]
     size: Size,
     is_intra: bool,
     is_predicted: bool,
@@ -97,8 +102,8 @@ impl DecodedIndex {
 
         for (number, frame) in index.frames.iter().enumerate() {
             if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &SeekPoint| key.ordinal) {
-                let position = keys[key].position.filter(|_| scan.positions_are_unique);
-                index.keys.push(KeyFrame { packet: SeekPoint { position, ..keys[key] }, frame: number });
+                let anchor = keys[key].anchor.filter(|_| scan.positions_are_unique);
+                index.keys.push(KeyFrame { packet: SeekPoint { anchor, ..keys[key] }, frame: number });
             }
         }
         bad_packets.extend(scan.bad_packets);
@@ -110,6 +115,9 @@ impl DecodedIndex {
         index.times =
             of_frames(&presentation_times).or_else(|| of_frames(&decoding_times)).unwrap_or_default();
         index.put_times_in_order();
+        index.frames.shrink_to_fit();
+        index.keys.shrink_to_fit();
+        index.times.shrink_to_fit();
         Ok((index, size))
     }
 
@@ -194,6 +202,10 @@ impl DecodedIndex {
     fn key_for(&self, frame: usize) -> Option<SeekPoint> {
         let keys_up_to = self.keys.partition_point(|key| key.frame <= frame);
         Some(self.keys[..keys_up_to].last()?.packet)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        size_of_val(&self.frames[..]) + size_of_val(&self.keys[..]) + size_of_val(&self.times[..])
     }
 
     pub fn len(&self) -> usize {

@@ -13,7 +13,7 @@ pub(super) struct GopReader {
     pub index: Arc<HeaderIndex>,
     /// Made when the first GOP has to be read.
     inspector: Option<Inspector>,
-    /// The contents that the index lacks, by GOP.
+    /// Those of the GOPs that have been looked at.
     contents: HashMap<usize, Arc<Contents>>,
     /// The GOPs that were found to carry on from the one before.
     linked: HashSet<usize>,
@@ -40,11 +40,16 @@ impl GopReader {
     pub fn contents(&mut self, track: &mut Track, number: usize) -> Result<Arc<Contents>> {
         let index = self.index.clone();
         let gop = &index.gops[number];
-        if let Some(known) = gop.contents.as_ref().or_else(|| self.contents.get(&number)) {
+        if let Some(known) = self.contents.get(&number) {
             return Ok(known.clone());
         }
-        let inspector = self.restarted_inspector(track)?;
-        let contents = Arc::new(gop.read(track, inspector)?);
+        let contents = Arc::new(match &gop.contents {
+            Some(packed) => packed.unpack()?,
+            None => {
+                let inspector = self.restarted_inspector(track)?;
+                gop.read(track, inspector)?
+            }
+        });
         gop.check(&contents)?;
         self.contents.insert(number, contents.clone());
         Ok(contents)

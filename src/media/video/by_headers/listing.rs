@@ -14,9 +14,13 @@
 //! In any other case the order is doubtful, and the file is indexed by decoding it. A wrong guess would
 //! still give no wrong frame: a run checks that frames come back in the order that is listed here.
 
+use serde::{Deserialize, Serialize};
+
 use super::super::bitstream::Coded;
 use super::super::ffmpeg::Packet;
+use crate::error::{Error, Result};
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Contents {
     /// In decoding order.
     pub pictures: Vec<Listed>,
@@ -28,7 +32,26 @@ pub(super) struct Contents {
     pub order_is_doubtful: bool,
 }
 
+/// Contents in a quarter of the memory, as an index keeps them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct PackedContents(Box<[u8]>);
+
+impl PackedContents {
+    pub fn unpack(&self) -> Result<Contents> {
+        postcard::from_bytes(&self.0).map_err(Error::system)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.0.len()
+    }
+}
+
 impl Contents {
+    pub fn pack(&self) -> Result<PackedContents> {
+        let bytes = postcard::to_allocvec(self).map_err(Error::system)?;
+        Ok(PackedContents(bytes.into()))
+    }
+
     /// Whether decoding can start here.
     pub fn is_entry(&self) -> bool {
         self.pictures.first().is_some_and(|first| first.coded.is_entry)
@@ -48,7 +71,7 @@ impl Contents {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Listed {
     /// Counted from the GOP's first packet.
     pub packet: usize,

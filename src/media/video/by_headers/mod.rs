@@ -4,23 +4,24 @@ mod gop;
 mod gop_reader;
 mod listing;
 mod run;
+mod survey;
 mod table;
 
-use std::sync::Arc;
-
 use gop::Gop;
-use listing::{Contents, Listing};
 pub(super) use run::HeaderReader;
+use serde::{Deserialize, Serialize};
+use survey::{Survey, survey};
 
-use super::bitstream::Inspector;
-use super::timeline::Timeline;
 use super::track::Track;
 use crate::error::Result;
 use crate::geometry::{Orientation, Size};
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct HeaderIndex {
     /// At least one. The first has its contents.
     gops: Vec<Gop>,
+    /// The frame of the last picture in the file, if all packets were read.
+    pub last_coded_frame: Option<usize>,
     /// Whether packets carry a setup that differs from the header's.
     has_setup_in_band: bool,
     /// Whether a decoder or an inspector may need what the first packet says, before it reads any other.
@@ -32,15 +33,17 @@ pub(super) struct HeaderIndex {
 impl HeaderIndex {
     /// The index and the first frame's size, or `None` if only decoding can tell the frames.
     pub fn build(track: &mut Track) -> Result<Option<(Self, Size)>> {
-        let Some((gops, inspector)) = list(track)? else { return Ok(None) };
-        let Some(first) = gops[0].contents.clone() else { return Ok(None) };
-        let is_doubtful = gops.iter().flat_map(|gop| &gop.contents).any(|gop| gop.order_is_doubtful);
-        if !first.can_begin_stream() || is_doubtful || inspector.saw_irregularity {
+        let Some(Survey { mut gops, first, last_coded_frame, inspector }) = survey(track)? else {
+            return Ok(None);
+        };
+        if !first.can_begin_stream() || first.order_is_doubtful || inspector.saw_irregularity {
             return Ok(None);
         }
+        gops.shrink_to_fit();
         let claimed = track.demuxer.claimed_size();
         let index = Self {
             gops,
+            last_coded_frame,
             has_setup_in_band: inspector.has_setup_in_band(),
             needs_first_packet: inspector.first_size() != Some(claimed) || track.options.square_pixels,
             orientation: inspector.orientation(),
@@ -72,69 +75,11 @@ impl HeaderIndex {
         self.gops.iter().map(|gop| gop.frames.len()).filter(|&len| len > 0).collect()
     }
 
-    /// The frame of the last picture in the file.
-    pub fn last_coded_frame(&self) -> Option<usize> {
-        let gop = self.gops.last()?;
-        Some(gop.frames.start + gop.contents.as_ref()?.pictures.last()?.frame?)
+    pub fn memory_bytes(&self) -> usize {
+        self.gops.iter().map(Gop::memory_bytes).sum()
     }
 
     fn gop_of(&self, frame: usize) -> usize {
         self.gops.partition_point(|gop| gop.frames.end <= frame)
     }
-}
-
-/// The GOPs, and the inspector that has seen their headers.
-fn list(track: &mut Track) -> Result<Option<(Vec<Gop>, Inspector)>> {
-    let Some(mut inspector) = Inspector::of(&track.demuxer)? else { return Ok(None) };
-    if let Some(mut gops) = table::list_gops(&track.demuxer, &mut inspector)? {
-        inspector.restart();
-        let first = gops[0].read(track, &mut inspector)?;
-        gops[0].check(&first)?;
-        gops[0].contents = Some(first.into());
-        return Ok(Some((gops, inspector)));
-    }
-    // The survey of a table leaves an inspector with the parameter sets of a later packet.
-    let Some(mut inspector) = Inspector::of(&track.demuxer)? else { return Ok(None) };
-    let gops = list_by_scanning(track, &mut inspector)?;
-    Ok(gops.map(|gops| (gops, inspector)))
-}
-
-fn list_by_scanning(track: &mut Track, inspector: &mut Inspector) -> Result<Option<Vec<Gop>>> {
-    let mut listings: Vec<(Gop, Listing)> = Vec::new();
-    let scan = track.scan(|track, packet, point| {
-        let pictures = inspector.inspect(&packet, &track.demuxer.extradata)?;
-        let is_entry = packet.is_key() && pictures.first().is_some_and(|first| first.is_entry);
-        if listings.is_empty() || is_entry {
-            listings.push((Gop::new(point, inspector.parameter_sets()), Listing::default()));
-        }
-        if let Some((gop, listing)) = listings.last_mut() {
-            gop.start.last_time = point.time;
-            gop.packets += 1;
-            listing.add(&packet, pictures);
-        }
-        Ok(())
-    })?;
-    let Some((_, last)) = listings.last_mut().filter(|_| scan.bad_packets.is_empty()) else {
-        return Ok(None);
-    };
-    if inspector.withholds_last_picture() {
-        last.drop_last_picture();
-    }
-
-    let mut gops = Vec::with_capacity(listings.len());
-    let mut timeline = Timeline::default();
-    let mut frames = 0;
-    let mut earlier: Option<Arc<Contents>> = None;
-    for (mut gop, listing) in listings {
-        let mut contents = listing.finish();
-        contents.order_is_doubtful |= earlier.is_some_and(|earlier| !contents.follows(&earlier));
-        timeline.append(&mut contents.times);
-        gop.start.position = gop.start.position.filter(|_| scan.positions_are_unique);
-        gop.frames = frames..frames + contents.shown.len();
-        gop.contents = Some(contents.into());
-        frames = gop.frames.end;
-        earlier = gop.contents.clone();
-        gops.push(gop);
-    }
-    Ok(Some(gops))
 }

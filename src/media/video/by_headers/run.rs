@@ -146,7 +146,7 @@ impl Run {
         self.queue = pictures.iter().map(|picture| (picture.clone(), skip(picture))).collect();
         self.gop = gop;
         self.packets_read = 0;
-        track.demuxer.go_to(&gops.index.gops[gop].start)
+        gops.index.gops[gop].go_to(track)
     }
 
     fn take_cleared(&mut self) -> Option<Frame> {

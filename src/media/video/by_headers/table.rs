@@ -13,7 +13,7 @@
 use std::ops::Range;
 
 use super::super::bitstream::{Head, Inspector, ends_sequence};
-use super::super::ffmpeg::{Demuxer, SeekPoint, TableEntry};
+use super::super::ffmpeg::{Anchor, Demuxer, SeekPoint, TableEntry};
 use super::gop::Gop;
 use crate::error::Result;
 use crate::limits::{MAX_FRAMES, product_within};
@@ -38,30 +38,26 @@ pub fn list_gops(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<
     if !inspector.is_intra_only() && demuxer.table().into_iter().flatten().all(|entry| entry.is_key) {
         return Ok(None);
     }
+    let file_len = demuxer.file().len();
     let is_short = packets <= FEW_PACKETS;
-    let mut survey = Survey { file: demuxer.file(), inspector, is_short };
+    let mut keys = KeyFrameReader { file: demuxer.file(), inspector, is_short };
     let mut gops = Vec::<Gop>::new();
     let mut frames = 0;
     let mut previous: Option<TableEntry> = None;
     let mut has_false_key = false;
     for (ordinal, entry) in table.enumerate() {
         let is_in_order = entry.position >= previous.map_or(0, |previous| previous.end());
-        if entry.size <= SUSPICIOUS_PACKET_BYTES || !is_in_order || entry.end() as u64 > demuxer.file().len()
-        {
+        if entry.size <= SUSPICIOUS_PACKET_BYTES || !is_in_order || entry.end() as u64 > file_len {
             return Ok(None);
         }
         if entry.is_key || ordinal == 0 {
-            match survey.judge(entry, previous)? {
+            match keys.judge(entry, previous)? {
                 Head::Entry | Head::OpenEntry => {
-                    let position = Some(entry.position);
-                    let start = SeekPoint {
-                        ordinal,
-                        position,
-                        size: entry.size,
-                        time: Some(entry.time),
-                        last_time: None,
-                    };
-                    let sets = survey.inspector.parameter_sets();
+                    let anchor =
+                        Anchor { ordinal, position: entry.position, size: entry.size, lead_in: None };
+                    let start =
+                        SeekPoint { ordinal, anchor: Some(anchor), time: Some(entry.time), last_time: None };
+                    let sets = keys.inspector.parameter_sets();
                     gops.push(Gop { frames: frames..frames, is_linked: is_short, ..Gop::new(start, sets) });
                 }
                 Head::NoEntry => has_false_key = true,
@@ -80,13 +76,13 @@ pub fn list_gops(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<
     Ok(Some(gops).filter(|gops| !gops.is_empty() && !needs_reading))
 }
 
-struct Survey<'a> {
+struct KeyFrameReader<'a> {
     file: &'a OpenFile,
     inspector: &'a mut Inspector,
     is_short: bool,
 }
 
-impl Survey<'_> {
+impl KeyFrameReader<'_> {
     /// What a packet that is listed as a key frame really is.
     fn judge(&mut self, key: TableEntry, previous: Option<TableEntry>) -> Result<Head> {
         if self.inspector.is_intra_only() {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::packet::side_data::Type as SideData;
 use ffmpeg_next::{self as ffmpeg, Stream, ffi};
+use serde::{Deserialize, Serialize};
 
 use super::super::container::DeclaredLength;
 use super::faults::{ReadFault, minding_memory, status};
@@ -30,19 +31,29 @@ pub struct Demuxer {
 }
 
 /// What it takes to find a packet again.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SeekPoint {
     pub ordinal: usize,
-    /// The packet's place in the file, if no other packet shares it.
-    pub position: Option<i64>,
-    pub size: usize,
+    /// `None` if packets have no places of their own in the file.
+    pub anchor: Option<Anchor>,
     pub time: Option<i64>,
     /// The timestamp of the last packet before the next key frame.
     pub last_time: Option<i64>,
 }
 
+/// The nearest packet at or before a seek point that can be recognised. In a program stream, only the
+/// first picture that begins in each of the container's packets has a position.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Anchor {
+    pub ordinal: usize,
+    pub position: i64,
+    pub size: usize,
+    /// An earlier packet's position, from which a parser is in step by the time that it gets here.
+    pub lead_in: Option<i64>,
+}
+
 /// A packet as the container's index lists it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TableEntry {
     pub position: i64,
     pub size: usize,
@@ -228,6 +239,33 @@ impl Demuxer {
         entries_of(self.stream())
     }
 
+    /// Where key frames are, for the formats whose demuxer finds that out only as it reads.
+    pub fn seek_table(&self) -> Vec<TableEntry> {
+        if matches!(self.format(), "matroska" | "flv") { self.entries().collect() } else { Vec::new() }
+    }
+
+    /// Lets it seek as well as the demuxer that gave the table.
+    pub fn restore_seek_table(&mut self, table: &[TableEntry]) -> Result<()> {
+        for entry in table {
+            let flags = if entry.is_key { ffi::AVINDEX_KEYFRAME } else { 0 };
+            // SAFETY: the stream is one of the context's, and `&mut self` keeps out any reader of its table.
+            let added = minding_memory(|| unsafe {
+                let stream = self.stream().as_ptr().cast_mut();
+                status(ffi::av_add_index_entry(
+                    stream,
+                    entry.position,
+                    entry.time,
+                    entry.size as c_int,
+                    0,
+                    flags,
+                ))
+            })?;
+            // An entry that FFmpeg refuses only makes a seek slower.
+            _ = added;
+        }
+        Ok(())
+    }
+
     /// The next packet, or `None` at the end of the file.
     pub fn next(&mut self) -> Result<Option<Packet>> {
         self.peek()?;
@@ -289,18 +327,8 @@ impl Demuxer {
         if self.ordinal == Some(point.ordinal) {
             return Ok(());
         }
-        if let Some(position) = point.position {
-            // Some formats seek by display time, so the key frame's own decoding time is a GOP too early.
-            let by_time = [point.last_time, point.time]
-                .into_iter()
-                .flatten()
-                .map(|time| (time, ffi::AVSEEK_FLAG_BACKWARD));
-            for (target, flags) in by_time.chain([(position, ffi::AVSEEK_FLAG_BYTE)]) {
-                if self.seek_and_find(target, flags, position, point.size)? {
-                    self.ordinal = Some(point.ordinal);
-                    return Ok(());
-                }
-            }
+        if let Some(anchor) = &point.anchor {
+            self.seek_to(anchor, point)?;
         }
         if self.ordinal.is_none_or(|ordinal| ordinal > point.ordinal) {
             self.rewind()?;
@@ -311,7 +339,30 @@ impl Demuxer {
         Ok(())
     }
 
-    fn seek_and_find(&mut self, target: i64, flags: c_int, position: i64, size: usize) -> Result<bool> {
+    /// Makes the anchor the next packet, if any kind of seek finds it.
+    fn seek_to(&mut self, anchor: &Anchor, point: &SeekPoint) -> Result<()> {
+        // These have no table, so a seek by time has to search.
+        let is_stream = matches!(self.format(), "mpegts" | "mpeg" | "mpegvideo" | "h264" | "hevc" | "m4v");
+        let attempts = [
+            (anchor.lead_in.filter(|_| is_stream), ffi::AVSEEK_FLAG_BYTE),
+            // Some formats seek by display time, so the key frame's own decoding time is a GOP too early.
+            (point.last_time, ffi::AVSEEK_FLAG_BACKWARD),
+            (point.time, ffi::AVSEEK_FLAG_BACKWARD),
+            (Some(anchor.position), ffi::AVSEEK_FLAG_BYTE),
+        ];
+        for (target, flags) in attempts {
+            if let Some(target) = target
+                && self.seek_and_find(target, flags, anchor)?
+            {
+                self.ordinal = Some(anchor.ordinal);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn seek_and_find(&mut self, target: i64, flags: c_int, anchor: &Anchor) -> Result<bool> {
+        let Anchor { position, size, .. } = *anchor;
         self.ordinal = None;
         self.peeked = None;
         // SAFETY: the context is open and the stream is one of its own.

@@ -23,7 +23,7 @@ pub(super) use canvas::{Canvas, PixelFormat};
 pub(super) use codec::Codec;
 pub(super) use converter::Converter;
 pub(super) use decoder::{Decoder, Skip};
-pub(super) use demuxer::{Demuxer, SeekPoint, TableEntry, orientation_of};
+pub(super) use demuxer::{Anchor, Demuxer, SeekPoint, TableEntry, orientation_of};
 #[cfg(feature = "image")]
 pub(super) use encoder::{Encoder, EncoderSettings, Sound};
 pub(super) use faults::is_damage;
@@ -32,6 +32,11 @@ pub use log::forward_ffmpeg_log;
 pub(super) use packet::Packet;
 pub(super) use parser::Parser;
 pub(super) use time_base::TimeBase;
+
+/// Those of libavformat and libavcodec, as they are loaded.
+pub(super) fn library_versions() -> [u32; 2] {
+    [ffmpeg_next::format::version(), ffmpeg_next::codec::version()]
+}
 
 /// # Safety
 /// `name` is null or a C string.
