@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::geometry::Size;
-use crate::media::{DecodeHint, PoseFile, open};
+use crate::media::{PoseFile, open};
 use crate::parallel::for_each_index;
 use crate::pipeline::{Pipeline, catching_panics};
 use crate::place::Place;
@@ -139,9 +139,7 @@ fn examine(record: &Record, pipeline: Option<&Pipeline>, index: usize) -> Result
     if let Some(decoder) = decoder {
         let count = decoder.lock().frame_count();
         let frames = super::reach::frames_in_reach(&sample, count, pipeline)?;
-        let mut source = decoder.lock();
-        let hint = DecodeHint::whole(source.size());
-        source.visit(&frames, hint, &mut |_, _| Ok(()))?;
+        decoder.lock().verify(&frames)?;
     }
     if let Some(pipeline) = pipeline {
         pipeline.run_opened(sample.clone(), Seed { position: index as u64, ..Seed::default() })?;

@@ -20,6 +20,7 @@ impl<T: Send + 'static> Pool<T> {
             // The lock is held while waiting for a task, and not while working on it.
             let next = move || tasks.lock().ok()?.recv().ok();
             let worker = std::thread::Builder::new().name(format!("clipwick-{number}")).spawn(move || {
+                crate::parallel::work_alone();
                 while let Some(task) = next() {
                     work(task);
                 }

@@ -93,6 +93,11 @@ pub(crate) trait FrameSource: Send {
 
     /// Decodes each frame once. `indices` are in range and ascending, without repeats.
     fn visit(&mut self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()>;
+
+    /// Fails where `visit` would, but shows the frames to no one.
+    fn verify(&mut self, indices: &[usize]) -> Result<()> {
+        self.visit(indices, DecodeHint::whole(self.size()), &mut |_, _| Ok(()))
+    }
 }
 
 pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {

@@ -8,7 +8,8 @@ pub struct VideoOptions {
     pub tone_map: bool,
     /// Read what is left of a file that ends before its own header says it should.
     pub allow_truncated: bool,
-    /// Decoder threads for each open video. A loader is faster with 1 here and more workers.
+    /// With 0, a loader decodes each video on one thread, and anything else decodes its GOPs side by side on
+    /// all spare cores. Any other number means one decoder with that many threads.
     pub threads: usize,
     /// The most bytes that a pipeline keeps of long videos' indexes between samples, in memory and again in
     /// its loader's cache folder. No result depends on it.
@@ -21,7 +22,7 @@ impl Default for VideoOptions {
             square_pixels: false,
             tone_map: true,
             allow_truncated: false,
-            threads: 1,
+            threads: 0,
             index_bytes: 256 << 20,
         }
     }

@@ -15,6 +15,7 @@ mod losses;
 mod painter;
 mod rate;
 mod reader;
+mod request;
 mod timeline;
 mod timing;
 mod track;
@@ -25,12 +26,13 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use candle_core::{DType, Tensor};
-use ffmpeg::Converter;
 pub use ffmpeg::forward_ffmpeg_log;
+use ffmpeg::{Converter, Frame};
 use index::{FrameIndex, VideoIndex};
 pub(crate) use index_store::IndexStore;
 pub use info::{ColourTags, VideoInfo};
 use reader::Reader;
+use request::Request;
 use track::Track;
 
 use super::VideoOptions;
@@ -51,7 +53,7 @@ use crate::storage::Origin;
 /// # Ok::<(), clipwick::Error>(())
 /// ```
 ///
-/// To read by time, see [`frames_at`](Self::frames_at).
+/// Frames that are far apart are decoded on all spare cores. To read by time, see [`frames_at`](Self::frames_at).
 pub struct Video {
     origin: Origin,
     index: Arc<VideoIndex>,
@@ -165,14 +167,14 @@ impl Video {
             Bound::Unbounded => self.frame_count(),
         };
         self.named(check_indices(&[end.saturating_sub(1)], self.frame_count()))?;
-        self.reader.request((start..end).collect());
+        let mut request = Request::new(&self.index, &mut self.reader, (start..end).collect(), Ok);
         let size = self.size;
         let mut resampler = Resampler::default();
         let view = TapTables::whole(size);
         let values = ValueMap::identity(3);
         Ok(std::iter::from_fn(move || {
             let mut tensor = None;
-            let visited = self.visit_next(&mut |_, frame| {
+            let visited = self.visit_next(&mut request, &mut |_, frame| {
                 let mut buffer = HostBuffer::new(&[size.height, size.width, 3], DType::U8)?;
                 let place = Placement::interleaved(0, size, 3);
                 resampler.render_frame(
@@ -190,8 +192,8 @@ impl Video {
     }
 
     /// Shows the next requested frame to `visit`, if there is one.
-    fn visit_next(&mut self, visit: &mut Visitor) -> Result<bool> {
-        let Some((index, frame)) = self.reader.next()? else { return Ok(false) };
+    fn visit_next(&mut self, request: &mut Request<Frame>, visit: &mut Visitor) -> Result<bool> {
+        let Some((index, frame)) = request.next(&mut self.reader)? else { return Ok(false) };
         let size = frame.size().checked()?;
         visit(
             index,
@@ -239,8 +241,18 @@ impl FrameSource for Video {
     }
 
     fn visit(&mut self, indices: &[usize], _: DecodeHint, visit: &mut Visitor) -> Result<()> {
-        self.reader.request(indices.to_vec());
-        while self.visit_next(visit)? {}
+        let mut request = Request::new(&self.index, &mut self.reader, indices.to_vec(), Ok);
+        while self.visit_next(&mut request, visit)? {}
+        Ok(())
+    }
+
+    fn verify(&mut self, indices: &[usize]) -> Result<()> {
+        let check = |frame: Frame| {
+            frame.size().checked()?;
+            Converter::new(false).picture(&frame).map(drop)
+        };
+        let mut request = Request::new(&self.index, &mut self.reader, indices.to_vec(), check);
+        while request.next(&mut self.reader)?.is_some() {}
         Ok(())
     }
 }

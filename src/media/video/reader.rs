@@ -44,6 +44,14 @@ impl Reader {
         next.inspect_err(|_| self.request(Vec::new()))
     }
 
+    /// How many of these frames, at least one, to decode apart from the rest. See "Note: stretches".
+    pub fn stretch_len(&mut self, wanted: &[usize], min_frames: usize) -> Result<usize> {
+        match &mut self.method {
+            Method::ByHeaders(reader) => reader.stretch_len(&mut self.track, wanted, min_frames),
+            Method::ByDecoding(_) => Ok(wanted.len()),
+        }
+    }
+
     /// A frame's timestamp in the stream's time base, if it has one.
     pub fn timestamp(&mut self, frame: usize) -> Result<Option<i64>> {
         match &mut self.method {

@@ -11,6 +11,11 @@ use crate::geometry::Size;
 use crate::media::{DecodeHint, FrameSource};
 use crate::pixels::StoredFrame;
 
+/// x264's output depends on its number of threads, so that follows from the video and not from the machine.
+/// A long video gets several, since there may be too few of them to give each core one.
+const LONG_VIDEO_FRAMES: usize = 1500;
+const LONG_VIDEO_THREADS: &str = "8";
+
 /// How to encode.
 pub(crate) struct Output<'a> {
     pub size: Size,
@@ -131,7 +136,9 @@ impl Writer<'_> {
         let Output { size, x264_preset, x264_params, is_lossless, comment } = *self.output;
         let colour = self.timing.colour.as_ref();
         let painter = Painter::new(&first.picture, colour, self.upright, size, is_lossless);
-        let mut options = vec![("preset", x264_preset), ("x264-params", x264_params), ("threads", "1")];
+        let is_long = self.timing.times.len() > LONG_VIDEO_FRAMES;
+        let threads = if is_long { LONG_VIDEO_THREADS } else { "1" };
+        let mut options = vec![("preset", x264_preset), ("x264-params", x264_params), ("threads", threads)];
         options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
         let settings = EncoderSettings {
             size,

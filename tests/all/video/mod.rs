@@ -7,6 +7,7 @@ mod faults;
 mod indexes;
 #[cfg(target_os = "linux")]
 mod leaks;
+mod parallel;
 mod timing;
 
 use std::path::Path;

@@ -30,6 +30,12 @@ pub(super) struct HeaderIndex {
     pub orientation: Option<Orientation>,
 }
 
+/// A number of wanted frames, and about how many have to be decoded for them.
+pub(super) struct Work {
+    pub wanted: usize,
+    pub decoded: usize,
+}
+
 impl HeaderIndex {
     /// The index and the first frame's size, or `None` if only decoding can tell the frames.
     pub fn build(track: &mut Track) -> Result<Option<(Self, Size)>> {
@@ -77,6 +83,17 @@ impl HeaderIndex {
 
     pub fn memory_bytes(&self) -> usize {
         self.gops.iter().map(Gop::memory_bytes).sum()
+    }
+
+    /// The first GOPs that `wanted` has frames in: as few as take `min_frames` of decoding, or else all.
+    pub fn first_gops(&self, wanted: &[usize], min_frames: usize) -> Work {
+        let mut work = Work { wanted: 0, decoded: 0 };
+        while let Some(&first) = wanted.get(work.wanted).filter(|_| work.decoded < min_frames.max(1)) {
+            let frames = &self.gops[self.gop_of(first)].frames;
+            work.wanted = wanted.partition_point(|&frame| frame < frames.end);
+            work.decoded += wanted[work.wanted - 1] + 1 - frames.start;
+        }
+        work
     }
 
     fn gop_of(&self, frame: usize) -> usize {

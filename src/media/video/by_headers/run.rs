@@ -15,9 +15,12 @@ use super::HeaderIndex;
 use super::gop_reader::GopReader;
 use super::listing::Listed;
 use crate::error::{Error, Result, bail, ensure};
+use crate::storage::if_readable;
 
 /// No codec holds back this many frames. Without a bound, a lost picture would pile them up.
 const MAX_HELD_FRAMES: usize = 256;
+/// Encoders put no more B-pictures than this in a row.
+const MAX_LEADING_FRAMES: usize = 16;
 
 /// Gives the wanted frames in order.
 pub struct HeaderReader {
@@ -64,6 +67,21 @@ impl HeaderReader {
         let gop = self.gops.index.gop_of(frame);
         let within = frame - self.gops.index.gops[gop].frames.start;
         Ok(self.gops.contents(track, gop)?.times.get(within).copied())
+    }
+
+    /// How many of the `wanted` frames make up a first stretch. It takes along the next GOP's leading frames,
+    /// for which another reader would have to decode its last GOP again.
+    pub fn stretch_len(&mut self, track: &mut Track, wanted: &[usize], min_frames: usize) -> Result<usize> {
+        let index = self.gops.index.clone();
+        let mut len = index.first_gops(wanted, min_frames).wanted;
+        let end = index.gops[index.gop_of(wanted[len - 1])].frames.end;
+        // A GOP that cannot be read is left for its own stretch to report.
+        while let Some(&frame) = wanted.get(len).filter(|&&frame| frame < end + MAX_LEADING_FRAMES)
+            && if_readable(self.gops.is_leading(track, frame))? == Some(true)
+        {
+            len += 1;
+        }
+        Ok(len)
     }
 
     pub fn next(&mut self, track: &mut Track) -> Result<Option<(usize, Frame)>> {
