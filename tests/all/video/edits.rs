@@ -235,6 +235,55 @@ fn a_lost_reference_picture_fails_the_rest_of_its_group() {
 }
 
 #[test]
+fn an_mpeg2_stream_that_is_cut_at_an_open_gop() {
+    let folder = Folder::new();
+    let whole = std::fs::read(folder.clip("whole.m2v", "-bf 2 -g 9")).unwrap();
+    let find = |bytes: &[u8], code: u8| bytes.windows(4).position(|start| start == [0, 0, 1, code]).unwrap();
+    let mut tail = whole[4 + find(&whole[4..], 0xB3)..].to_vec();
+    let open = folder.write("open.m2v", &tail);
+    assert_exact(&folder, &open, Index::FromHeaders);
+
+    // A closed GOP's first B-pictures are shown.
+    let flags = find(&tail, 0xB8) + 7;
+    tail[flags] |= 0x40;
+    let closed = folder.write("closed.m2v", &tail);
+    assert_exact(&folder, &closed, Index::FromHeaders);
+    assert_eq!(Video::open(closed).unwrap().frame_count(), Video::open(open).unwrap().frame_count() + 2);
+}
+
+#[test]
+fn mpeg2_parts_with_other_matrices_or_a_lost_picture() {
+    let folder = Folder::new();
+    folder.clip("a.m2v", "-bf 2 -g 9");
+    folder.clip("b.m2v", &format!("-bf 2 -g 9 -inter_matrix {}", ["40"; 64].join(",")));
+    append(&folder, &["a.m2v", "b.m2v", "a.m2v"], "joined.m2v");
+    assert_exact(&folder, &folder.path("joined.m2v"), Index::FromHeaders);
+
+    folder.ffmpeg("-i a.m2v -c copy -bsf:v noise=drop=eq(n\\,13) lost.m2v");
+    assert_exact(&folder, &folder.path("lost.m2v"), Index::ByDecoding);
+}
+
+#[test]
+fn an_h264_packet_without_a_picture_is_passed_over() {
+    let folder = Folder::new();
+    let encoding = format!("{H264} -g 12 -bf 0 -flvflags no_duration_filesize");
+    let mut file = std::fs::read(folder.clip("a.flv", &encoding)).unwrap();
+    let expected = reference(&folder, &folder.path("a.flv"));
+    let mut at = 13;
+    for _ in 0..20 {
+        at += 15 + u32::from_be_bytes([0, file[at + 1], file[at + 2], file[at + 3]]) as usize;
+    }
+    // A tag of 15 bytes, with the next one's time, that holds one unit of filler.
+    let filler = [0x27, 1, 0, 0, 0, 0, 0, 0, 6, 12, 0xFF, 0xFF, 0xFF, 0xFF, 0x80];
+    let tag = [&[9, 0, 0, 15], &file[at + 4..at + 11], &filler, &[0, 0, 0, 26]].concat();
+    file.splice(at..at, tag);
+
+    let mut video = Video::open(file).unwrap();
+    assert!(!video.info().unwrap().decoded_to_index);
+    assert!(streamed(&mut video) == expected);
+}
+
+#[test]
 fn an_mdat_may_claim_more_than_its_samples_need() {
     let folder = Folder::new();
     let encoding = format!("-f lavfi -i sine=d=2.5 {H264} -movflags faststart");

@@ -86,8 +86,13 @@ encodings! {
     motion_jpeg.avi, FromHeaders: "-c:v mjpeg -pix_fmt yuv420p -strict -1";
     raw_motion_jpeg.mjpeg, FromHeaders: "-pix_fmt yuv420p -strict -1";
     multipart_motion_jpeg.mjpg, FromHeaders: "-c:v mjpeg -pix_fmt yuv420p -strict -1 -f mpjpeg";
-    mpeg2_in_program_stream.mpg, ByDecoding: "-c:v mpeg2video -bf 2 -g 9";
-    mpeg2_interlaced.ts, ByDecoding: "-c:v mpeg2video -bf 2 -g 9 -flags +ildct+ilme";
+    mpeg1_in_program_stream.mpg, FromHeaders: "-c:v mpeg1video -bf 2 -g 9";
+    mpeg2_of_small_pictures.vob, FromHeaders: "-c:v mpeg2video -bf 2 -g 6 -q:v 31";
+    mpeg2_closed_gops.mov, FromHeaders: "-c:v mpeg2video -bf 2 -g 9 -flags +cgop -sc_threshold 1000000000";
+    mpeg2_without_container.m2v, FromHeaders: "-bf 3 -g 12";
+    mpeg2_in_matroska.mkv, FromHeaders: "-c:v mpeg2video -bf 1 -g 9";
+    mpeg2_in_program_stream.mpg, FromHeaders: "-c:v mpeg2video -bf 2 -g 9";
+    mpeg2_interlaced.ts, FromHeaders: "-c:v mpeg2video -bf 2 -g 9 -flags +ildct+ilme";
     windows_media.wmv, ByDecoding: "-c:v wmv2 -g 9";
     animated_gif.gif, ByDecoding: "";
 }

@@ -18,13 +18,13 @@ fn ten_thousand_opens_and_seeks_leave_nothing_behind() {
         return;
     }
     let folder = Folder::new();
-    let [fast, careful] = [("a.mp4", H264), ("a.mpg", "-r 25")]
+    let [by_headers, by_decoding] = [("a.mp4", H264), ("a.wmv", "")]
         .map(|(name, codec)| folder.clip(name, &format!("-s 32x32 -frames:v 6 -g 2 {codec}")));
-    let bad = folder.write("bad.mp4", &std::fs::read(&fast).unwrap()[..40]);
+    let bad = folder.write("bad.mp4", &std::fs::read(&by_headers).unwrap()[..40]);
     let held_after = |cycles: usize| {
         for cycle in 0..cycles {
             let options = VideoOptions { threads: 1 + cycle % 2, ..VideoOptions::default() };
-            let path = if cycle % 5 == 0 { &careful } else { &fast };
+            let path = if cycle % 5 == 0 { &by_decoding } else { &by_headers };
             Video::open_with(path, options).unwrap().frames(&[5]).unwrap();
             assert!(Video::open(&bad).is_err());
         }

@@ -4,6 +4,7 @@ mod edits;
 mod exactness;
 #[cfg(all(target_os = "linux", feature = "cli"))]
 mod faults;
+mod fields;
 mod indexes;
 #[cfg(target_os = "linux")]
 mod leaks;

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use super::fields::Field;
 use super::{Bits, nal};
 
 /// Follows a stream's units in decoding order.
@@ -12,6 +13,8 @@ pub(super) struct FrameNumbers {
     pictures: BTreeMap<u32, PictureSet>,
     /// `PrevRefFrameNum`, if it is known.
     last_reference: Option<u32>,
+    /// The latest picture, if it is a field.
+    pub field: Option<Field>,
 }
 
 /// What a slice's header needs from a sequence parameter set.
@@ -73,6 +76,7 @@ impl FrameNumbers {
     /// 7.3.3.
     fn read_slice(&mut self, slice: &[u8]) -> Option<bool> {
         let last_reference = self.last_reference.take();
+        self.field = None;
         let bytes = nal::unescaped(slice, 256);
         let (header, body) = bytes.split_first()?;
         let mut bits = Bits::new(body);
@@ -85,10 +89,11 @@ impl FrameNumbers {
         let modulus = 1 << sequence.frame_num_bits;
 
         let is_field = sequence.may_have_fields && bits.flag()?;
-        bits.skip(is_field.into()); // which field
+        let is_bottom = is_field && bits.flag()?;
 
         let is_idr = header & 31 == 5;
         let is_reference = header & 0x60 != 0;
+        self.field = is_field.then_some(Field { frame_num: number, is_bottom, is_reference, is_idr });
         self.last_reference = if is_idr {
             Some(number)
         } else if is_reference {

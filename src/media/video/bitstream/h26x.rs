@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::super::ffmpeg::{Codec, Packet, Parser};
+use super::fields::{FieldPairs, Part};
 use super::frame_num::FrameNumbers;
 use super::nal::{self, Framing, Unit};
 use super::parameter_sets::ParameterSets;
@@ -21,6 +22,7 @@ pub(super) struct Reader {
     parser: Parser,
     pub sets: ParameterSets,
     numbers: FrameNumbers,
+    pub fields: FieldPairs,
     /// Picture order counts start again at each IDR picture.
     idr_count: i64,
     is_first: bool,
@@ -50,6 +52,7 @@ impl Reader {
             parser: Parser::new(codec, extradata)?,
             sets,
             numbers,
+            fields: FieldPairs::default(),
             idr_count: 0,
             is_first: true,
             has_ended: false,
@@ -75,29 +78,40 @@ impl Reader {
 
     pub fn restart(&mut self) {
         self.numbers.restart();
+        self.fields = FieldPairs::default();
         self.has_ended = false;
     }
 
-    pub fn inspect(&mut self, packet: &Packet) -> Option<Coded> {
+    /// The packet's picture, if it has one. Two fields in one packet count as one picture.
+    pub fn inspect(&mut self, packet: &Packet) -> Option<Vec<Coded>> {
         self.follows_loss = false;
         let units = self.framing.split(packet.data());
         if units.is_cut {
             return None;
         }
+        // Some muxers give messages or filler a packet of their own. No picture depends on it.
+        let is_aside = |unit: &&[u8]| matches!(unit.first().map(|header| header & 31), Some(6 | 9..=12));
+        let has_only_asides =
+            self.codec == Codec::H264 && !units.all.is_empty() && units.all.iter().all(is_aside);
+        if has_only_asides && !self.is_first {
+            return Some(Vec::new());
+        }
         let mut picture = Coded { is_disposable: true, ..Coded::default() };
-        let mut starts = 0;
+        let mut parts = Vec::new();
         let mut recovers = false;
         let mut is_splice = false;
         for unit in units.all {
             match nal::classify(self.codec, unit)? {
                 Unit::Slice(slice) => {
                     if slice.starts_picture {
-                        starts += 1;
                         self.idr_count += i64::from(slice.is_idr);
                         self.follows_loss |= self.codec == Codec::H264 && self.numbers.follows_loss(unit);
+                        parts.push(self.fields.add(self.numbers.field));
                     }
                     is_splice |= std::mem::take(&mut self.has_ended) && !slice.is_idr;
-                    picture.is_entry = slice.is_entry || recovers;
+                    if let [Part::Frame | Part::FirstField] = parts[..] {
+                        picture.is_entry = slice.is_entry || recovers;
+                    }
                     picture.is_disposable &= slice.is_disposable;
                     picture.layer = slice.layer;
                 }
@@ -115,8 +129,15 @@ impl Reader {
         }
         self.has_passed_key_frame |= picture.is_entry;
         let headers = self.parser.parse(packet)?;
+        let is_one_frame = match parts[..] {
+            [Part::Frame] => !headers.is_field || self.codec != Codec::H264,
+            [Part::FirstField] | [Part::SecondField] | [Part::FirstField, Part::SecondField] => true,
+            _ => false,
+        };
+        picture.is_second_field = parts == [Part::SecondField];
+        picture.is_hidden = picture.is_second_field;
         // Which pictures a decoder drops around a splice is its own affair.
-        if starts != 1 || is_splice || (headers.is_field && self.codec == Codec::H264) {
+        if !is_one_frame || is_splice {
             return None;
         }
         // FFmpeg decodes 4:4:4 from old x264 correctly only once it has seen the first packet's version note.
@@ -125,7 +146,7 @@ impl Reader {
         }
         picture.is_bidirectional = headers.is_bidirectional;
         picture.order = Some((self.idr_count << 32) + i64::from(headers.order));
-        Some(picture)
+        Some(vec![picture])
     }
 
     pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {

@@ -4,8 +4,11 @@
 //! Anything out of the ordinary is only reported: the file is then indexed by decoding it.
 
 mod av1;
+mod b_pictures;
+mod fields;
 mod frame_num;
 mod h26x;
+mod mpeg2;
 mod mpeg4;
 mod nal;
 mod parameter_sets;
@@ -34,6 +37,10 @@ pub(super) struct Coded {
     pub is_entry: bool,
     /// Whether it is only a reference, and gives no frame.
     pub is_hidden: bool,
+    /// Whether it completes the frame of the packet before it. It is hidden too.
+    pub is_second_field: bool,
+    /// Whether it is known to refer to nothing before its key frame, even if it is shown first.
+    pub needs_no_earlier_gop: bool,
     pub is_bidirectional: bool,
     /// Whether nothing in its own temporal layer or below refers to it.
     pub is_disposable: bool,
@@ -52,7 +59,7 @@ pub(super) enum Head {
     /// Likewise, but the stream's count of pictures runs on through it.
     OpenEntry,
     NoEntry,
-    /// Only decoding can tell which frames there are around it.
+    /// Its first bytes cannot tell which frames there are around it.
     Irregular,
 }
 
@@ -65,6 +72,7 @@ pub(super) struct Inspector {
 
 enum Syntax {
     H26x(Box<h26x::Reader>),
+    Mpeg2(mpeg2::Reader),
     Mpeg4(mpeg4::Reader),
     Vp8,
     Vp9,
@@ -78,6 +86,7 @@ impl Inspector {
         let extradata = &demuxer.extradata;
         let syntax = match demuxer.codec() {
             codec @ (Codec::H264 | Codec::Hevc) => Syntax::H26x(h26x::Reader::new(codec, extradata)?.into()),
+            Codec::Mpeg2 => Syntax::Mpeg2(mpeg2::Reader::default()),
             Codec::Mpeg4 => Syntax::Mpeg4(mpeg4::Reader::new(extradata)),
             Codec::Vp8 => Syntax::Vp8,
             Codec::Vp9 => Syntax::Vp9,
@@ -105,13 +114,15 @@ impl Inspector {
                 reader.use_header(extradata)?;
                 match reader.inspect(packet) {
                     // Its order may count from a picture that is lost.
-                    picture if reader.follows_loss => {
+                    pictures if reader.follows_loss => {
                         self.saw_irregularity = true;
-                        Some(vec![Coded { follows_loss: true, order: None, ..picture.unwrap_or_default() }])
+                        let picture = pictures.and_then(|mut pictures| pictures.pop()).unwrap_or_default();
+                        Some(vec![Coded { follows_loss: true, order: None, ..picture }])
                     }
-                    picture => picture.map(|picture| vec![picture]),
+                    pictures => pictures,
                 }
             }
+            Syntax::Mpeg2(reader) => reader.inspect(data).map(|picture| vec![picture]),
             Syntax::Mpeg4(reader) => reader.inspect(data),
             Syntax::Vp8 => vpx::vp8(data).map(|picture| vec![picture]),
             Syntax::Vp9 => vpx::vp9(data).map(|picture| vec![picture]),
@@ -135,6 +146,8 @@ impl Inspector {
     pub fn head(&mut self, bytes: &[u8]) -> Option<Head> {
         let is_entry = match &mut self.syntax {
             Syntax::H26x(reader) => return reader.head(bytes),
+            // Any picture may change the matrices, so only all of them tell which are entries.
+            Syntax::Mpeg2(_) => return Some(Head::Irregular),
             Syntax::Mpeg4(reader) => return reader.head(bytes),
             Syntax::Av1 => return av1::head(bytes),
             Syntax::Vp8 => vpx::vp8(bytes)?.is_entry,
@@ -156,6 +169,11 @@ impl Inspector {
     /// See "Note: packed B-frames".
     pub fn withholds_last_picture(&self) -> bool {
         matches!(&self.syntax, Syntax::Mpeg4(reader) if reader.owes_placeholder)
+    }
+
+    /// Whether the latest picture is a field that lacks its other half.
+    pub fn is_within_frame(&self) -> bool {
+        self.h26x().is_some_and(|reader| reader.fields.is_within_frame())
     }
 
     /// Whether packets carry a setup that differs from the header's.

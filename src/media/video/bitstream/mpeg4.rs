@@ -7,6 +7,7 @@
 //! two and the placeholder dropped, which gives the same frames and lets B-pictures be skipped.
 //! A file that is cut before the placeholder never shows its last B-picture.
 
+use super::b_pictures::BPictureOrder;
 use super::{Bits, Coded, Head, start_code_units};
 
 const PICTURE: u8 = 0xB6;
@@ -24,8 +25,7 @@ pub(super) struct Reader {
     layer_has_changed: bool,
     is_packed: bool,
     pub owes_placeholder: bool,
-    pictures: i64,
-    references: i64,
+    order: BPictureOrder,
 }
 
 /// The header of a picture, which the standard calls a VOP.
@@ -92,19 +92,8 @@ impl Reader {
         })
     }
 
-    /// B-pictures are shown in order, just before the reference picture that was coded before them.
     fn coded(&mut self, kind: u32) -> Coded {
-        let is_bidirectional = kind == BIDIRECTIONAL;
-        self.pictures += 1;
-        self.references += i64::from(!is_bidirectional);
-        let order = (self.references << 32) + if is_bidirectional { self.pictures } else { u32::MAX.into() };
-        Coded {
-            is_entry: kind == INTRA,
-            is_bidirectional,
-            is_disposable: is_bidirectional,
-            order: Some(order),
-            ..Coded::default()
-        }
+        Coded { is_entry: kind == INTRA, ..self.order.next(kind == BIDIRECTIONAL) }
     }
 
     fn picture(&self, start: usize, header: &[u8]) -> Option<Picture> {

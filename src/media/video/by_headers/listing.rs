@@ -52,6 +52,11 @@ impl Contents {
         Ok(PackedContents(bytes.into()))
     }
 
+    /// The frame that the last packet is part of.
+    pub fn last_coded_frame(&self) -> Option<usize> {
+        self.pictures.iter().rfind(|picture| !picture.coded.is_second_field)?.frame
+    }
+
     /// Whether decoding can start here.
     pub fn is_entry(&self) -> bool {
         self.pictures.first().is_some_and(|first| first.coded.is_entry)
@@ -128,6 +133,17 @@ impl Listing {
         self.packets += 1;
     }
 
+    pub fn lacks_presentation_time(&self) -> bool {
+        self.slots.iter().any(|slot| slot.pts.is_none())
+    }
+
+    /// Makes the frames' times those of decoding.
+    pub fn forget_presentation_times(&mut self) {
+        for slot in &mut self.slots {
+            slot.pts = None;
+        }
+    }
+
     pub fn drop_last_picture(&mut self) {
         self.pictures.pop();
         self.picture_times.pop();
@@ -139,7 +155,7 @@ impl Listing {
             self.pictures[at].frame = Some(frame);
         }
         for (picture, key) in self.pictures.iter_mut().zip(&keys) {
-            picture.is_leading = *key < keys[0];
+            picture.is_leading = *key < keys[0] && !picture.coded.needs_no_earlier_gop;
         }
         let presentation: Option<Vec<i64>> = self.slots.iter().map(|slot| slot.pts).collect();
         let decoding = || self.slots.iter().map(|slot| slot.dts).collect();

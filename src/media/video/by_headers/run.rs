@@ -154,14 +154,21 @@ impl Run {
         // In HEVC, a higher temporal layer may refer to a picture that is called a non-reference.
         let top_layer = pictures.iter().map(|picture| picture.coded.layer).max();
         if !self.goes_on {
-            pictures.truncate(pictures.iter().rposition(is_wanted).map_or(0, |last| last + 1));
+            let mut needed = pictures.iter().rposition(is_wanted).map_or(0, |last| last + 1);
+            needed += usize::from(pictures.get(needed).is_some_and(|next| next.coded.is_second_field));
+            pictures.truncate(needed);
         }
-        let skip = |picture: &Listed| {
-            let is_needless =
-                picture.coded.is_disposable && Some(picture.coded.layer) == top_layer && !is_wanted(picture);
-            if is_needless { Skip::UnlessReferenced } else { Skip::Never }
-        };
-        self.queue = pictures.iter().map(|picture| (picture.clone(), skip(picture))).collect();
+        self.queue.clear();
+        let mut skip = Skip::Never;
+        for picture in pictures {
+            // A second field goes the way of the first.
+            if !picture.coded.is_second_field {
+                let is_disposable = picture.coded.is_disposable && Some(picture.coded.layer) == top_layer;
+                skip =
+                    if is_disposable && !is_wanted(&picture) { Skip::UnlessReferenced } else { Skip::Never };
+            }
+            self.queue.push_back((picture, skip));
+        }
         self.gop = gop;
         self.packets_read = 0;
         gops.index.gops[gop].go_to(track)

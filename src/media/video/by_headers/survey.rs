@@ -1,6 +1,7 @@
 //! Listing a stream's GOPs: from the container's table if it has one to trust, or else from every packet.
 
 use super::super::bitstream::Inspector;
+use super::super::ffmpeg::Codec;
 use super::super::timeline::Timeline;
 use super::super::track::Track;
 use super::gop::Gop;
@@ -68,7 +69,17 @@ fn from_packets(track: &mut Track) -> Result<Option<Survey>> {
     if inspector.withholds_last_picture() {
         last.drop_last_picture();
     }
-    for (gop, _) in &mut listings {
+    if inspector.is_within_frame() {
+        return Ok(None);
+    }
+    // A program stream leaves out some presentation times. Going by them only where a GOP happens to have
+    // them all would make time jump by a frame.
+    let lacks_times = listings.iter().any(|(_, listing)| listing.lacks_presentation_time());
+    let goes_by_decoding_times = lacks_times && track.demuxer.codec() == Codec::Mpeg2;
+    for (gop, listing) in &mut listings {
+        if goes_by_decoding_times {
+            listing.forget_presentation_times();
+        }
         gop.start.anchor = gop.start.anchor.filter(|_| scan.positions_are_unique);
         if switches_header {
             gop.extradata.get_or_insert_with(|| first_header[..].into());
@@ -89,7 +100,7 @@ fn finish(listings: Vec<(Gop, Listing)>, inspector: Inspector) -> Result<Option<
             return Ok(None);
         }
         timeline.append(&mut contents.times);
-        last_coded_frame = contents.pictures.last().and_then(|last| Some(frames + last.frame?));
+        last_coded_frame = contents.last_coded_frame().map(|frame| frames + frame);
         gop.frames = frames..frames + contents.shown.len();
         gop.contents = Some(contents.pack()?);
         frames = gop.frames.end;

@@ -5,6 +5,8 @@ use ffmpeg_next::codec::Id;
 pub enum Codec {
     H264,
     Hevc,
+    /// MPEG-1 too.
+    Mpeg2,
     /// Part 2.
     Mpeg4,
     Vp8,
@@ -20,6 +22,7 @@ impl Codec {
         match id {
             Id::H264 => Self::H264,
             Id::HEVC => Self::Hevc,
+            Id::MPEG1VIDEO | Id::MPEG2VIDEO => Self::Mpeg2,
             Id::MPEG4 => Self::Mpeg4,
             Id::VP8 => Self::Vp8,
             Id::VP9 => Self::Vp9,
