@@ -272,6 +272,9 @@ impl LoaderBuilder {
         if let Some(cache) = &self.cache {
             let member = || Ok(Member { run: run_identity(&shared)?, rank: self.shard.rank() });
             let store = Store::open(cache, member)?;
+            if let Some(folder) = &cache.folder {
+                shared.pipeline.input_options.indexes.keep_in(folder);
+            }
             shared.look_ahead = Some(LookAhead::new(store, cache.epochs.or(self.config_epochs)));
         }
         let shared = Arc::new(shared);

@@ -48,9 +48,12 @@ fn resume(before: LoaderBuilder, after: LoaderBuilder) -> Result<()> {
 
 #[test]
 fn what_alters_nothing_is_accepted() {
-    for change in
-        ["video: {threads: 3}", "image: {cache_bytes: 5}", "pose: {axes: TVC}", "video: {tone_map: true}"]
-    {
+    for change in [
+        "video: {threads: 3, index_bytes: 5}",
+        "image: {cache_bytes: 5}",
+        "pose: {axes: TVC}",
+        "video: {tone_map: true}",
+    ] {
         resume(builder(FLOATS), builder(&format!("{FLOATS}\n{change}"))).unwrap();
         resume(builder(&format!("{FLOATS}\n{change}")), builder(FLOATS)).unwrap();
     }

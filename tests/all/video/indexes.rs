@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use clipwick::{ByteSource, Config, Identity, Input, Origin, Pipeline, PipelineBuilder, Record, Split};
+use clipwick::{
+    ByteSource, Cache, Config, Dataset, Identity, Input, Loader, Origin, Pipeline, PipelineBuilder, Record,
+    Split,
+};
 
 use super::H264;
 use crate::support::*;
@@ -101,6 +104,30 @@ fn an_index_is_built_once_unless_it_may_not_be_kept() {
             }
         });
         assert_eq!(file.passes().floor(), builds);
+    }
+}
+
+#[test]
+fn a_cache_folder_keeps_indexes_for_later_runs_and_damaged_ones_are_rebuilt() {
+    for codec in ["-c:v mpeg4 -q:v 2", "-c:v msmpeg4 -q:v 2"] {
+        let folder = Folder::new();
+        let file = Counted::long(&folder, "a.avi", codec, "");
+        let run = || {
+            let loader = Loader::builder(Dataset::new(vec![file.record()]), sampling("").build().unwrap());
+            bytes(first(loader.cache(Cache::new(1 << 20).folder(folder.path("cache")).epochs(1))).inputs())
+        };
+        let expected = run();
+        assert!(file.passes() > 1.0);
+        assert!(run() == expected && file.passes() < 0.4);
+
+        let (path, whole) = folder.contents("cache/clipwick-indexes").pop_first().unwrap();
+        let mut scrambled = whole.clone();
+        scrambled[whole.len() / 2] ^= 1;
+        for damaged in [&scrambled[..], &whole[..whole.len() - 1], &[]] {
+            std::fs::write(&path, damaged).unwrap();
+            assert!(run() == expected && file.passes() > 1.0);
+            assert!(std::fs::read(&path).unwrap() == whole);
+        }
     }
 }
 
