@@ -79,7 +79,9 @@ fn read_alone(path: &Path, options: &ListOptions) -> Result<Dataset> {
     if options.classes.is_none() && (list != path || described.format == Some(description.format)) {
         dataset = dataset.with_classes(description.label_map(path)?);
     }
-    dataset.provenance_mut().files.insert(0, path.to_owned());
+    let files = &mut dataset.provenance_mut().files;
+    files.insert(0, path.to_owned());
+    files.push(Description::path_for(path));
     Ok(dataset)
 }
 

@@ -16,6 +16,7 @@ use crate::media::read_text;
 use crate::storage::exists;
 
 pub(super) const VERSION: u32 = 1;
+pub(super) const EXTENSION: &str = "clipwick";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Description {
@@ -59,7 +60,7 @@ fn has_checksum(file: &Path, expected: &str) -> Result<bool> {
 
 impl Description {
     pub fn path_for(list: &Path) -> PathBuf {
-        list.with_added_extension("clipwick")
+        list.with_added_extension(EXTENSION)
     }
 
     pub fn beside(list: &Path) -> Result<Option<Self>> {

@@ -42,6 +42,12 @@ pub fn write_list(path: impl AsRef<Path>, dataset: &Dataset) -> Result<()> {
 pub fn check_writable(path: impl AsRef<Path>, dataset: &Dataset) -> Result<()> {
     let path = path.as_ref();
     dataset.check_output(path)?;
+    ensure!(
+        path.extension().is_none_or(|own| own != description::EXTENSION),
+        config,
+        "{}: that extension is for the description beside a list",
+        path.display()
+    );
     if !dataset.is_empty() {
         file_of(&dataset.record(0)?)?;
     }
