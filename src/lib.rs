@@ -1,13 +1,41 @@
 //! Video, image and skeleton files to batches of [candle](candle_core) tensors, for training
 //! action-recognition models.
 //!
-//! | To | Start with |
-//! |---|---|
-//! | Train | [`Loader`], from a [`Dataset`] and a [`Pipeline`] |
-//! | Use a config file | [`Config`] |
-//! | Apply steps to a tensor | [`Clip`], and the steps in [`transform`] |
-//! | Read frames | `Video` |
-//! | Write a step | [`transform::Step`] |
+//! A [`Dataset`] lists the samples, a [`Pipeline`] of steps turns each into tensors, and a [`Loader`] makes
+//! batches of them on several threads.
+//!
+//! ```
+//! # #[cfg(feature = "video")] {
+//! use clipwick::transform::*;
+//! use clipwick::{Dataset, Loader, Pipeline};
+//!
+//! let pipeline = Pipeline::builder()
+//!     .then(SampleFrames::new(16).interval(4))
+//!     .then(VideoToTensor)
+//!     .then(AutoResizedCrop::new(112))
+//!     .then(FormatShape::NCTHW)
+//!     .build()?;
+//! let loader = Loader::builder(Dataset::from_list("assets/list.txt")?, pipeline).batch_size(3).shuffle(42).build()?;
+//! for batch in loader.epoch(0) {
+//!     assert_eq!(batch?.inputs().dims(), [3, 3, 16, 112, 112]);
+//! }
+//! # }
+//! # Ok::<(), clipwick::Error>(())
+//! ```
+//!
+//! | To | Start with | In the [manual] |
+//! |---|---|---|
+//! | Train | [`Loader`] | [Training](manual::training), [GPU](manual::gpu) |
+//! | Use a config file or a preset | [`Config`] | [Configs](manual::configs) |
+//! | List your data | [`Dataset`], [`Record`], [`Records`] | [Data sets](manual::datasets) |
+//! | Choose steps, or apply them to a tensor | [`transform`], [`Clip`] | [Steps](manual::steps) |
+//! | Write a step | [`transform::Step`] | [Architecture](manual::architecture) |
+//! | Read frames, by number or by time | [`Video`] | [Videos and images](manual::media) |
+//! | Run a model along a long video | [`Windows`] | |
+//! | Read poses | [`PoseFile`], [`JointLayout`] | [Skeletons](manual::skeletons) |
+//! | Read from storage of your own | [`ByteSource`] | |
+//! | Handle bad files | [`Error`], [`inspect::check`] | [Bad input](manual::bad_input) |
+//! | Go faster | [`Cache`], [`pack()`] | [Caching](manual::caching), [Packing](manual::packing), [Performance](manual::performance) |
 
 #[cfg(target_endian = "big")]
 compile_error!("clipwick's kernels and file formats assume a little-endian machine");
@@ -63,14 +91,13 @@ pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode,
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};
 pub use storage::{ByteSource, Identity, Origin, check_output, remove_unfinished_files, write_atomically};
 
-/// The manual, so that its code runs with the tests.
+/// The manual, with a page for each subject. Start with [`training`](manual::training).
+#[cfg(all(doc, feature = "video", feature = "image"))]
+pub mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}
+
+/// The README, so that its code runs with the tests.
 #[cfg(all(doctest, feature = "video", feature = "image"))]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/training.md")]
-#[doc = include_str!("../docs/caching.md")]
-#[doc = include_str!("../docs/configs.md")]
-#[doc = include_str!("../docs/datasets.md")]
-#[doc = include_str!("../docs/skeletons.md")]
-#[doc = include_str!("../docs/media.md")]
-#[doc = include_str!("../docs/gpu.md")]
-struct Manual;
+struct Readme;
