@@ -33,7 +33,8 @@ fn main() -> Result<()> {
 fn milliseconds(call: impl Fn(u64) -> Result<Tensor>) -> Result<f64> {
     let mut best = f64::INFINITY;
     for _ in 0..3 {
-        let (start, mut calls) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut calls = 0;
         while start.elapsed() < Duration::from_millis(300) {
             std::hint::black_box(call(calls)?);
             calls += 1;

@@ -190,7 +190,8 @@ impl Order {
 
 /// Weights that give each class the same total. A record with several classes has a share in each.
 pub(super) fn class_balancing_weights(dataset: &Dataset) -> Result<Vec<f64>> {
-    let (mut labels, mut counts) = (Vec::new(), HashMap::<u32, f64>::new());
+    let mut labels = Vec::new();
+    let mut counts = HashMap::<u32, f64>::new();
     for index in 0..dataset.len() {
         let Some(label) = dataset.record(index)?.label else {
             return Err(

@@ -139,7 +139,8 @@ fn a_closed_pipe_changes_neither_the_status_nor_the_files() {
 
 #[test]
 fn names_and_labels_stay_text() {
-    let (folder, odd) = (Folder::new(), "\u{1b}[2J\u{9b}\u{202e}\"");
+    let folder = Folder::new();
+    let odd = "\u{1b}[2J\u{9b}\u{202e}\"";
     folder.write("=1+1.jpg", std::fs::read(asset("wave.jpg")).unwrap());
     let quoted = odd.replace('"', "\"\"");
     folder.write("list.csv", format!("path,label\n=1+1.jpg,\"{quoted}a\"\n\"{quoted}.jpg\",b\n"));

@@ -9,12 +9,14 @@ use crate::support::*;
 
 /// Calls `read` on damaged copies of a file. It may succeed or fail, but must return, and name the file if it fails.
 fn survive(name: &str, file: &[u8], copies: usize, read: impl Fn(&Path) -> Result<()>) {
-    let (folder, mut generator) = (Folder::new(), Generator::seed_from_u64(1));
+    let folder = Folder::new();
+    let mut generator = Generator::seed_from_u64(1);
     let copies = copies * damage_rounds();
     read(&folder.write(name, file)).unwrap();
     let mut failures = 0;
     for copy in 0..copies {
-        let (mut damaged, at) = (file.to_vec(), generator.random_range(0..file.len()));
+        let mut damaged = file.to_vec();
+        let at = generator.random_range(0..file.len());
         match copy % 4 {
             0 => damaged.truncate(at),
             1 => damaged[at] = generator.random(),

@@ -24,10 +24,8 @@ fn lines(folder: &Folder, dataset: Result<Dataset>) -> Vec<String> {
 fn ucf101_counts_from_one_and_is_never_guessed() {
     let folder = Folder::new();
     folder.write("classInd.txt", "1 Archery\r\n2 Biking\r\n");
-    let (train, test) = (
-        folder.write("trainlist01.txt", "Biking/a.avi 2\r\n"),
-        folder.write("testlist01.txt", "Archery/b.avi\r\n"),
-    );
+    let train = folder.write("trainlist01.txt", "Biking/a.avi 2\r\n");
+    let test = folder.write("testlist01.txt", "Archery/b.avi\r\n");
     assert_fails(Dataset::from_list(&train), &["--list-format ucf101"]);
     assert_eq!(
         lines(&folder, Dataset::from_list_with(train, &options(ListFormat::Ucf101))),

@@ -171,7 +171,8 @@ fn every_layout_and_odd_length_is_finished_exactly() {
                  {{type: Normalize, mean: [3.25, 50, 700.125], std: [1, 2, 4]}}, {layout}"
             ));
             let builder = || Loader::builder(records.clone(), steps.clone()).batch_size(3);
-            let (got, expected) = (first(builder().device(device()).send_bytes(true)), first(builder()));
+            let got = first(builder().device(device()).send_bytes(true));
+            let expected = first(builder());
             assert_close(got.inputs(), expected.inputs(), 0.0);
             let alone = steps.clone().device(device()).run(records.record(0).unwrap(), 0).unwrap();
             assert_close(alone.input(), &expected.sample_input(0).unwrap(), 0.0);
@@ -209,7 +210,8 @@ fn batches_with_gaps_and_with_other_shapes_arrive_whole() {
 /// The trainer never waits here. It drops each batch while its use of it is still queued behind the load.
 #[test]
 fn batches_stay_right_while_the_device_is_busy() {
-    let (device, batches) = (device(), 2000);
+    let device = device();
+    let batches = 2000;
     let (side, load_side) = if device.is_cpu() { (4, 2) } else { (128, 2048) };
     let steps = pipeline(&format!("{{type: RandomCrop, size: {side}}}, {{type: Cast, dtype: f32}}"));
     let records: Vec<_> = (0..4).map(|seed| record(&noise(&[3, side + 9, side + 9, 3], seed))).collect();

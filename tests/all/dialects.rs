@@ -54,7 +54,8 @@ search_space: {operators: [Rotate, Color], hp_policy: [1, 0.5, 1, 0.9]}
 fn each_family_is_recognised_and_converts_to_the_same_bytes() {
     let folder = Folder::new();
     folder.write("base.py", BASE);
-    let (clip, photo) = (record(&noise(&[5, 24, 30, 3], 0)).label(1), record(&noise(&[24, 30, 3], 0)));
+    let clip = record(&noise(&[5, 24, 30, 3], 0)).label(1);
+    let photo = record(&noise(&[24, 30, 3], 0));
     let pose = Record::from(asset("wave.skeleton")).label(1);
     for (name, text, record, shape) in [
         ("new.py", MMACTION, &clip, &[1, 3, 2, 16, 18][..]),

@@ -38,7 +38,8 @@ proptest! {
 
 #[test]
 fn bad_images_are_refused_and_a_short_jpeg_is_counted_if_allowed() {
-    let (folder, jpeg) = (Folder::new(), std::fs::read(asset("wave.jpg")).unwrap());
+    let folder = Folder::new();
+    let jpeg = std::fs::read(asset("wave.jpg")).unwrap();
     assert_fails(pixels(folder.write("text.jpg", "not a picture")), &["text.jpg", "not a JPEG"]);
     let mut huge = std::fs::read(fixture("images/plain.bmp")).unwrap();
     huge[18..26].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
@@ -56,8 +57,11 @@ fn bad_images_are_refused_and_a_short_jpeg_is_counted_if_allowed() {
 fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
     let whole = std::fs::read(fixture("images/turned6.jpg")).unwrap();
     let find = |bytes: &[u8]| whole.windows(bytes.len()).position(|own| own == bytes).unwrap();
-    let (scan, expected) = (find(b"\xFF\xDA"), pixels(whole.clone()).unwrap());
-    let (version, last_coefficient, exif) = (find(b"JFIF") + 5, scan + 12, find(b"\xFF\xE1"));
+    let scan = find(b"\xFF\xDA");
+    let expected = pixels(whole.clone()).unwrap();
+    let version = find(b"JFIF") + 5;
+    let last_coefficient = scan + 12;
+    let exif = find(b"\xFF\xE1");
     for (place, flaw) in [
         (version..version + 1, &[7][..]),
         (last_coefficient..last_coefficient + 1, &[0]),
@@ -74,7 +78,9 @@ fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
 #[test]
 fn padding_is_forgiven_at_a_jpegs_end_but_a_stray_marker_is_damage() {
     let mut file = std::fs::read(fixture("images/progressive.jpg")).unwrap();
-    let (expected, end, middle) = (pixels(file.clone()).unwrap(), file.len() - 2, file.len() * 3 / 4);
+    let expected = pixels(file.clone()).unwrap();
+    let end = file.len() - 2;
+    let middle = file.len() * 3 / 4;
     file.splice(end..end, [0; 40]);
     assert_close(&pixels(file.clone()).unwrap(), &expected, 0.0);
     file[middle..middle + 30].copy_from_slice(&b"\xFF\xD3".repeat(15));
@@ -191,7 +197,8 @@ fn running_out_of_files_is_not_blamed_on_a_photo_or_a_folder() {
     }
     let folder = Folder::new();
     numbered(&folder, "%d.png", 1);
-    let (photo, frames) = (asset("wave.jpg"), folder.path("clip"));
+    let photo = asset("wave.jpg");
+    let frames = folder.path("clip");
     let steps = pipeline("{type: SampleFrames, clip_len: 2}");
     let limit = libc::rlimit { rlim_cur: 64, rlim_max: 64 };
     // SAFETY: the pointer is to a live value, and no other test runs in this process.
@@ -332,7 +339,8 @@ fn graphcores_switches() {
 fn paddlehubs_reader_comes_from_its_yaml() {
     let folder = Folder::new();
     folder.write("a.jpg", std::fs::read(asset("wave.jpg")).unwrap());
-    let (list, classes) = (folder.write("list", "a|dog\n"), folder.write("classes", "cat\ndog\n"));
+    let list = folder.write("list", "a|dog\n");
+    let classes = folder.write("classes", "cat\ndog\n");
     let config = Config::parse(&format!(
         "data_config: {{val_img_prefix: {:?}, val_ann_file: {list:?}, label_list: {classes:?}, delimiter: '\\|'}}\n\
          task_config: {{classifier: {{input_size: 16, scale_size: 20, use_class_map: true}}}}",

@@ -140,7 +140,8 @@ impl Records for Counting {
 #[test]
 fn resuming_at_every_position_gives_the_rest_and_reads_nothing_before_it() {
     let build = || builder(10, &[]).shuffle(2).build().unwrap();
-    let (loader, whole) = (build(), contents(build().epoch(4)));
+    let loader = build();
+    let whole = contents(build().epoch(4));
     for done in 0..=whole.len() {
         let mut epoch = loader.epoch(4);
         epoch.by_ref().take(done).for_each(drop);
@@ -422,7 +423,8 @@ fn three_processes_cover_an_epoch_without_overlap() {
         return std::fs::write(format!("{folder}/{}", shard.rank()), serde_json::to_vec(&seen).unwrap())
             .unwrap();
     }
-    let (folder, mut mpirun) = (Folder::new(), std::process::Command::new("mpirun"));
+    let folder = Folder::new();
+    let mut mpirun = std::process::Command::new("mpirun");
     mpirun.args(["--allow-run-as-root", "--oversubscribe", "-n", "3"]).arg(std::env::current_exe().unwrap());
     let done = mpirun.arg("three_processes_cover").env("RANKS_FOLDER", folder.path("")).output().unwrap();
     assert!(done.status.success(), "{done:?}");
@@ -467,8 +469,8 @@ fn a_stored_state_of_version_1_resumes_with_the_same_samples() {
 
 #[test]
 fn windows_slide_over_a_stream_and_cover_its_end() {
-    let (frames, steps) =
-        (coordinates(11, 1, 1), try_pipeline("val: [{type: UniformSample, clip_len: 4}]").unwrap());
+    let frames = coordinates(11, 1, 1);
+    let steps = try_pipeline("val: [{type: UniformSample, clip_len: 4}]").unwrap();
     let windows = steps.windows(4, 3).unwrap().over((0..11).map(|index| Ok(frames.get(index)?)));
     let seen: Vec<_> =
         windows.map(Result::unwrap).map(|window| (window.frames, bytes(window.output.input())[2])).collect();

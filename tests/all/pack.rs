@@ -107,8 +107,8 @@ fn a_rerun_redoes_only_what_changed_and_stays_inside_its_folder() {
     folder.write("in/list.txt", "");
     let outside = folder.clip("a.mp4", "-frames:v 5");
     folder.clip("in/a.mp4", "-frames:v 6");
-    let (list, before) =
-        (format!("a.mp4 0\n../a.mp4 1\n{} 2\n", outside.display()), std::fs::read(&outside).unwrap());
+    let list = format!("a.mp4 0\n../a.mp4 1\n{} 2\n", outside.display());
+    let before = std::fs::read(&outside).unwrap();
     let (_, dataset) = packed(&folder, &list, &PackOptions::default());
     assert!((0..3).all(|index| {
         path_of(&dataset, index)
@@ -179,7 +179,8 @@ fn the_original_size_is_recorded_and_users_hear_when_to_pack() {
 #[cfg(unix)]
 #[test]
 fn a_disk_that_fills_up_ends_the_run_and_leaves_no_part_of_a_file() {
-    let (folder, mut shell) = (Folder::new(), Command::new("sh"));
+    let folder = Folder::new();
+    let mut shell = Command::new("sh");
     shell.args([
         "-c",
         "trap '' XFSZ; ulimit -f 8; exec \"$0\" pack --list \"$1\" -o out",

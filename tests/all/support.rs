@@ -147,7 +147,8 @@ pub fn assert_shares<T: PartialEq + Debug>(draws: &[T], expected: &[(T, f64)]) {
         "an unexpected draw in {draws:?}"
     );
     for (value, share) in expected {
-        let (got, total) = (draws.iter().filter(|draw| *draw == value).count() as f64, draws.len() as f64);
+        let got = draws.iter().filter(|draw| *draw == value).count() as f64;
+        let total = draws.len() as f64;
         assert!(
             (got - share * total).abs() <= 4.0 * (total * share * (1.0 - share)).sqrt(),
             "{value:?}: {got} of {total}"

@@ -83,7 +83,8 @@ fn compressed_kinetics_clips() {
             .run(Dataset::from_poses(fixture("poses4.pkl"), &options).unwrap().record(4).unwrap(), 0)
             .map(|output| output.input().clone())
     };
-    let (rows, none) = (counting(153), vec![0.0; 51]);
+    let rows = counting(153);
+    let none = vec![0.0; 51];
     let row = |index: usize| &rows[51 * index..][..51];
     assert_eq!(
         floats(&run("{type: DecompressPose}", None).unwrap()),

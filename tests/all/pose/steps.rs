@@ -39,10 +39,8 @@ fn test_mode_indices_equal_numpys() {
 
 #[test]
 fn training_skips_are_spread_evenly() {
-    let (steps, record) = (
-        pipeline("{type: UniformSampleFrames, clip_len: 2}, {type: PoseDecode}"),
-        pose(vec![0.0; 6], [1, 3, 1], Channels::Xy),
-    );
+    let steps = pipeline("{type: UniformSampleFrames, clip_len: 2}, {type: PoseDecode}");
+    let record = pose(vec![0.0; 6], [1, 3, 1], Channels::Xy);
     let draws: Vec<_> =
         (0..600).map(|seed| steps.run(record.clone(), seed).unwrap().frame_indices().to_vec()).collect();
     assert_shares(&draws, &[[1, 2], [0, 2], [0, 1]].map(|clip| (clip.to_vec(), 1.0 / 3.0)));

@@ -54,7 +54,8 @@ proptest! {
     #[test]
     fn within_one_level_a_resize_of_the_staged_result(seed: u64, size in (1..40usize, 1..40usize), chain in prop::collection::vec(choice(), 1..6)) {
         let mut staged = noise(&[2, size.0, size.1, 3], seed);
-        let (mut fused, mut tolerance) = (Clip::thwc(&staged).unwrap(), 2e-3);
+        let mut fused = Clip::thwc(&staged).unwrap();
+        let mut tolerance = 2e-3;
         for choice in &chain {
             let size = (staged.dims()[1], staged.dims()[2]);
             // Only u8 is rounded between steps. Later resizes can magnify that, but by less than a level.
@@ -80,7 +81,8 @@ fn any_strides_and_any_axis_order_give_the_same_result() {
             .unwrap()
     };
     let expected = finish(Clip::thwc(&frames.contiguous().unwrap()));
-    let (cthw, tchw) = (frames.permute((3, 0, 1, 2)).unwrap(), frames.permute((0, 3, 1, 2)).unwrap());
+    let cthw = frames.permute((3, 0, 1, 2)).unwrap();
+    let tchw = frames.permute((0, 3, 1, 2)).unwrap();
     for clip in [
         Clip::thwc(&frames),
         Clip::cthw(&cthw),

@@ -88,12 +88,14 @@ fn colour_jitter_agrees_with_mmaction() {
 /// The fixtures are narrower than the widest vectors.
 #[test]
 fn shears_of_a_wide_picture_move_whole_rows_and_columns() {
-    let (height, width) = (40, 150);
+    let height = 40;
+    let width = 150;
     let picture = coordinates(1, height, width);
     for (name, [across, down]) in [("ShearX", [0.21, 0.0]), ("ShearY", [0.0, 0.21])] {
         let sheared = |sign: f64| {
             (0..height * width).flat_map(move |at| {
-                let (x, y) = ((at % width) as f64 + 0.5, (at / width) as f64 + 0.5);
+                let x = (at % width) as f64 + 0.5;
+                let y = (at / width) as f64 + 0.5;
                 let (x, y) = (x + sign * across * y, y + sign * down * x);
                 let is_inside = (0.0..width as f64).contains(&x) && (0.0..height as f64).contains(&y);
                 if is_inside { [y as u8, x as u8, 0] } else { [124, 116, 104] }

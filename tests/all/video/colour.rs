@@ -49,7 +49,8 @@ fn flat_jpeg([height, width]: [u8; 2], factors: u8) -> Vec<u8> {
     let segment = |marker: u8, body: &[u8]| [&[0xFF, marker, 0, body.len() as u8 + 2], body].concat();
     // One code each, a single 0: a difference of six bits, and the end of a block.
     let one_code = |class: u8, symbol: u8| segment(0xC4, &[&[class, 1][..], &[0; 15], &[symbol]].concat());
-    let (across, down) = (usize::from(factors >> 4), usize::from(factors & 15));
+    let across = usize::from(factors >> 4);
+    let down = usize::from(factors & 15);
     let units = usize::from(width).div_ceil(8 * across) * usize::from(height).div_ceil(8 * down);
     // Each block is then one byte. Differences of 32 climb, and of -32 fall back.
     let blocks =

@@ -37,7 +37,8 @@ fn files_that_hold_no_video() {
 
 #[test]
 fn a_path_is_only_ever_a_local_file() {
-    let (folder, wave) = (Folder::new(), asset("wave.mp4"));
+    let folder = Folder::new();
+    let wave = asset("wave.mp4");
     for name in ["concat:a|b.mp4", "file:x.mp4", "frame%03d.png", "-", "видео 視頻.MP4"] {
         assert_eq!(Video::open(folder.write(name, std::fs::read(&wave).unwrap())).unwrap().frame_count(), 72);
     }
@@ -80,7 +81,8 @@ fn a_truncated_file_opens_only_on_request() {
         [("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", ""), ("a.flv", ""), ("a.asf", "")]
     {
         let path = folder.clip(name, &format!("{H264} -g 8 -bf 0 {encoding}"));
-        let (expected, whole) = (streamed(&mut Video::open(&path).unwrap()), std::fs::read(&path).unwrap());
+        let expected = streamed(&mut Video::open(&path).unwrap());
+        let whole = std::fs::read(&path).unwrap();
         folder.write(name, &whole[..whole.len() * 6 / 10]);
         assert_fails(Video::open(&path), &[name, "truncated"]);
 
@@ -134,7 +136,8 @@ fn damage_fails_only_the_frames_that_depend_on_it() {
 /// the pictures after them decode against the wrong references without an error.
 #[test]
 fn a_hole_never_passes_for_good_frames() {
-    let (folder, mut generator) = (Folder::new(), Generator::seed_from_u64(1));
+    let folder = Folder::new();
+    let mut generator = Generator::seed_from_u64(1);
     let hevc = "-c:v libx265 -x265-params log-level=none";
     for (name, codec, smallest_hole) in [
         ("a.mp4", H264, 512),
@@ -154,8 +157,8 @@ fn a_hole_never_passes_for_good_frames() {
             std::fs::read(folder.clip(name, &format!("-vf noise=alls=30:allf=t {codec} -g 8"))).unwrap();
         let expected = streamed(&mut Video::open(whole.clone()).unwrap());
         for len in [512, 4096, whole.len() / 8].repeat(2 * damage_rounds()) {
-            let (mut file, at) =
-                (whole.clone(), generator.random_range(whole.len() * 4 / 10..whole.len() * 7 / 10));
+            let mut file = whole.clone();
+            let at = generator.random_range(whole.len() * 4 / 10..whole.len() * 7 / 10);
             file[at..at + len.max(smallest_hole)].fill(0);
             let mut video = Video::open(file).unwrap();
             for index in 0..video.frame_count() {
@@ -202,8 +205,8 @@ fn sixteen_lost_transport_packets_are_noticed() {
         std::fs::read(folder.clip("a.ts", &format!("-vf noise=alls=30:allf=t {H264} -g 24 -bf 0"))).unwrap();
     let is_video = |packet: &[u8]| packet[1] & 0x1F == 1 && packet[2] == 0;
     let starts_picture = |packet: &[u8]| is_video(packet) && packet[1] & 0x40 != 0;
-    let (packets, expected) =
-        (Vec::from_iter(file.chunks(188)), streamed(&mut Video::open(file.clone()).unwrap()));
+    let packets = Vec::from_iter(file.chunks(188));
+    let expected = streamed(&mut Video::open(file.clone()).unwrap());
     let starts = Vec::from_iter((0..packets.len()).filter(|&at| starts_picture(packets[at])));
     let mut spans = (2..20)
         .flat_map(|first| (first + 1..22).map(move |end| (first, end)))
@@ -221,7 +224,8 @@ fn sixteen_lost_transport_packets_are_noticed() {
 fn a_transport_stream_goes_on_after_a_long_gap() {
     let folder = Folder::new();
     let mut file = std::fs::read(folder.clip("a.ts", &format!("{H264} -g 8"))).unwrap();
-    let (expected, middle) = (streamed(&mut Video::open(file.clone()).unwrap()), file.len() / 2);
+    let expected = streamed(&mut Video::open(file.clone()).unwrap());
+    let middle = file.len() / 2;
     file.splice(middle..middle, [0; 200_000]);
     let mut video = Video::open(file).unwrap();
     let ends = video.frames(&[0, video.frame_count() - 1]).unwrap();

@@ -145,10 +145,8 @@ fn a_thousand_reads_with_a_repeated_last_frame_are_identical() {
 #[test]
 fn hidden_frames() {
     for codec in ["libvpx", "libvpx-vp9"] {
-        let (folder, encoding) = (
-            Folder::new(),
-            format!("-c:v {codec} -b:v 50k -cpu-used 4 -g 20 -auto-alt-ref 1 -lag-in-frames 16"),
-        );
+        let folder = Folder::new();
+        let encoding = format!("-c:v {codec} -b:v 50k -cpu-used 4 -g 20 -auto-alt-ref 1 -lag-in-frames 16");
         folder.clip("first.webm", &format!("{encoding} -pass 1"));
         assert_exact(&folder, &folder.clip("clip.webm", &format!("{encoding} -pass 2")), Index::FromHeaders);
     }

@@ -30,7 +30,8 @@ fn ten_thousand_opens_and_seeks_leave_nothing_behind() {
         }
         (status("Threads"), std::fs::read_dir("/proc/self/fd").unwrap().count(), status("VmRSS"))
     };
-    let (before, after) = (held_after(500), held_after(10_000));
+    let before = held_after(500);
+    let after = held_after(10_000);
     // A thread that has just been joined may still be counted.
     assert!(after.0 <= before.0 + 2 && after.1 == before.1, "{before:?}, then {after:?}");
     assert!(after.2 < before.2 + 5_000, "half a KiB leaks in each cycle: {before:?}, then {after:?}");
