@@ -11,10 +11,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let name = entry?.file_name().to_string_lossy().into_owned();
         if let Some(page) = name.strip_suffix(".md") {
             let text = with_module_links(&fs::read_to_string(format!("docs/{name}"))?);
-            writeln!(modules, "#[doc = {text:?}]\npub mod {} {{}}", module_name(page))?;
+            writeln!(
+                modules,
+                "#[doc = {text:?}]\npub mod {} {{}}",
+                module_name(page)
+            )?;
         }
     }
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("manual.rs"), modules)?;
+    fs::write(
+        PathBuf::from(env::var("OUT_DIR")?).join("manual.rs"),
+        modules,
+    )?;
     Ok(())
 }
 
@@ -32,7 +39,9 @@ fn with_module_links(page: &str) -> String {
     {
         text += before;
         text += &match target.split_once(".md") {
-            _ if target.starts_with('#') || target.contains("://") => format!("[{label}]({target})"),
+            _ if target.starts_with('#') || target.contains("://") => {
+                format!("[{label}]({target})")
+            }
             Some((page, anchor)) if !page.contains('/') => {
                 format!("[{label}](crate::manual::{}{anchor})", module_name(page))
             }

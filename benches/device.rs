@@ -24,9 +24,13 @@ fn clips_to(device: &Device) -> LoaderBuilder {
     let steps = support::pipeline(
         "{type: VideoToTensor}, {type: Normalize, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]}, {type: Cast, dtype: f16}",
     );
-    let clip = |seed: u32| support::record(&support::noise(&[16, 224, 224, 3], seed.into())).label(seed);
+    let clip =
+        |seed: u32| support::record(&support::noise(&[16, 224, 224, 3], seed.into())).label(seed);
     let clips = Dataset::new((0..256).map(clip).collect::<Vec<_>>());
-    Loader::builder(clips, steps).batch_size(32).samples_per_epoch(32 * BATCHES).device(device)
+    Loader::builder(clips, steps)
+        .batch_size(32)
+        .samples_per_epoch(32 * BATCHES)
+        .device(device)
 }
 
 /// Milliseconds for each of `count` calls of `step`.
@@ -49,16 +53,30 @@ fn upload() -> Outcome {
     let cases = [
         ("defaults", builder.clone()),
         ("4 workers", builder.clone().workers(4)),
-        ("six batches ahead", builder.clone().prefetch_bytes(900 << 20)),
+        (
+            "six batches ahead",
+            builder.clone().prefetch_bytes(900 << 20),
+        ),
         ("floats over the bus", builder.clone().send_bytes(false)),
-        ("with Mixup", builder.clone().mixing(Mixing::always(Mix::Mixup { alpha: 0.8 }, 256))),
-        ("with CutMix", builder.mixing(Mixing::always(Mix::CutMix { alpha: 1.0 }, 256))),
+        (
+            "with Mixup",
+            builder
+                .clone()
+                .mixing(Mixing::always(Mix::Mixup { alpha: 0.8 }, 256)),
+        ),
+        (
+            "with CutMix",
+            builder.mixing(Mixing::always(Mix::CutMix { alpha: 1.0 }, 256)),
+        ),
     ];
     for (name, builder) in cases {
         let loader = builder.build()?;
         let mut batches = loader.epoch(0);
         let each = time(500, || {
-            assert_eq!(batches.next().ok_or("no batch")??.inputs().dims(), [32, 3, 16, 224, 224]);
+            assert_eq!(
+                batches.next().ok_or("no batch")??.inputs().dims(),
+                [32, 3, 16, 224, 224]
+            );
             Ok(())
         })?;
         println!("{name}: {each:.2} ms a batch; {}", loader.statistics());
@@ -84,7 +102,10 @@ fn beside_a_trainer() -> Outcome {
         used.push(used_mebibytes()?);
         Ok(())
     })?;
-    let peaks: Vec<_> = used.chunks(250).filter_map(|part| part.iter().max()).collect();
+    let peaks: Vec<_> = used
+        .chunks(250)
+        .filter_map(|part| part.iter().max())
+        .collect();
     println!(
         "a step takes {alone:.2} ms alone and {fed:.2} ms with batches; peak MiB of each 250: {peaks:?}"
     );
@@ -98,8 +119,13 @@ fn with_a_full_gpu_the_loader_fails_and_recovers() -> Outcome {
     let loader = clips_to(&device).build()?;
     let mut fillers: Vec<_> =
         std::iter::from_fn(|| Tensor::zeros(1 << 30, DType::U8, &device).ok()).collect();
-    fillers.extend(std::iter::from_fn(|| Tensor::zeros(64 << 20, DType::U8, &device).ok()));
-    support::assert_fails(loader.epoch(0).next().ok_or("no batch")?, &["GPU", "out of memory"]);
+    fillers.extend(std::iter::from_fn(|| {
+        Tensor::zeros(64 << 20, DType::U8, &device).ok()
+    }));
+    support::assert_fails(
+        loader.epoch(0).next().ok_or("no batch")?,
+        &["GPU", "out of memory"],
+    );
     drop(fillers);
     device.synchronize()?;
     assert_eq!(loader.epoch(0).take(9).flatten().count(), 9);

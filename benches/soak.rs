@@ -10,14 +10,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scrambled = video.clone();
     scrambled[100..video.len() * 5 / 6].fill(0x55);
     let mut bad = vec![folder.path().join("missing.mp4")];
-    for (name, content) in
-        [("empty.mp4", &[][..]), ("cut.mp4", &video[..video.len() / 2]), ("scrambled.mp4", &scrambled)]
-    {
+    for (name, content) in [
+        ("empty.mp4", &[][..]),
+        ("cut.mp4", &video[..video.len() / 2]),
+        ("scrambled.mp4", &scrambled),
+    ] {
         bad.push(folder.path().join(name));
         std::fs::write(folder.path().join(name), content)?;
     }
     let path = |index: usize| {
-        if index.is_multiple_of(10) { bad[index / 10 % bad.len()].clone() } else { "assets/wave.mp4".into() }
+        if index.is_multiple_of(10) {
+            bad[index / 10 % bad.len()].clone()
+        } else {
+            "assets/wave.mp4".into()
+        }
     };
     let records: Vec<_> = (0..20_000).map(path).map(Record::from).collect();
     let steps = Config::parse(

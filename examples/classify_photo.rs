@@ -22,8 +22,9 @@ fn main() -> Result<()> {
         paths.push("assets/wave.jpg".into());
     }
     for path in paths {
-        let scores =
-            network.features(&pipeline.run(&path, 0)?.input().unsqueeze(0)?)?.apply(&network.head)?;
+        let scores = network
+            .features(&pipeline.run(&path, 0)?.input().unsqueeze(0)?)?
+            .apply(&network.head)?;
         let shares = candle_nn::ops::softmax(&scores.squeeze(0)?, 0)?;
         println!(
             "{path}: class {}, {:.1}%",

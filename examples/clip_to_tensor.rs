@@ -18,6 +18,10 @@ fn main() -> Result<()> {
 
     let output = pipeline.run(&path, 42)?;
     println!("{path}: frames {:?}", output.frame_indices());
-    println!("{:?} with a mean of {:.3}", output.input(), output.input().mean_all()?.to_scalar::<f32>()?);
+    println!(
+        "{:?} with a mean of {:.3}",
+        output.input(),
+        output.input().mean_all()?.to_scalar::<f32>()?
+    );
     Ok(())
 }

@@ -17,7 +17,9 @@ impl Step for RandomGamma {
         outline.draws_if(self.spread != 0.0);
         match outline.frames()?.dtype.is_float() {
             true => Ok(()),
-            false => Err(Error::config("needs float values; put VideoToTensor before it")),
+            false => Err(Error::config(
+                "needs float values; put VideoToTensor before it",
+            )),
         }
     }
 
@@ -39,8 +41,14 @@ pipeline:
 
 fn main() -> Result<()> {
     let registry = Registry::default().with::<RandomGamma>("RandomGamma");
-    let pipeline = Config::parse_with(CONFIG, ConfigOptions { registry, ..Default::default() })?
-        .pipeline(Split::Train)?;
+    let pipeline = Config::parse_with(
+        CONFIG,
+        ConfigOptions {
+            registry,
+            ..Default::default()
+        },
+    )?
+    .pipeline(Split::Train)?;
     for seed in 0..3 {
         let output = pipeline.run("assets/jump.mp4", seed)?;
         println!(

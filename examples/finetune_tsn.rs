@@ -32,7 +32,10 @@ fn train(Arguments { size, options }: Arguments) -> Result<()> {
         name: "tsn".into(),
         medium: toy::data::Medium::Video,
         generated: [16, 6],
-        pipelines: [config.pipeline(Split::Train)?, config.pipeline(Split::Test)?],
+        pipelines: [
+            config.pipeline(Split::Train)?,
+            config.pipeline(Split::Test)?,
+        ],
         epochs: 8,
         learning_rate: 0.02,
     };

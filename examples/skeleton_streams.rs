@@ -7,10 +7,15 @@ use clipwick::transform::*;
 use clipwick::{JointLayout, Mode, Partition, Pipeline, Result};
 
 fn main() -> Result<()> {
-    let path = std::env::args().nth(1).unwrap_or("assets/wave.skeleton".into());
-    for stream in
-        [SkeletonStream::Joint, SkeletonStream::Bone, SkeletonStream::JointMotion, SkeletonStream::BoneMotion]
-    {
+    let path = std::env::args()
+        .nth(1)
+        .unwrap_or("assets/wave.skeleton".into());
+    for stream in [
+        SkeletonStream::Joint,
+        SkeletonStream::Bone,
+        SkeletonStream::JointMotion,
+        SkeletonStream::BoneMotion,
+    ] {
         let pipeline = Pipeline::builder()
             .mode(Mode::Evaluation)
             .then(PreNormalize3D::new())
@@ -19,8 +24,14 @@ fn main() -> Result<()> {
             .then(FormatGCNInput::NCTVM)
             .build()?;
         let input = pipeline.run(&path, 0)?.input().clone();
-        println!("{stream:?}: {input:?}, largest value {:.3}", input.max_all()?.to_scalar::<f32>()?);
+        println!(
+            "{stream:?}: {input:?}, largest value {:.3}",
+            input.max_all()?.to_scalar::<f32>()?
+        );
     }
-    println!("Graph: {:?}", JointLayout::NTU.adjacency(Partition::STGCN, &Device::Cpu)?);
+    println!(
+        "Graph: {:?}",
+        JointLayout::NTU.adjacency(Partition::STGCN, &Device::Cpu)?
+    );
     Ok(())
 }

@@ -7,13 +7,17 @@ use clipwick::{Clip, Result, Video};
 
 fn main() -> Result<()> {
     let mut video = Video::open(std::env::args().nth(1).unwrap_or("assets/walk.mp4".into()))?;
-    let indices: Vec<usize> = (0..16).map(|step| step * video.frame_count() / 16).collect();
+    let indices: Vec<usize> = (0..16)
+        .map(|step| step * video.frame_count() / 16)
+        .collect();
     let frames = video.frames(&indices)?;
     println!("{:16}{frames:?}", "decoded");
 
     let steps: [&dyn Step; 5] = [
         &VideoToTensor,
-        &AutoResizedCrop::new(256).scale(0.6..=1.0).crop_mode(CropMode::Cl),
+        &AutoResizedCrop::new(256)
+            .scale(0.6..=1.0)
+            .crop_mode(CropMode::Cl),
         &ResizeVideo::short_side(224),
         &Normalize::IMAGENET,
         &FormatShape::NCTHW,

@@ -35,8 +35,9 @@ struct StGcn {
 impl StGcn {
     fn new(classes: usize, weights: VarBuilder) -> Result<Self> {
         let adjacency = JointLayout::NTU.adjacency(Partition::STGCN, weights.device())?;
-        let graphs =
-            (0..adjacency.dim(0)?).map(|part| adjacency.get(part)).collect::<candle::Result<Vec<_>>>()?;
+        let graphs = (0..adjacency.dim(0)?)
+            .map(|part| adjacency.get(part))
+            .collect::<candle::Result<Vec<_>>>()?;
         let blocks = WIDTHS.windows(2).map(|widths| {
             let weights = weights.pp(widths[1]);
             Ok((
@@ -58,11 +59,28 @@ impl Module for StGcn {
         let mut features = (inputs.flatten(0, 1)? * 4.0)?;
         for (space, time) in &self.blocks {
             let joints_last = features.t()?.contiguous()?;
-            let gather = |graph| joints_last.flatten_to(2)?.matmul(graph)?.reshape(joints_last.shape())?.t();
-            let neighbours = self.graphs.iter().map(gather).collect::<candle::Result<Vec<_>>>()?;
-            features = Tensor::cat(&neighbours, 3)?.contiguous()?.apply(space)?.relu()?.apply(time)?;
+            let gather = |graph| {
+                joints_last
+                    .flatten_to(2)?
+                    .matmul(graph)?
+                    .reshape(joints_last.shape())?
+                    .t()
+            };
+            let neighbours = self
+                .graphs
+                .iter()
+                .map(gather)
+                .collect::<candle::Result<Vec<_>>>()?;
+            features = Tensor::cat(&neighbours, 3)?
+                .contiguous()?
+                .apply(space)?
+                .relu()?
+                .apply(time)?;
         }
-        features.reshape((inputs.dim(0)?, (), WIDTHS[2]))?.mean(1)?.apply(&self.head)
+        features
+            .reshape((inputs.dim(0)?, (), WIDTHS[2]))?
+            .mean(1)?
+            .apply(&self.head)
     }
 }
 
@@ -90,7 +108,16 @@ fn train(options: &Options, stream: SkeletonStream, generated: [usize; 2]) -> Re
 fn main() -> std::process::ExitCode {
     let Arguments { bones, options } = Arguments::parse();
     training::report(
-        train(&options, if bones { SkeletonStream::Bone } else { SkeletonStream::Joint }, [80, 40]).map(drop),
+        train(
+            &options,
+            if bones {
+                SkeletonStream::Bone
+            } else {
+                SkeletonStream::Joint
+            },
+            [80, 40],
+        )
+        .map(drop),
     )
 }
 

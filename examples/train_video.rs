@@ -65,15 +65,22 @@ impl Module for Network {
     /// From `[B, C, T, H, W]` to `[B, classes]`.
     fn forward(&self, inputs: &Tensor) -> candle::Result<Tensor> {
         // What stays still says nothing about the action.
-        let mut features = inputs.broadcast_sub(&inputs.mean_keepdim(2)?)?.permute((0, 2, 3, 4, 1))?;
+        let mut features = inputs
+            .broadcast_sub(&inputs.mean_keepdim(2)?)?
+            .permute((0, 2, 3, 4, 1))?;
         for (side, space, time) in &self.blocks {
             let (batch, frames, height, width, _) = features.dims5()?;
             let rows = height / side;
             let columns = width / side;
             // A convolution whose patches do not overlap is one matrix product, which candle trains fastest.
-            let patches = features.reshape((batch * frames * rows, *side, columns, ()))?.transpose(1, 2)?;
-            features =
-                patches.reshape((batch, frames, rows * columns, ()))?.apply(space)?.relu()?.apply(time)?;
+            let patches = features
+                .reshape((batch * frames * rows, *side, columns, ()))?
+                .transpose(1, 2)?;
+            features = patches
+                .reshape((batch, frames, rows * columns, ()))?
+                .apply(space)?
+                .relu()?
+                .apply(time)?;
             features = features.reshape((batch, frames - 1, rows, columns, ()))?;
         }
         features.flatten(1, 3)?.mean(1)?.apply(&self.head)

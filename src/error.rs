@@ -41,7 +41,12 @@ enum Kind {
 
 impl Error {
     fn new(kind: Kind, cause: impl Display) -> Self {
-        Self(Box::new(Details { kind, cause: cause.to_string(), places: Vec::new(), source: None }))
+        Self(Box::new(Details {
+            kind,
+            cause: cause.to_string(),
+            places: Vec::new(),
+            source: None,
+        }))
     }
 
     /// A fault of one input. Other inputs may still work.
@@ -201,11 +206,19 @@ pub(crate) use {bail, ensure};
 /// The end of a message about an unknown name: the closest choice, or else all of them.
 pub(crate) fn suggest<'a>(unknown: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<&str> = choices.into_iter().collect();
-    let likeness = |choice: &str| strsim::jaro_winkler(&unknown.to_lowercase(), &choice.to_lowercase());
-    match choices.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+    let likeness =
+        |choice: &str| strsim::jaro_winkler(&unknown.to_lowercase(), &choice.to_lowercase());
+    match choices
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    {
         Some(best) if likeness(best) > 0.8 => format!("did you mean `{best}`?"),
         Some(_) if choices.len() > 20 => {
-            format!("the {} choices begin with {}", choices.len(), choices[..8].join(", "))
+            format!(
+                "the {} choices begin with {}",
+                choices.len(),
+                choices[..8].join(", ")
+            )
         }
         Some(_) => format!("the choices are {}", choices.join(", ")),
         None => "there are none to choose from".to_owned(),

@@ -68,28 +68,35 @@ pub use cache::{ByteSize, Cache};
 pub use candle_core as candle;
 pub use config::{Config, ConfigOptions, Dialect, GraphcoreImageNet, Registry, Split};
 pub use dataset::{
-    AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Numbering, Records, check_writable, write_list,
+    AvaOptions, Dataset, LabelMap, ListFormat, ListOptions, Numbering, Records, check_writable,
+    write_list,
 };
 pub use device::{Recycler, open_device};
 pub use error::{Error, Result};
 pub use geometry::{Filter, PadMode, Rect, Size};
 pub use loader::{
-    Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, Mix, Mixing, OnBadSample, SampleInfo, Shard,
-    Statistics,
+    Batch, Collate, Epoch, Loader, LoaderBuilder, LoaderState, Mix, Mixing, OnBadSample,
+    SampleInfo, Shard, Statistics,
 };
 #[cfg(feature = "image")]
 pub use media::Image;
 #[cfg(feature = "video")]
 pub use media::{ColourTags, Video, VideoInfo, forward_ffmpeg_log};
-pub use media::{Coordinates, ImageOptions, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors};
+pub use media::{
+    Coordinates, ImageOptions, Pose, PoseFile, PoseOptions, VideoOptions, save_tensors,
+};
 #[cfg(all(feature = "video", feature = "image"))]
 pub use pack::{PackOptions, Packed, Tradeoff, pack};
 pub use pipeline::{Clip, Output, Pipeline, PipelineBuilder, Window, Windows};
 pub use place::Place;
 pub use random::{Generator, Seed, Sharing};
-pub use sample::{Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample};
+pub use sample::{
+    Boxes, Frames, FramesType, Input, InputKind, Label, Meta, Mode, Outline, Record, Sample,
+};
 pub use skeleton::{Channels, JointLayout, Keypoints, Partition};
-pub use storage::{ByteSource, Identity, Origin, check_output, remove_unfinished_files, write_atomically};
+pub use storage::{
+    ByteSource, Identity, Origin, check_output, remove_unfinished_files, write_atomically,
+};
 
 /// The manual, with a page for each subject. Start with [`training`](manual::training).
 #[cfg(all(doc, feature = "video", feature = "image"))]

@@ -35,7 +35,13 @@ pub const MAX_LIST_BYTES: u64 = 1 << 30;
 
 /// The product of `factors`, unless it is more than `limit` of `what`.
 pub(crate) fn product_within(factors: &[usize], limit: usize, what: &str) -> Result<usize> {
-    let product = factors.iter().fold(1usize, |product, &factor| product.saturating_mul(factor));
-    ensure!(product <= limit, bad_sample, "{product} {what} is past the limit of {limit}");
+    let product = factors
+        .iter()
+        .fold(1usize, |product, &factor| product.saturating_mul(factor));
+    ensure!(
+        product <= limit,
+        bad_sample,
+        "{product} {what} is past the limit of {limit}"
+    );
     Ok(product)
 }

@@ -50,7 +50,11 @@ impl SpareCores {
     }
 
     pub fn borrow(&self) -> Option<Core> {
-        let taken = self.0.try_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1));
+        let taken = self
+            .0
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, |count| {
+                count.checked_sub(1)
+            });
         taken.is_ok().then(|| Core(self.clone()))
     }
 }

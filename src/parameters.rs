@@ -23,9 +23,13 @@ impl Mistake {
     /// The message, for parameters that belong to `owner`.
     pub fn describe(&self, owner: &str) -> String {
         match (&self.key, &self.cause) {
-            (Some(key), Cause::UnknownKey { hint }) => format!("unknown key `{key}` in {owner}; {hint}"),
+            (Some(key), Cause::UnknownKey { hint }) => {
+                format!("unknown key `{key}` in {owner}; {hint}")
+            }
             (Some(key), Cause::Other(cause)) => format!("`{key}` in {owner}: {cause}"),
-            (None, Cause::Other(cause) | Cause::UnknownKey { hint: cause }) => format!("{owner}: {cause}"),
+            (None, Cause::Other(cause) | Cause::UnknownKey { hint: cause }) => {
+                format!("{owner}: {cause}")
+            }
         }
     }
 }
@@ -46,7 +50,10 @@ pub(crate) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Mistak
             } else {
                 suggest(key, known.iter().copied())
             };
-            return Err(Mistake { key: Some(key.clone()), cause: Cause::UnknownKey { hint } });
+            return Err(Mistake {
+                key: Some(key.clone()),
+                cause: Cause::UnknownKey { hint },
+            });
         }
         // A unit struct is read from null.
         if let (true, Ok(unit)) = (known.is_empty(), T::deserialize(&Value::Null)) {
@@ -63,7 +70,9 @@ pub(crate) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Mistak
         Mistake {
             key,
             cause: Cause::Other(
-                cause.replace("missing field", "missing key").replace("unknown variant", "unknown value"),
+                cause
+                    .replace("missing field", "missing key")
+                    .replace("unknown variant", "unknown value"),
             ),
         }
     })

@@ -30,7 +30,10 @@ pub enum Place {
 impl Place {
     /// A line of a file, from 1.
     pub fn line(file: impl Into<PathBuf>, line: usize) -> Self {
-        Self::Line { file: file.into(), line }
+        Self::Line {
+            file: file.into(),
+            line,
+        }
     }
 }
 

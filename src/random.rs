@@ -56,15 +56,22 @@ impl Sharing {
 
 impl From<u64> for Seed {
     fn from(run: u64) -> Self {
-        Self { run, ..Self::default() }
+        Self {
+            run,
+            ..Self::default()
+        }
     }
 }
 
 impl Seed {
     /// One of this seed's independent generators. A step's stream is its place in the pipeline.
     pub(crate) fn generator(self, stream: u64) -> Generator {
-        let words =
-            [self.run, self.epoch, self.position, u64::from(self.repeat) << 32 | u64::from(self.retry)];
+        let words = [
+            self.run,
+            self.epoch,
+            self.position,
+            u64::from(self.repeat) << 32 | u64::from(self.retry),
+        ];
         let mut generator = Generator::from_seed(bytemuck::cast(words.map(u64::to_le)));
         generator.set_stream(stream);
         generator
@@ -117,7 +124,11 @@ impl Draws for NumpyRandom {
     fn integer(&mut self, count: usize) -> usize {
         let mask = count.next_power_of_two() - 1;
         let mut draws = std::iter::repeat_with(|| self.0.next_u32() as usize & mask);
-        if count <= 1 { 0 } else { draws.find(|&draw| draw < count).unwrap_or(0) }
+        if count <= 1 {
+            0
+        } else {
+            draws.find(|&draw| draw < count).unwrap_or(0)
+        }
     }
 
     /// NumPy shuffles all of the items, from the end, however few it needs.
@@ -145,7 +156,8 @@ pub(crate) fn chance(generator: &mut Generator, probability: f64) -> bool {
 
 /// A standard normal number, by Box and Muller's method.
 pub(crate) fn normal(generator: &mut Generator) -> f64 {
-    (-2.0 * (1.0 - generator.float()).ln()).sqrt() * (std::f64::consts::TAU * generator.float()).cos()
+    (-2.0 * (1.0 - generator.float()).ln()).sqrt()
+        * (std::f64::consts::TAU * generator.float()).cos()
 }
 
 pub(crate) fn shuffle<T>(generator: &mut Generator, items: &mut [T]) {

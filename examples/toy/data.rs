@@ -27,24 +27,34 @@ pub fn generate(
         Medium::Video => "mp4",
         Medium::Skeleton => "skeleton",
     };
-    let folder = parent.join(format!("{extension}-{each}-{seed}{}", if shuffled { "-shuffled" } else { "" }));
+    let folder = parent.join(format!(
+        "{extension}-{each}-{seed}{}",
+        if shuffled { "-shuffled" } else { "" }
+    ));
     if folder.exists() {
         return Ok(folder);
     }
-    println!("Drawing {} samples into {}", each * Action::ALL.len(), folder.display());
+    println!(
+        "Drawing {} samples into {}",
+        each * Action::ALL.len(),
+        folder.display()
+    );
     let unfinished = folder.with_extension("part");
     let generator = &mut clipwick::Generator::seed_from_u64(seed);
     for action in Action::ALL {
         std::fs::create_dir_all(unfinished.join(action.name()))?;
         for number in 0..each {
             let path = unfinished.join(format!("{}/{number}.{extension}", action.name()));
-            let mut poses: Vec<_> =
-                Figure::new(action, generator).poses(generator.random_range(24..40)).collect();
+            let mut poses: Vec<_> = Figure::new(action, generator)
+                .poses(generator.random_range(24..40))
+                .collect();
             if shuffled {
                 poses.shuffle(generator);
             }
             match medium {
-                Medium::Video => write_pictures(&path, &Scene::new(64, 80, generator), poses.into_iter())?,
+                Medium::Video => {
+                    write_pictures(&path, &Scene::new(64, 80, generator), poses.into_iter())?
+                }
                 Medium::Skeleton => write_skeleton(&path, &poses)?,
             }
         }

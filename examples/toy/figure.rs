@@ -7,8 +7,9 @@ use rand::RngExt;
 pub type Joints = [[f32; 3]; 25];
 
 /// Each joint's parent.
-pub const PARENTS: [usize; 25] =
-    [0, 0, 20, 2, 20, 4, 5, 6, 20, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 1, 7, 7, 11, 11];
+pub const PARENTS: [usize; 25] = [
+    0, 0, 20, 2, 20, 4, 5, 6, 20, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 1, 7, 7, 11, 11,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -22,11 +23,26 @@ pub enum Action {
 }
 
 impl Action {
-    pub const ALL: [Self; 7] =
-        [Self::Wave, Self::Walk, Self::Jump, Self::SitDown, Self::StandUp, Self::RaiseArms, Self::LowerArms];
+    pub const ALL: [Self; 7] = [
+        Self::Wave,
+        Self::Walk,
+        Self::Jump,
+        Self::SitDown,
+        Self::StandUp,
+        Self::RaiseArms,
+        Self::LowerArms,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["wave", "walk", "jump", "sit_down", "stand_up", "raise_arms", "lower_arms"][self as usize]
+        [
+            "wave",
+            "walk",
+            "jump",
+            "sit_down",
+            "stand_up",
+            "raise_arms",
+            "lower_arms",
+        ][self as usize]
     }
 
     /// Whether another action has the same frames, in reverse.
@@ -59,7 +75,11 @@ impl Figure {
 
     /// The pose at `time`, which runs from 0 to 1.
     pub fn at(&self, time: f32) -> Joints {
-        let time = if matches!(self.action, Action::StandUp | Action::LowerArms) { 1.0 - time } else { time };
+        let time = if matches!(self.action, Action::StandUp | Action::LowerArms) {
+            1.0 - time
+        } else {
+            time
+        };
         let swing = (TAU * self.cycles * time + self.phase).sin() * self.vigour;
         let progress = time * self.vigour;
         // Angles from straight down, away from the body: each side's upper and lower limb.
@@ -75,13 +95,19 @@ impl Figure {
                 drift = 0.7 * (time - 0.5);
             }
             Action::Jump => (arms, lift) = ([[0.8, 1.0]; 2], 0.3 * swing.abs()),
-            Action::SitDown | Action::StandUp => legs = [[0.1 + 1.3 * progress, 0.05 - 0.5 * progress]; 2],
+            Action::SitDown | Action::StandUp => {
+                legs = [[0.1 + 1.3 * progress, 0.05 - 0.5 * progress]; 2]
+            }
             Action::RaiseArms | Action::LowerArms => {
                 arms = [[0.2 + 2.4 * progress, 0.25 + 2.5 * progress]; 2]
             }
         }
 
-        let mut joints = [[self.place + drift, 0.42 * (legs[0][0].cos() + legs[0][1].cos()) + lift, 3.0]; 25];
+        let mut joints = [[
+            self.place + drift,
+            0.42 * (legs[0][0].cos() + legs[0][1].cos()) + lift,
+            3.0,
+        ]; 25];
         let mut extend = |joint: usize, side: f32, angle: f32, length: f32| {
             let [x, y, z] = joints[PARENTS[joint]];
             joints[joint] = [

@@ -9,15 +9,31 @@ use super::figure::Joints;
 use super::scene::Scene;
 
 /// Encodes with the `ffmpeg` tool, in the format that the path's extension names.
-pub fn write_pictures(path: &Path, scene: &Scene, mut poses: impl Iterator<Item = Joints>) -> io::Result<()> {
-    let input =
-        format!("-v error -y -f rawvideo -pix_fmt rgb24 -r 24 -s {}x{} -i -", scene.width, scene.height);
+pub fn write_pictures(
+    path: &Path,
+    scene: &Scene,
+    mut poses: impl Iterator<Item = Joints>,
+) -> io::Result<()> {
+    let input = format!(
+        "-v error -y -f rawvideo -pix_fmt rgb24 -r 24 -s {}x{} -i -",
+        scene.width, scene.height
+    );
     let is_video = path.extension().is_some_and(|extension| extension == "mp4");
-    let output = if is_video { "-c:v libx264 -pix_fmt yuv420p -g 24 -crf 20" } else { "-update 1 -q:v 3" };
+    let output = if is_video {
+        "-c:v libx264 -pix_fmt yuv420p -g 24 -crf 20"
+    } else {
+        "-update 1 -q:v 3"
+    };
     let arguments = input.split(' ').chain(output.split(' '));
-    let mut ffmpeg =
-        Command::new("ffmpeg").args(arguments).arg(path).stdin(Stdio::piped()).spawn().map_err(|error| {
-            io::Error::other(format!("cannot run ffmpeg ({error}); scripts/setup installs it"))
+    let mut ffmpeg = Command::new("ffmpeg")
+        .args(arguments)
+        .arg(path)
+        .stdin(Stdio::piped())
+        .spawn()
+        .map_err(|error| {
+            io::Error::other(format!(
+                "cannot run ffmpeg ({error}); scripts/setup installs it"
+            ))
         })?;
     if let Some(mut pipe) = ffmpeg.stdin.take() {
         poses.try_for_each(|joints| pipe.write_all(&scene.draw(&joints)))?;
@@ -25,7 +41,10 @@ pub fn write_pictures(path: &Path, scene: &Scene, mut poses: impl Iterator<Item 
     if ffmpeg.wait()?.success() {
         Ok(())
     } else {
-        Err(io::Error::other(format!("ffmpeg failed on {}", path.display())))
+        Err(io::Error::other(format!(
+            "ffmpeg failed on {}",
+            path.display()
+        )))
     }
 }
 

@@ -19,6 +19,8 @@ impl Module for TemporalConv {
         let earlier = frames.narrow(1, 0, pairs)?;
         let later = frames.narrow(1, 1, pairs)?;
         let change = ((later - &earlier)? * 4.0)?;
-        self.0.forward(&Tensor::cat(&[earlier, change], D::Minus1)?.contiguous()?)?.relu()
+        self.0
+            .forward(&Tensor::cat(&[earlier, change], D::Minus1)?.contiguous()?)?
+            .relu()
     }
 }

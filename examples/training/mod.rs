@@ -74,33 +74,53 @@ pub fn train<M: Module>(
     let [train_set, val_set] = options.datasets(&recipe)?;
     let classes = class_count(&train_set)?;
     let [train_steps, val_steps] = recipe.pipelines;
-    let loader =
-        Loader::builder(train_set, train_steps).batch_size(16).shuffle(0).device(&options.device).build()?;
-    let held_out = Loader::builder(val_set, val_steps).batch_size(8).device(&options.device).build()?;
+    let loader = Loader::builder(train_set, train_steps)
+        .batch_size(16)
+        .shuffle(0)
+        .device(&options.device)
+        .build()?;
+    let held_out = Loader::builder(val_set, val_steps)
+        .batch_size(8)
+        .device(&options.device)
+        .build()?;
 
     let mut weights = VarMap::new();
-    let model = build(classes, VarBuilder::from_varmap(&weights, DType::F32, &options.device))?;
+    let model = build(
+        classes,
+        VarBuilder::from_varmap(&weights, DType::F32, &options.device),
+    )?;
     let mut optimiser = AdamW::new_lr(weights.all_vars(), recipe.learning_rate)?;
-    let suffix = if options.shuffle_frames { "-shuffled" } else { "" };
-    let checkpoint = options.folder.join(format!("{}{suffix}.safetensors", recipe.name));
-    let mut saved = checkpoint.exists().then(|| restore(&checkpoint, &mut weights)).transpose()?;
+    let suffix = if options.shuffle_frames {
+        "-shuffled"
+    } else {
+        ""
+    };
+    let checkpoint = options
+        .folder
+        .join(format!("{}{suffix}.safetensors", recipe.name));
+    let mut saved = checkpoint
+        .exists()
+        .then(|| restore(&checkpoint, &mut weights))
+        .transpose()?;
 
     let epochs = options.epochs.unwrap_or(recipe.epochs);
     let start = Instant::now();
     let mut mean_losses = Vec::new();
     for epoch in saved.as_ref().map_or(0, LoaderState::epoch)..epochs {
         let mut batches = match saved.take() {
-            Some(state) => loader
-                .resume(&state)
-                .map_err(|error| format!("{error}; delete {} to start again", checkpoint.display()))?,
+            Some(state) => loader.resume(&state).map_err(|error| {
+                format!("{error}; delete {} to start again", checkpoint.display())
+            })?,
             None => loader.epoch(epoch),
         };
         optimiser.set_learning_rate(recipe.learning_rate * (1.0 - epoch as f64 / epochs as f64));
         let progress = indicatif::ProgressBar::new(loader.batches_per_epoch() as u64);
         let mut losses = Vec::new();
         while let Some(batch) = batches.next().transpose()? {
-            let loss =
-                loss::cross_entropy(&batch.average_views(&model.forward(batch.inputs())?)?, batch.labels()?)?;
+            let loss = loss::cross_entropy(
+                &batch.average_views(&model.forward(batch.inputs())?)?,
+                batch.labels()?,
+            )?;
             optimiser.backward_step(&loss)?;
             losses.push(loss.to_scalar::<f32>()?);
             progress.inc(1);
@@ -126,21 +146,28 @@ pub fn train<M: Module>(
 
 impl Options {
     fn datasets(&self, recipe: &Recipe) -> Result<[Dataset; 2]> {
-        let open = |given: &Option<PathBuf>, part: &Option<String>, split: usize| -> Result<Dataset> {
-            let path = match given {
-                Some(path) => path.clone(),
-                None => generate(
-                    &self.folder,
-                    recipe.medium,
-                    recipe.generated[split],
-                    split as u64,
-                    self.shuffle_frames,
-                )?,
+        let open =
+            |given: &Option<PathBuf>, part: &Option<String>, split: usize| -> Result<Dataset> {
+                let path = match given {
+                    Some(path) => path.clone(),
+                    None => generate(
+                        &self.folder,
+                        recipe.medium,
+                        recipe.generated[split],
+                        split as u64,
+                        self.shuffle_frames,
+                    )?,
+                };
+                let options = clipwick::ListOptions {
+                    part: part.clone(),
+                    ..Default::default()
+                };
+                Ok(Dataset::from_list_with(path, &options)?)
             };
-            let options = clipwick::ListOptions { part: part.clone(), ..Default::default() };
-            Ok(Dataset::from_list_with(path, &options)?)
-        };
-        Ok([open(&self.train, &self.train_part, 0)?, open(&self.val, &self.val_part, 1)?])
+        Ok([
+            open(&self.train, &self.train_part, 0)?,
+            open(&self.val, &self.val_part, 1)?,
+        ])
     }
 }
 
@@ -173,19 +200,36 @@ fn evaluate(loader: &Loader, model: &impl Module) -> Result<()> {
     };
     outcomes.sort_unstable();
     for class in outcomes.chunk_by(|a, b| a.0 == b.0) {
-        let name = loader.dataset().classes().and_then(|classes| classes.name(class[0].0));
-        println!("{:5.1}%  {} {}", percent(class), class[0].0, name.unwrap_or_default());
+        let name = loader
+            .dataset()
+            .classes()
+            .and_then(|classes| classes.name(class[0].0));
+        println!(
+            "{:5.1}%  {} {}",
+            percent(class),
+            class[0].0,
+            name.unwrap_or_default()
+        );
     }
-    println!("{:5.1}%  of {} held-out samples", percent(&outcomes), outcomes.len());
+    println!(
+        "{:5.1}%  of {} held-out samples",
+        percent(&outcomes),
+        outcomes.len()
+    );
     Ok(())
 }
 
 /// One file holds the weights and the loader's place, so the two cannot disagree. AdamW's averages start anew.
 fn save(path: &Path, weights: &VarMap, state: &LoaderState) -> Result<()> {
     let variables = weights.data().lock().map_err(|error| error.to_string())?;
-    let mut tensors: Vec<_> =
-        variables.iter().map(|(name, variable)| (name.clone(), variable.as_tensor().clone())).collect();
-    tensors.push(("loader_state".into(), Tensor::new(serde_json::to_vec(state)?, &Device::Cpu)?));
+    let mut tensors: Vec<_> = variables
+        .iter()
+        .map(|(name, variable)| (name.clone(), variable.as_tensor().clone()))
+        .collect();
+    tensors.push((
+        "loader_state".into(),
+        Tensor::new(serde_json::to_vec(state)?, &Device::Cpu)?,
+    ));
     Ok(clipwick::save_tensors(path, &tensors)?)
 }
 

@@ -5,10 +5,23 @@ use clipwick::ListFormat::*;
 use clipwick::{Dataset, LabelMap, ListOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((&choice, text)) = bytes.split_first() else { return };
-    let formats = [Labels, Frames, FramesOffset, FramesRange, Boxes, Ucf101, Ava, SomethingSomething];
-    let options =
-        ListOptions { format: formats.get(usize::from(choice % 16)).copied(), ..Default::default() };
+    let Some((&choice, text)) = bytes.split_first() else {
+        return;
+    };
+    let formats = [
+        Labels,
+        Frames,
+        FramesOffset,
+        FramesRange,
+        Boxes,
+        Ucf101,
+        Ava,
+        SomethingSomething,
+    ];
+    let options = ListOptions {
+        format: formats.get(usize::from(choice % 16)).copied(),
+        ..Default::default()
+    };
     clipwick_fuzz::with_file("list.txt", text, |path| {
         _ = LabelMap::load(path);
         if let Ok(dataset) = Dataset::from_list_with(path, &options) {

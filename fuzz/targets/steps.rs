@@ -8,7 +8,10 @@ fn input(kind: InputKind) -> Input {
     let levels = |count: usize| (0..count).map(|at| (at * at % 251) as u8);
     let tensor = |shape: &[usize]| {
         Input::Tensor(
-            Tensor::from_iter(levels(shape.iter().product()), &Device::Cpu).unwrap().reshape(shape).unwrap(),
+            Tensor::from_iter(levels(shape.iter().product()), &Device::Cpu)
+                .unwrap()
+                .reshape(shape)
+                .unwrap(),
         )
     };
     match kind {
@@ -16,7 +19,8 @@ fn input(kind: InputKind) -> Input {
         InputKind::Audio => tensor(&[9, 4]),
         InputKind::Pose => {
             let values = levels(2 * 5 * 17 * 3).map(f32::from).collect();
-            let mut pose = Pose::from(Keypoints::new(values, [2, 5, 17], Channels::Unlabelled).unwrap());
+            let mut pose =
+                Pose::from(Keypoints::new(values, [2, 5, 17], Channels::Unlabelled).unwrap());
             pose.frame_size = Some(32.into());
             Input::Keypoints(pose.into())
         }
@@ -25,9 +29,20 @@ fn input(kind: InputKind) -> Input {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(config) = Config::parse(text) else { return };
-    for pipeline in config.splits().into_iter().map(|split| config.pipeline(split).unwrap()) {
+    let Ok(config) = Config::parse(text) else {
+        return;
+    };
+    for pipeline in config
+        .splits()
+        .into_iter()
+        .map(|split| config.pipeline(split).unwrap())
+    {
         pipeline.explain();
-        _ = pipeline.run(Record::new(input(pipeline.input_kind())).label(1).meta("timestamp", 900), 0);
+        _ = pipeline.run(
+            Record::new(input(pipeline.input_kind()))
+                .label(1)
+                .meta("timestamp", 900),
+            0,
+        );
     }
 });

@@ -18,7 +18,11 @@ pub(super) struct Claim {
 
 impl Budget {
     pub fn new(limit: u64) -> Arc<Self> {
-        Arc::new(Self { limit, claimed: AtomicU64::new(0), peak: AtomicU64::new(0) })
+        Arc::new(Self {
+            limit,
+            claimed: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+        })
     }
 
     pub fn peak(&self) -> u64 {
@@ -28,7 +32,10 @@ impl Budget {
 
 impl Claim {
     pub fn empty(budget: &Arc<Budget>) -> Self {
-        Self { budget: Arc::clone(budget), bytes: 0 }
+        Self {
+            budget: Arc::clone(budget),
+            bytes: 0,
+        }
     }
 
     /// Raises the claim to `bytes`, if they fit beside the other claims and what is `on_disk`.
@@ -37,7 +44,9 @@ impl Claim {
         let more = bytes.saturating_sub(self.bytes);
         let room = self.budget.limit.saturating_sub(on_disk);
         let raise = |claimed: u64| claimed.checked_add(more).filter(|&total| total <= room);
-        let Ok(before) = self.budget.claimed.fetch_update(Relaxed, Relaxed, raise) else { return false };
+        let Ok(before) = self.budget.claimed.fetch_update(Relaxed, Relaxed, raise) else {
+            return false;
+        };
         self.bytes += more;
         self.budget.peak.fetch_max(before + more + on_disk, Relaxed);
         true

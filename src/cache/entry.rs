@@ -39,7 +39,11 @@ pub(super) struct Header {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Content {
     /// A part of each of some frames, in order. `rows` and `columns` are those of the upright frame.
-    Regions { rows: std::ops::Range<usize>, columns: std::ops::Range<usize>, frames: Vec<FrameRegion> },
+    Regions {
+        rows: std::ops::Range<usize>,
+        columns: std::ops::Range<usize>,
+        frames: Vec<FrameRegion>,
+    },
     /// The output of the one pass that has this fingerprint.
     Rendered { fingerprint: u64 },
 }
@@ -82,7 +86,10 @@ fn usual_region_bytes(request: &Request) -> usize {
 
 /// The pass whose output is kept in place of the regions, because it is smaller.
 pub(super) fn pass_to_keep(request: &Request) -> Option<&FirstPass> {
-    request.sole_pass.as_ref().filter(|pass| pass.output_bytes() < usual_region_bytes(request))
+    request
+        .sole_pass
+        .as_ref()
+        .filter(|pass| pass.output_bytes() < usual_region_bytes(request))
 }
 
 /// What an entry with these many bytes of pixels counts for, with its header.
@@ -122,9 +129,15 @@ impl Entry {
             return None;
         }
         let (body, header_len) = checked.split_last_chunk()?;
-        let pixels_len = body.len().checked_sub(u64::from_le_bytes(*header_len) as usize)?;
+        let pixels_len = body
+            .len()
+            .checked_sub(u64::from_le_bytes(*header_len) as usize)?;
         let header = serde_json::from_slice(&body[pixels_len..]).ok()?;
         file.truncate(pixels_len);
-        Some(Self { header, pixels: file, claim: None })
+        Some(Self {
+            header,
+            pixels: file,
+            claim: None,
+        })
     }
 }

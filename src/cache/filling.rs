@@ -43,7 +43,14 @@ impl FillingVideo {
         reopen: Reopen,
         done: Done,
     ) -> Self {
-        Self { video, facts, store, reopen, orders, done: Some(done) }
+        Self {
+            video,
+            facts,
+            store,
+            reopen,
+            orders,
+            done: Some(done),
+        }
     }
 
     fn finish(&mut self, is_damaged: bool) {
@@ -82,7 +89,10 @@ impl FrameSource for FillingVideo {
         let orders = std::mem::take(&mut self.orders);
         let store = Arc::clone(&self.store);
         // Orders are nearest first, and one that does not fit would be decoded for anyway.
-        let mut drafts: Vec<Draft> = orders.iter().map_while(|order| Draft::start(order, &store)).collect();
+        let mut drafts: Vec<Draft> = orders
+            .iter()
+            .map_while(|order| Draft::start(order, &store))
+            .collect();
         if drafts.is_empty() {
             self.finish(false);
             return self.video.lock().visit(indices, hint, visit);
@@ -92,15 +102,18 @@ impl FrameSource for FillingVideo {
         all.extend(drafts.iter().flat_map(|draft| &draft.order.request.frames));
         let size = self.facts.size;
         let mut shown = BTreeSet::new();
-        let outcome =
-            self.video.lock().visit(&Vec::from_iter(all), DecodeHint::whole(size), &mut |index, frame| {
+        let outcome = self.video.lock().visit(
+            &Vec::from_iter(all),
+            DecodeHint::whole(size),
+            &mut |index, frame| {
                 drafts.retain_mut(|draft| draft.add(index, frame, size, &store).is_some());
                 if indices.binary_search(&index).is_ok() {
                     shown.insert(index);
                     visit(index, frame)?;
                 }
                 Ok(())
-            });
+            },
+        );
 
         match outcome {
             Ok(()) => {
@@ -117,7 +130,11 @@ impl FrameSource for FillingVideo {
                 self.finish(true);
                 self.video = (self.reopen)()?;
                 self.video.lock().visit(indices, hint, &mut |index, frame| {
-                    if shown.contains(&index) { Ok(()) } else { visit(index, frame) }
+                    if shown.contains(&index) {
+                        Ok(())
+                    } else {
+                        visit(index, frame)
+                    }
                 })
             }
             Err(error) => Err(error),
@@ -135,7 +152,11 @@ struct Draft<'a> {
 
 enum Form<'a> {
     Regions(Vec<FrameRegion>),
-    Rendered { pass: &'a FirstPass, renderer: Box<Renderer<'a>>, input_frames: Vec<usize> },
+    Rendered {
+        pass: &'a FirstPass,
+        renderer: Box<Renderer<'a>>,
+        input_frames: Vec<usize>,
+    },
 }
 
 impl<'a> Draft<'a> {
@@ -144,16 +165,35 @@ impl<'a> Draft<'a> {
         let claim = store.claim(estimated_bytes(&order.request))?;
         let Some(pass) = pass_to_keep(&order.request) else {
             let regions = Vec::with_capacity(order.request.frames.len());
-            return Some(Self { order, form: Form::Regions(regions), pixels: Vec::new(), claim });
+            return Some(Self {
+                order,
+                form: Form::Regions(regions),
+                pixels: Vec::new(),
+                claim,
+            });
         };
         let pixels = bytemuck::try_zeroed_vec(pass.output_bytes()).ok()?;
-        let form =
-            Form::Rendered { pass, renderer: Box::new(pass.renderer()), input_frames: pass.input_frames() };
-        Some(Self { order, form, pixels, claim })
+        let form = Form::Rendered {
+            pass,
+            renderer: Box::new(pass.renderer()),
+            input_frames: pass.input_frames(),
+        };
+        Some(Self {
+            order,
+            form,
+            pixels,
+            claim,
+        })
     }
 
     /// Takes what it needs of a frame. `None` if the entry must be given up.
-    fn add(&mut self, index: usize, frame: &StoredFrame, upright: Size, store: &Store) -> Option<()> {
+    fn add(
+        &mut self,
+        index: usize,
+        frame: &StoredFrame,
+        upright: Size,
+        store: &Store,
+    ) -> Option<()> {
         let request = &self.order.request;
         if request.frames.binary_search(&index).is_err() {
             return Some(());
@@ -164,15 +204,26 @@ impl<'a> Draft<'a> {
                 // Only a frame shows how many bytes the video has for each pixel.
                 let more = region.len() * (request.frames.len() - regions.len());
                 if self.pixels.len() + region.len() > self.pixels.capacity() {
-                    store.raise(&mut self.claim, charge_for(request, self.pixels.len() + more))?;
+                    store.raise(
+                        &mut self.claim,
+                        charge_for(request, self.pixels.len() + more),
+                    )?;
                     self.pixels.try_reserve_exact(more).ok()?;
                 }
                 region.cut(frame, &mut self.pixels);
                 regions.push(region);
             }
-            Form::Rendered { pass, renderer, input_frames } => {
+            Form::Rendered {
+                pass,
+                renderer,
+                input_frames,
+            } => {
                 let mut out = Values::from_bytes(&mut self.pixels, pass.dtype())?;
-                for (position, _) in input_frames.iter().enumerate().filter(|(_, input)| **input == index) {
+                for (position, _) in input_frames
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, input)| **input == index)
+                {
                     renderer.render(position, frame, &mut out);
                 }
             }
@@ -193,9 +244,19 @@ impl<'a> Draft<'a> {
                     frames,
                 }
             }
-            Form::Rendered { pass, .. } => Content::Rendered { fingerprint: pass.fingerprint() },
+            Form::Rendered { pass, .. } => Content::Rendered {
+                fingerprint: pass.fingerprint(),
+            },
         };
-        let header = Header { video, times: self.order.times.clone(), content };
-        Entry { header, pixels: self.pixels, claim: Some(self.claim) }
+        let header = Header {
+            video,
+            times: self.order.times.clone(),
+            content,
+        };
+        Entry {
+            header,
+            pixels: self.pixels,
+            claim: Some(self.claim),
+        }
     }
 }

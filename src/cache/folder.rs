@@ -54,13 +54,23 @@ impl Folder {
         let presence = open_or_create(&path.join(names::RANKS).join(names::rank(member.rank)))?;
         presence.lock_shared()?;
         let ledger = Mutex::new(open_or_create(&path.join(names::LEDGER))?);
-        Ok(Self { root, path, member, limit, presence, ledger })
+        Ok(Self {
+            root,
+            path,
+            member,
+            limit,
+            presence,
+            ledger,
+        })
     }
 
     pub fn ranks(&self) -> io::Result<Vec<usize>> {
         let ranks = live_ranks(&self.path)?;
         if !ranks.contains(&self.member.rank) {
-            return Err(io::Error::new(ErrorKind::NotFound, "the run's folder has been removed"));
+            return Err(io::Error::new(
+                ErrorKind::NotFound,
+                "the run's folder has been removed",
+            ));
         }
         Ok(ranks)
     }
@@ -68,7 +78,10 @@ impl Folder {
     fn ledger(&self) -> io::Result<Ledger<'_>> {
         let file = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         file.lock()?;
-        Ok(Ledger { file, folder: &self.path })
+        Ok(Ledger {
+            file,
+            folder: &self.path,
+        })
     }
 
     pub fn used(&self) -> io::Result<u64> {
@@ -91,7 +104,9 @@ impl Folder {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(len as usize)?;
         file.take(len).read_to_end(&mut bytes)?;
-        Entry::from_file(bytes, self.member.run).map(Some).ok_or_else(damaged)
+        Entry::from_file(bytes, self.member.run)
+            .map(Some)
+            .ok_or_else(damaged)
     }
 
     /// Does nothing if the budget has no room, or if another process has been first.
@@ -99,8 +114,12 @@ impl Folder {
         let trailer = entry.trailer(self.member.run)?;
         let len = (entry.pixels.len() + trailer.len()) as u64;
         let part = self.path.join(names::part(key, self.member.rank));
-        let Some(mut file) = self.ledger()?.create(&part, len, self.limit)? else { return Ok(()) };
-        let written = file.write_all(&entry.pixels).and_then(|()| file.write_all(&trailer));
+        let Some(mut file) = self.ledger()?.create(&part, len, self.limit)? else {
+            return Ok(());
+        };
+        let written = file
+            .write_all(&entry.pixels)
+            .and_then(|()| file.write_all(&trailer));
         drop(file);
 
         let mut ledger = self.ledger()?;
@@ -181,17 +200,25 @@ impl Ledger<'_> {
         self.file.rewind()?;
         let is_whole = self.file.read(words.as_flattened_mut())? == 16;
         let [used, complement] = words.map(u64::from_le_bytes);
-        if is_whole && used == !complement { Ok(used) } else { self.recount() }
+        if is_whole && used == !complement {
+            Ok(used)
+        } else {
+            self.recount()
+        }
     }
 
     fn set(&mut self, used: u64) -> io::Result<()> {
         self.file.rewind()?;
-        self.file.write_all([used, !used].map(u64::to_le_bytes).as_flattened())
+        self.file
+            .write_all([used, !used].map(u64::to_le_bytes).as_flattened())
     }
 
     fn recount(&mut self) -> io::Result<u64> {
         let mut used = OVERHEAD;
-        for name in names_in(self.folder)?.iter().filter(|name| names::run_file(name).is_some()) {
+        for name in names_in(self.folder)?
+            .iter()
+            .filter(|name| names::run_file(name).is_some())
+        {
             if let Some(metadata) = unless_missing(self.folder.join(name).symlink_metadata())? {
                 used += charge(metadata.len());
             }
@@ -211,7 +238,11 @@ impl Ledger<'_> {
             Ok(file) => file,
             Err(error) => {
                 self.set(used)?;
-                return if error.kind() == ErrorKind::AlreadyExists { Ok(None) } else { Err(error) };
+                return if error.kind() == ErrorKind::AlreadyExists {
+                    Ok(None)
+                } else {
+                    Err(error)
+                };
             }
         };
         if let Err(error) = file.set_len(len) {
@@ -223,7 +254,9 @@ impl Ledger<'_> {
     }
 
     fn delete(&mut self, path: &Path) -> io::Result<()> {
-        let Some(metadata) = unless_missing(path.symlink_metadata())? else { return Ok(()) };
+        let Some(metadata) = unless_missing(path.symlink_metadata())? else {
+            return Ok(());
+        };
         let used = self.used()?;
         fs::remove_file(path)?;
         self.set(used.saturating_sub(charge(metadata.len())))
@@ -242,7 +275,12 @@ fn charge(len: u64) -> u64 {
 }
 
 fn open_or_create(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).open(path)
+    File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -265,8 +303,11 @@ fn live_ranks(run: &Path) -> io::Result<Vec<usize>> {
     let folder = run.join(names::RANKS);
     let mut ranks = Vec::new();
     for name in names_in(&folder)? {
-        let Some(rank) = names::rank_of(&name) else { continue };
-        let Some(file) = unless_missing(File::options().write(true).open(folder.join(name)))? else {
+        let Some(rank) = names::rank_of(&name) else {
+            continue;
+        };
+        let Some(file) = unless_missing(File::options().write(true).open(folder.join(name)))?
+        else {
             continue;
         };
         match file.try_lock() {
@@ -292,12 +333,17 @@ fn remove_if_dead(run: &Path) -> io::Result<()> {
     if !run.symlink_metadata()?.is_dir() || !live_ranks(run)?.is_empty() {
         return Ok(());
     }
-    for name in names_in(run)?.iter().filter(|name| *name == names::LEDGER || names::run_file(name).is_some())
+    for name in names_in(run)?
+        .iter()
+        .filter(|name| *name == names::LEDGER || names::run_file(name).is_some())
     {
         fs::remove_file(run.join(name))?;
     }
     let ranks = run.join(names::RANKS);
-    for name in names_in(&ranks)?.iter().filter(|name| names::rank_of(name).is_some()) {
+    for name in names_in(&ranks)?
+        .iter()
+        .filter(|name| names::rank_of(name).is_some())
+    {
         fs::remove_file(ranks.join(name))?;
     }
     unless_missing(fs::remove_dir(ranks))?;

@@ -15,7 +15,9 @@ pub(super) fn run(run: u64) -> String {
 }
 
 pub(super) fn is_run(name: &str) -> bool {
-    let number = name.strip_prefix(RUN_PREFIX).and_then(|digits| u64::from_str_radix(digits, 16).ok());
+    let number = name
+        .strip_prefix(RUN_PREFIX)
+        .and_then(|digits| u64::from_str_radix(digits, 16).ok());
     number.is_some_and(|number| run(number) == name)
 }
 
@@ -48,7 +50,9 @@ pub(super) fn run_file(name: &str) -> Option<RunFile> {
     if let Some(stem) = name.strip_suffix(".part") {
         let (entry, rank) = stem.rsplit_once('.')?;
         key_of(entry)?;
-        return Some(RunFile::Part { rank: rank.parse().ok()? });
+        return Some(RunFile::Part {
+            rank: rank.parse().ok()?,
+        });
     }
     key_of(name).map(RunFile::Entry)
 }
@@ -56,8 +60,9 @@ pub(super) fn run_file(name: &str) -> Option<RunFile> {
 fn key_of(name: &str) -> Option<Key> {
     match name.strip_suffix(".entry")?.split_once('-')? {
         ("record", index) => Some(Key::Record(index.parse().ok()?)),
-        (epoch, position) => {
-            Some(Key::Sample { epoch: epoch.parse().ok()?, position: position.parse().ok()? })
-        }
+        (epoch, position) => Some(Key::Sample {
+            epoch: epoch.parse().ok()?,
+            position: position.parse().ok()?,
+        }),
     }
 }

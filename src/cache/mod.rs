@@ -56,18 +56,28 @@ pub struct Cache {
 impl Cache {
     /// A cache in memory that never holds more than `bytes`.
     pub fn new(bytes: u64) -> Self {
-        Self { bytes, folder: None, epochs: None }
+        Self {
+            bytes,
+            folder: None,
+            epochs: None,
+        }
     }
 
     /// Keeps the cache in this folder. The ranks of a run that share it fill it for each other, and
     /// the budget is then for all of them together.
     pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..self }
+        Self {
+            folder: Some(folder.into()),
+            ..self
+        }
     }
 
     /// Says that the run has this many epochs, so that nothing is kept for later ones. A loader from
     /// a config that names its epochs knows already.
     pub fn epochs(self, epochs: u64) -> Self {
-        Self { epochs: Some(epochs), ..self }
+        Self {
+            epochs: Some(epochs),
+            ..self
+        }
     }
 }

@@ -58,7 +58,12 @@ impl FrameRegion {
         let planar = match &frame.picture {
             Picture::Planes8(planes) => Some(PlanarFormat::of(planes)),
             Picture::Planes16(planes) => Some(PlanarFormat::of(planes)),
-            Picture::Bytes(Grid { channels: 3, plane_stride: None, missing: 0, .. }) => None,
+            Picture::Bytes(Grid {
+                channels: 3,
+                plane_stride: None,
+                missing: 0,
+                ..
+            }) => None,
             _ => return None,
         };
         let orientation = frame.orientation;
@@ -73,7 +78,11 @@ impl FrameRegion {
         Some(Self {
             index,
             size: frame.size,
-            orientation: [orientation.transposed, orientation.mirror_rows, orientation.mirror_columns],
+            orientation: [
+                orientation.transposed,
+                orientation.mirror_rows,
+                orientation.mirror_columns,
+            ],
             planar,
             rows: top..top + stored.size.height,
             columns: left..left + stored.size.width,
@@ -88,18 +97,29 @@ impl FrameRegion {
                 height: row_end(self.size.height),
                 width: column_end(self.size.width),
                 rows: self.rows.start >> row_shift..row_end(self.rows.end),
-                columns: (self.columns.start >> column_shift) * bytes_per_value..column_end(self.columns.end),
+                columns: (self.columns.start >> column_shift) * bytes_per_value
+                    ..column_end(self.columns.end),
             }
         };
-        let Some(format) = self.planar else { return vec![part(0, 0, 3)] };
-        let chroma =
-            || part(format.chroma_row_shift, format.half_width_chroma.into(), format.bytes_per_value);
+        let Some(format) = self.planar else {
+            return vec![part(0, 0, 3)];
+        };
+        let chroma = || {
+            part(
+                format.chroma_row_shift,
+                format.half_width_chroma.into(),
+                format.bytes_per_value,
+            )
+        };
         vec![part(0, 0, format.bytes_per_value), chroma(), chroma()]
     }
 
     /// How many bytes [`cut`](Self::cut) gives.
     pub fn len(&self) -> usize {
-        self.plane_parts().iter().map(|part| part.rows.len() * part.columns.len()).sum()
+        self.plane_parts()
+            .iter()
+            .map(|part| part.rows.len() * part.columns.len())
+            .sum()
     }
 
     /// Appends this part of the frame that it was made from.
@@ -107,7 +127,10 @@ impl FrameRegion {
         let planes = match &frame.picture {
             Picture::Planes8(planes) => bytes_of(planes),
             Picture::Planes16(planes) => bytes_of(planes),
-            Picture::Bytes(grid) => vec![PlaneBytes { bytes: grid.values, stride: grid.row_stride }],
+            Picture::Bytes(grid) => vec![PlaneBytes {
+                bytes: grid.values,
+                stride: grid.row_stride,
+            }],
             Picture::Floats(_) => Vec::new(),
         };
         for (plane, part) in planes.iter().zip(self.plane_parts()) {
@@ -132,10 +155,15 @@ impl FrameRegion {
                 cut = after;
                 plane[row * part.width..][part.columns.clone()].copy_from_slice(values);
             }
-            planes.push(PlaneBytes { bytes: plane, stride: part.width });
+            planes.push(PlaneBytes {
+                bytes: plane,
+                stride: part.width,
+            });
         }
         let picture = match self.planar {
-            Some(format) if format.bytes_per_value == 1 => Picture::Planes8(format.with_values(&planes)),
+            Some(format) if format.bytes_per_value == 1 => {
+                Picture::Planes8(format.with_values(&planes))
+            }
             Some(format) => Picture::Planes16(format.with_values(&planes)),
             None => Picture::Bytes(Grid {
                 values: planes[0].bytes,
@@ -149,7 +177,11 @@ impl FrameRegion {
         StoredFrame {
             picture,
             size: self.size,
-            orientation: Orientation { transposed, mirror_rows, mirror_columns },
+            orientation: Orientation {
+                transposed,
+                mirror_rows,
+                mirror_columns,
+            },
         }
     }
 }
@@ -179,12 +211,20 @@ impl PlanarFormat {
 
     fn with_values<'a, T: bytemuck::Pod>(self, planes: &[PlaneBytes<'a>]) -> Planes<'a, T> {
         let restore = |map: StoredToneMap| ToneMap {
-            transfer: if map.is_hlg { HdrTransfer::Hlg } else { HdrTransfer::Pq },
+            transfer: if map.is_hlg {
+                HdrTransfer::Hlg
+            } else {
+                HdrTransfer::Pq
+            },
             wide_gamut: map.wide_gamut,
         };
         Planes {
-            planes: [0, 1, 2]
-                .map(|at| (bytemuck::cast_slice(planes[at].bytes), planes[at].stride / size_of::<T>())),
+            planes: [0, 1, 2].map(|at| {
+                (
+                    bytemuck::cast_slice(planes[at].bytes),
+                    planes[at].stride / size_of::<T>(),
+                )
+            }),
             half_width_chroma: self.half_width_chroma,
             chroma_row_shift: self.chroma_row_shift,
             matrix: ColourMatrix(self.matrix.map(|row| row.map(f32::from_bits))),

@@ -24,7 +24,12 @@ pub(crate) struct CachedVideo {
 
 impl CachedVideo {
     pub fn new(entry: Arc<Entry>, store: Arc<Store>, reopen: Reopen) -> Self {
-        Self { entry, store, reopen, video: None }
+        Self {
+            entry,
+            store,
+            reopen,
+            video: None,
+        }
     }
 
     fn video(&mut self) -> Result<&Encoded> {
@@ -33,19 +38,33 @@ impl CachedVideo {
             None => (self.reopen)()?,
         };
         let is_unchanged = video.lock().info() == self.info();
-        ensure!(is_unchanged, bad_sample, "the file has changed while it was being read");
+        ensure!(
+            is_unchanged,
+            bad_sample,
+            "the file has changed while it was being read"
+        );
         Ok(self.video.insert(video))
     }
 
     /// The frames that the entry holds, if they are enough for this visit.
     fn regions_for(&self, indices: &[usize], hint: DecodeHint) -> Option<&[FrameRegion]> {
-        let Content::Regions { rows, columns, frames } = &self.entry.header.content else { return None };
+        let Content::Regions {
+            rows,
+            columns,
+            frames,
+        } = &self.entry.header.content
+        else {
+            return None;
+        };
         let top = hint.region.top as usize;
         let left = hint.region.left as usize;
         let has_rows = rows.start <= top && top + hint.region.size.height <= rows.end;
         let has_columns = columns.start <= left && left + hint.region.size.width <= columns.end;
-        let has_frames =
-            indices.iter().all(|index| frames.binary_search_by_key(index, |frame| frame.index).is_ok());
+        let has_frames = indices.iter().all(|index| {
+            frames
+                .binary_search_by_key(index, |frame| frame.index)
+                .is_ok()
+        });
         (has_rows && has_columns && has_frames).then_some(frames)
     }
 }
@@ -73,7 +92,11 @@ impl FrameSource for CachedVideo {
 
     fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<Duration>>> {
         let known = &self.entry.header.times;
-        match indices.iter().map(|index| known.get(index).copied()).collect() {
+        match indices
+            .iter()
+            .map(|index| known.get(index).copied())
+            .collect()
+        {
             Some(times) => Ok(Some(times)),
             None => self.video()?.lock().times(indices),
         }

@@ -51,11 +51,16 @@ impl Store {
             misses: AtomicU64::new(0),
             faults: AtomicU64::new(0),
         };
-        let Some(path) = &cache.folder else { return Ok(store) };
+        let Some(path) = &cache.folder else {
+            return Ok(store);
+        };
         match Folder::join(path, member()?, cache.bytes) {
             Ok(folder) => store.folder = Some(folder),
             Err(error)
-                if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) =>
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+                ) =>
             {
                 store.budget = Budget::new(0);
                 store.note_fault(&error);
@@ -124,7 +129,9 @@ impl Store {
     }
 
     pub fn get(&self, key: Key) -> Option<Arc<Entry>> {
-        let Some(folder) = &self.folder else { return self.memory().get(&key).cloned() };
+        let Some(folder) = &self.folder else {
+            return self.memory().get(&key).cloned();
+        };
         let entry = self.unless_faulty(folder.read(key));
         if entry.is_none() {
             self.remove(key);

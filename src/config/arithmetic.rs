@@ -5,8 +5,10 @@ use serde_json::Value;
 
 pub(super) fn arithmetic(a: &Value, operator: Operator, b: &Value) -> Option<Value> {
     if let (Some(a), Some(b), false) = (a.as_i64(), b.as_i64(), operator == Operator::Div) {
-        let floored =
-            || a.checked_div(b).map(|quotient| quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)));
+        let floored = || {
+            a.checked_div(b)
+                .map(|quotient| quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
+        };
         let whole = match operator {
             Operator::Add => a.checked_add(b),
             Operator::Sub => a.checked_sub(b),

@@ -52,7 +52,9 @@ impl Config {
     }
 
     fn batching(&self, split: Split) -> Result<Batching> {
-        let Some(node) = self.section("loader", split) else { return Ok(Batching::default()) };
+        let Some(node) = self.section("loader", split) else {
+            return Ok(Batching::default());
+        };
         let batching: Batching = node.parse("the loader")?;
         if batching.cache_folder.is_some() && batching.cache_size.is_none() {
             return Err(node.error("`cache_folder` needs a `cache_size`, such as 20GB"));
@@ -68,9 +70,9 @@ impl Config {
             .flat_map(Node::entries)
         {
             if !Split::ALL.iter().any(|split| split.name() == name) {
-                return Err(
-                    node.error(format_args!("unknown split `{name}`; the choices are train, val, test"))
-                );
+                return Err(node.error(format_args!(
+                    "unknown split `{name}`; the choices are train, val, test"
+                )));
             }
         }
         for split in Split::ALL {
@@ -117,14 +119,20 @@ impl Config {
 
     fn sources(&self, split: Split) -> Result<Vec<ListSource>> {
         match self.section("data", split) {
-            Some(section) => section.items("data sets")?.iter().map(|node| self.source(node)).collect(),
+            Some(section) => section
+                .items("data sets")?
+                .iter()
+                .map(|node| self.source(node))
+                .collect(),
             None => Ok(Vec::new()),
         }
     }
 
     /// One annotation file, and how to read it.
     fn source(&self, node: &Node) -> Result<ListSource> {
-        let list = node.parse_key("list")?.ok_or_else(|| node.error("missing key `list`"))?;
+        let list = node
+            .parse_key("list")?
+            .ok_or_else(|| node.error("missing key `list`"))?;
         let mut options: ListOptions = node.without(&["list", "repeat"]).parse("the data")?;
         if node.get("pose").is_none() {
             options.pose = self.root.parse_key("pose")?.unwrap_or_default();
@@ -149,15 +157,32 @@ impl Config {
             loader = loader.shuffle(0);
         }
         if !batching.class_repeats.is_empty() {
-            let repeats = |label: crate::Label| batching.class_repeats.get(label.classes().first()?).copied();
+            let repeats = |label: crate::Label| {
+                batching
+                    .class_repeats
+                    .get(label.classes().first()?)
+                    .copied()
+            };
             let weights = (0..dataset.len())
-                .map(|index| Ok(dataset.record(index)?.label.and_then(repeats).unwrap_or(1.0)))
+                .map(|index| {
+                    Ok(dataset
+                        .record(index)?
+                        .label
+                        .and_then(repeats)
+                        .unwrap_or(1.0))
+                })
                 .collect::<Result<Vec<_>>>()?;
-            loader = loader.samples_per_epoch(weights.iter().sum::<f64>().round() as usize).weights(weights);
+            loader = loader
+                .samples_per_epoch(weights.iter().sum::<f64>().round() as usize)
+                .weights(weights);
         }
         loader = loader.config_epochs(batching.epochs);
         if let Some(ByteSize(bytes)) = batching.cache_size {
-            loader = loader.cache(Cache { bytes, folder: batching.cache_folder, epochs: None });
+            loader = loader.cache(Cache {
+                bytes,
+                folder: batching.cache_folder,
+                epochs: None,
+            });
         }
         if let Some(workers) = batching.workers {
             loader = loader.workers(workers);

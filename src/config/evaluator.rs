@@ -52,18 +52,26 @@ struct Evaluator<'a> {
 
 /// The file's variables, as a map. Those in `overrides` get that value whenever they are assigned.
 pub(super) fn evaluate(text: &str, file: &Arc<str>, overrides: &[(String, Node)]) -> Result<Node> {
-    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let line_starts = [0]
+        .into_iter()
+        .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+        .collect();
     let mut evaluator = Evaluator {
         file,
         line_starts,
-        objects: vec![Made { object: Object::Map(IndexMap::new()), line: 0 }],
+        objects: vec![Made {
+            object: Object::Map(IndexMap::new()),
+            line: 0,
+        }],
         spent: 0,
         depth: 0,
         line: 0,
     };
     evaluator.check_nesting(text)?;
     let module = parse_module(text).map_err(|error| {
-        evaluator.at(&error.location).error(format_args!("this is not valid Python: {}", error.error))
+        evaluator
+            .at(&error.location)
+            .error(format_args!("this is not valid Python: {}", error.error))
     })?;
     for statement in module.suite() {
         evaluator.run(statement, overrides)?;
@@ -80,35 +88,48 @@ impl Evaluator<'_> {
         loop {
             match (lexer.next_token(), runs.len() - 1) {
                 (TokenKind::EndOfFile, _) => return Ok(()),
-                (TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace | TokenKind::Indent, last) => {
+                (
+                    TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace | TokenKind::Indent,
+                    last,
+                ) => {
                     runs[last] += 1;
                     runs.push(0);
                 }
-                (TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace | TokenKind::Dedent, 1..) => {
-                    _ = runs.pop()
-                }
+                (
+                    TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace | TokenKind::Dedent,
+                    1..,
+                ) => _ = runs.pop(),
                 (TokenKind::Lambda | TokenKind::Yield, last) => runs.insert(last, 0),
                 (TokenKind::Comma | TokenKind::Newline, last) => runs[last] = 0,
                 (TokenKind::Comment | TokenKind::NonLogicalNewline | TokenKind::String, _) => {}
                 (_, last) => runs[last] += 1,
             }
-            if runs.len() > MAX_CONFIG_NESTING || runs.iter().sum::<usize>() > 8 * MAX_CONFIG_NESTING {
+            if runs.len() > MAX_CONFIG_NESTING
+                || runs.iter().sum::<usize>() > 8 * MAX_CONFIG_NESTING
+            {
                 return Err(self.too_deep());
             }
         }
     }
 
     fn at(&mut self, syntax: &impl Ranged) -> &Self {
-        self.line = self.line_starts.partition_point(|&start| start <= syntax.start().to_usize()) as u64;
+        self.line =
+            self.line_starts
+                .partition_point(|&start| start <= syntax.start().to_usize()) as u64;
         self
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::config(cause).at(&Place { file: self.file.clone(), line: self.line })
+        Error::config(cause).at(&Place {
+            file: self.file.clone(),
+            line: self.line,
+        })
     }
 
     fn too_deep(&self) -> Error {
-        self.error(format_args!("a value is nested more than {MAX_CONFIG_NESTING} deep, or holds itself"))
+        self.error(format_args!(
+            "a value is nested more than {MAX_CONFIG_NESTING} deep, or holds itself"
+        ))
     }
 
     fn unsupported(&mut self, syntax: &impl Ranged, what: &str) -> Error {
@@ -118,7 +139,9 @@ impl Evaluator<'_> {
     fn spend(&mut self, amount: usize) -> Result<()> {
         self.spent = self.spent.saturating_add(amount);
         if self.spent > MAX_CONFIG_VALUES {
-            Err(self.error(format_args!("the config builds more than {MAX_CONFIG_VALUES} values")))
+            Err(self.error(format_args!(
+                "the config builds more than {MAX_CONFIG_VALUES} values"
+            )))
         } else {
             Ok(())
         }
@@ -126,18 +149,32 @@ impl Evaluator<'_> {
 
     fn add(&mut self, object: Object) -> Result<Id> {
         self.spend(1 + object.len())?;
-        self.objects.push(Made { object, line: self.line });
+        self.objects.push(Made {
+            object,
+            line: self.line,
+        });
         Ok(self.objects.len() - 1)
     }
 
     fn add_json(&mut self, value: Value) -> Result<Id> {
         let object = match value {
-            Value::Array(items) => {
-                Object::List(items.into_iter().map(|item| self.add_json(item)).collect::<Result<_>>()?)
-            }
+            Value::Array(items) => Object::List(
+                items
+                    .into_iter()
+                    .map(|item| self.add_json(item))
+                    .collect::<Result<_>>()?,
+            ),
             Value::Object(map) => Object::Map(
                 map.into_iter()
-                    .map(|(key, item)| Ok((key, Entry { value: self.add_json(item)?, line: self.line })))
+                    .map(|(key, item)| {
+                        Ok((
+                            key,
+                            Entry {
+                                value: self.add_json(item)?,
+                                line: self.line,
+                            },
+                        ))
+                    })
                     .collect::<Result<_>>()?,
             ),
             scalar => Object::Scalar(scalar),
@@ -151,20 +188,25 @@ impl Evaluator<'_> {
             Stmt::Expr(bare) => self.value(&bare.value).map(drop),
             Stmt::Assign(assignment) => {
                 let value = self.value(&assignment.value)?;
-                assignment.targets.iter().try_for_each(|target| match target {
-                    Expr::Name(name) => {
-                        self.at(target);
-                        let forced = overrides.iter().rfind(|entry| entry.0 == name.id.as_str());
-                        let value = forced.map_or(Ok(value), |entry| self.add_json(entry.1.to_json()))?;
-                        self.set(VARIABLES, name.id.as_str().into(), value)
-                    }
-                    Expr::Subscript(item) => {
-                        let container = self.value(&item.value)?;
-                        let key = self.scalar(&item.slice)?;
-                        self.set(container, key, value)
-                    }
-                    _ => Err(self.unsupported(target, "assignment")),
-                })
+                assignment
+                    .targets
+                    .iter()
+                    .try_for_each(|target| match target {
+                        Expr::Name(name) => {
+                            self.at(target);
+                            let forced =
+                                overrides.iter().rfind(|entry| entry.0 == name.id.as_str());
+                            let value = forced
+                                .map_or(Ok(value), |entry| self.add_json(entry.1.to_json()))?;
+                            self.set(VARIABLES, name.id.as_str().into(), value)
+                        }
+                        Expr::Subscript(item) => {
+                            let container = self.value(&item.value)?;
+                            let key = self.scalar(&item.slice)?;
+                            self.set(container, key, value)
+                        }
+                        _ => Err(self.unsupported(target, "assignment")),
+                    })
             }
             _ => Err(self.unsupported(statement, "statement")),
         }
@@ -173,7 +215,15 @@ impl Evaluator<'_> {
     fn set(&mut self, container: Id, key: Value, value: Id) -> Result<()> {
         self.spend(text_of(&key).len())?;
         match &mut self.objects[container].object {
-            Object::Map(map) => _ = map.insert(text_of(&key), Entry { value, line: self.line }),
+            Object::Map(map) => {
+                _ = map.insert(
+                    text_of(&key),
+                    Entry {
+                        value,
+                        line: self.line,
+                    },
+                )
+            }
             Object::List(items) if let Some(at) = position(items, &key) => items[at] = value,
             _ => return Err(self.error(format_args!("there is no item {key} to set"))),
         }
@@ -204,7 +254,9 @@ impl Evaluator<'_> {
             Expr::BooleanLiteral(truth) => Object::Scalar(truth.value.into()),
             Expr::StringLiteral(text) => Object::Scalar(text.value.to_str().into()),
             Expr::NumberLiteral(number) => match &number.value {
-                ast::Number::Float(number) if number.is_finite() => Object::Scalar((*number).into()),
+                ast::Number::Float(number) if number.is_finite() => {
+                    Object::Scalar((*number).into())
+                }
                 ast::Number::Int(number) if let Some(number) = number.as_i64() => {
                     Object::Scalar(number.into())
                 }
@@ -218,11 +270,18 @@ impl Evaluator<'_> {
                 return self.get(container, &key);
             }
             Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
-                Object::List(elts.iter().map(|item| self.value(item)).collect::<Result<_>>()?)
+                Object::List(
+                    elts.iter()
+                        .map(|item| self.value(item))
+                        .collect::<Result<_>>()?,
+                )
             }
             Expr::Dict(map) => {
                 let entries = map.items.iter().map(|item| {
-                    Ok((item.key.as_ref().map(|key| self.scalar(key)).transpose()?, &item.value))
+                    Ok((
+                        item.key.as_ref().map(|key| self.scalar(key)).transpose()?,
+                        &item.value,
+                    ))
                 });
                 let entries = entries.collect::<Result<Vec<_>>>()?;
                 return self.map(entries, line);
@@ -230,14 +289,24 @@ impl Evaluator<'_> {
             Expr::Call(call) => match &*call.func {
                 Expr::Name(name) if name.id == "dict" => {
                     let keywords = call.arguments.keywords.iter().map(|keyword| {
-                        (keyword.arg.as_ref().map(|name| name.as_str().into()), &keyword.value)
+                        (
+                            keyword.arg.as_ref().map(|name| name.as_str().into()),
+                            &keyword.value,
+                        )
                     });
                     return self.map(
-                        call.arguments.args.iter().map(|other| (None, other)).chain(keywords).collect(),
+                        call.arguments
+                            .args
+                            .iter()
+                            .map(|other| (None, other))
+                            .chain(keywords)
+                            .collect(),
                         line,
                     );
                 }
-                Expr::Attribute(method) if method.attr.as_str() == "copy" && call.arguments.is_empty() => {
+                Expr::Attribute(method)
+                    if method.attr.as_str() == "copy" && call.arguments.is_empty() =>
+                {
                     let original = self.value(&method.value)?;
                     self.objects[original].object.clone()
                 }
@@ -265,7 +334,11 @@ impl Evaluator<'_> {
         for (key, expression) in entries {
             let line = self.at(expression).line;
             let value = self.value(expression)?;
-            self.spend(if key.is_none() { self.objects[value].object.len() } else { 0 })?;
+            self.spend(if key.is_none() {
+                self.objects[value].object.len()
+            } else {
+                0
+            })?;
             match (key, &self.objects[value].object) {
                 (Some(key), _) => _ = map.insert(text_of(&key), Entry { value, line }),
                 (None, Object::Map(other)) => map.extend(other.clone()),
@@ -284,7 +357,9 @@ impl Evaluator<'_> {
                 ast::FStringPart::FString(inner) => {
                     for element in &inner.elements {
                         match element {
-                            ast::InterpolatedStringElement::Literal(literal) => out += &literal.value,
+                            ast::InterpolatedStringElement::Literal(literal) => {
+                                out += &literal.value
+                            }
                             ast::InterpolatedStringElement::Interpolation(field)
                                 if field.format_spec.is_none()
                                     && field.debug_text.is_none()
@@ -311,7 +386,8 @@ impl Evaluator<'_> {
                 Some(Scalar((a + &b).into()))
             }
             (List(a), Operator::Add, List(b)) => Some(List([a, b].concat())),
-            (List(items), Operator::Mult, Scalar(times)) | (Scalar(times), Operator::Mult, List(items))
+            (List(items), Operator::Mult, Scalar(times))
+            | (Scalar(times), Operator::Mult, List(items))
                 if let Some(times) = times.as_i64() =>
             {
                 self.spend(items.len().saturating_mul(times.max(0) as usize))?;
@@ -349,7 +425,13 @@ impl Evaluator<'_> {
             ),
         };
         self.depth -= 1;
-        Ok(Node { place: Place { file: self.file.clone(), line }, content })
+        Ok(Node {
+            place: Place {
+                file: self.file.clone(),
+                line,
+            },
+            content,
+        })
     }
 }
 
@@ -377,5 +459,7 @@ fn text_of(value: &Value) -> String {
 fn position(items: &[Id], index: &Value) -> Option<usize> {
     let index = index.as_i64()?;
     let len = items.len() as i64;
-    (-len..len).contains(&index).then(|| index.rem_euclid(len) as usize)
+    (-len..len)
+        .contains(&index)
+        .then(|| index.rem_euclid(len) as usize)
 }

@@ -83,7 +83,10 @@ pub struct ConfigOptions {
 impl ConfigOptions {
     fn parsed_overrides(&self) -> Result<Vec<(String, Node)>> {
         let parse = |(key, text): &(String, String)| {
-            let place = node::Place { file: format!("--set {key}").into(), line: 0 };
+            let place = node::Place {
+                file: format!("--set {key}").into(),
+                line: 0,
+            };
             let value = yaml::parse(text, &place.file)
                 .ok()
                 .filter(|_| !text.is_empty())
@@ -103,15 +106,23 @@ impl Config {
     /// Like [`load`](Self::load), with options.
     pub fn load_with(path: impl AsRef<Path>, options: ConfigOptions) -> Result<Self> {
         let path = path.as_ref();
-        let is_python = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
+        let is_python = path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("py"));
         let mut files = Vec::new();
         let tree = if is_python {
             python::load(path, &options.parsed_overrides()?, &mut files)?
         } else {
             files.push(path.to_owned());
-            yaml::parse(&read_text(path, MAX_CONFIG_BYTES)?, &path.display().to_string().into())?
+            yaml::parse(
+                &read_text(path, MAX_CONFIG_BYTES)?,
+                &path.display().to_string().into(),
+            )?
         };
-        Ok(Self { files, ..Self::from_tree(tree, options, is_python)? })
+        Ok(Self {
+            files,
+            ..Self::from_tree(tree, options, is_python)?
+        })
     }
 
     /// Refuses an output that would replace the config, one of its bases, or any file that it names.
@@ -156,11 +167,17 @@ impl Config {
             }
         }
         if matches!(tree.content, node::Content::Scalar(_)) {
-            return Err(tree.error("expected a map with `pipeline:`, or any of `train:`, `val:` and `test:`"));
+            return Err(tree
+                .error("expected a map with `pipeline:`, or any of `train:`, `val:` and `test:`"));
         }
         let root = dialect::translate(&tree, options.dialect, is_python, &options.registry)?;
         let registry = options.registry;
-        let config = Self { options: root.parse("the config")?, root, registry, files: Vec::new() };
+        let config = Self {
+            options: root.parse("the config")?,
+            root,
+            registry,
+            files: Vec::new(),
+        };
         if config.splits().is_empty() {
             return Err(tree.error("the config has no pipeline: expected `pipeline:`, `train:`, `val:` or `test:`, or a data set that has one"));
         }
@@ -177,7 +194,10 @@ impl Config {
         let entry = |(key, node): (&str, &Node)| match node.to_json() {
             serde_json::Value::Array(items) if !items.is_empty() => format!(
                 "{key}:\n{}",
-                items.iter().map(|item| format!("  - {}\n", flow_style(item))).collect::<String>()
+                items
+                    .iter()
+                    .map(|item| format!("  - {}\n", flow_style(item)))
+                    .collect::<String>()
             ),
             serde_json::Value::Object(map) if !map.is_empty() => {
                 format!(
@@ -213,17 +233,25 @@ impl Config {
 
     /// The steps and options of a split, to add to.
     pub fn pipeline_builder(&self, split: Split) -> Result<PipelineBuilder> {
-        let steps = self.root.get(split.name()).or(self.root.get("pipeline")).ok_or_else(|| {
-            let present: Vec<_> = self.splits().into_iter().map(Split::name).collect();
-            Error::config(format_args!(
-                "there is no `{}` pipeline, only {}",
-                split.name(),
-                present.join(" and ")
-            ))
-            .at(Path::new(&*self.root.place.file))
-        })?;
+        let steps = self
+            .root
+            .get(split.name())
+            .or(self.root.get("pipeline"))
+            .ok_or_else(|| {
+                let present: Vec<_> = self.splits().into_iter().map(Split::name).collect();
+                Error::config(format_args!(
+                    "there is no `{}` pipeline, only {}",
+                    split.name(),
+                    present.join(" and ")
+                ))
+                .at(Path::new(&*self.root.place.file))
+            })?;
         let mut builder = Pipeline::builder()
-            .mode(if split == Split::Train { Mode::Training } else { Mode::Evaluation })
+            .mode(if split == Split::Train {
+                Mode::Training
+            } else {
+                Mode::Evaluation
+            })
             .allow_random(self.options.allow_random)
             .image(self.root.parse_key("image")?.unwrap_or_default())
             .pose(self.root.parse_key("pose")?.unwrap_or_default())
@@ -235,8 +263,11 @@ impl Config {
             builder = builder.main_key(key);
         }
         for step in steps.items("steps")? {
-            builder =
-                builder.then_from_config(self.registry.make(step)?, (&step.place).into(), step.to_json());
+            builder = builder.then_from_config(
+                self.registry.make(step)?,
+                (&step.place).into(),
+                step.to_json(),
+            );
         }
         Ok(builder)
     }

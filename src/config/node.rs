@@ -18,7 +18,11 @@ pub(super) struct Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.line == 0 { self.file.fmt(f) } else { write!(f, "{} line {}", self.file, self.line) }
+        if self.line == 0 {
+            self.file.fmt(f)
+        } else {
+            write!(f, "{} line {}", self.file, self.line)
+        }
     }
 }
 
@@ -49,31 +53,56 @@ impl Node {
     /// A value that a dialect has made from the node at `place`.
     pub fn from_json(value: Value, place: &Place) -> Self {
         let content = match value {
-            Value::Array(items) => {
-                Content::List(items.into_iter().map(|item| Self::from_json(item, place)).collect())
-            }
-            Value::Object(map) => {
-                Content::Map(map.into_iter().map(|(key, item)| (key, Self::from_json(item, place))).collect())
-            }
+            Value::Array(items) => Content::List(
+                items
+                    .into_iter()
+                    .map(|item| Self::from_json(item, place))
+                    .collect(),
+            ),
+            Value::Object(map) => Content::Map(
+                map.into_iter()
+                    .map(|(key, item)| (key, Self::from_json(item, place)))
+                    .collect(),
+            ),
             scalar => Content::Scalar(scalar),
         };
-        Self { place: place.clone(), content }
+        Self {
+            place: place.clone(),
+            content,
+        }
     }
 
     pub fn map(place: &Place) -> Self {
-        Self { place: place.clone(), content: Content::Map(Default::default()) }
+        Self {
+            place: place.clone(),
+            content: Content::Map(Default::default()),
+        }
     }
 
     /// A map's keys and values. Anything else has none.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
-        let map = if let Content::Map(map) = &self.content { Some(map) } else { None };
-        map.into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+        let map = if let Content::Map(map) = &self.content {
+            Some(map)
+        } else {
+            None
+        };
+        map.into_iter()
+            .flatten()
+            .map(|(key, value)| (key.as_str(), value))
     }
 
     /// Whether this or anything within it passes the test.
     pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
-        let items = if let Content::List(items) = &self.content { &items[..] } else { &[] };
-        test(self) || items.iter().chain(self.entries().map(|entry| entry.1)).any(|inner| inner.any(test))
+        let items = if let Content::List(items) = &self.content {
+            &items[..]
+        } else {
+            &[]
+        };
+        test(self)
+            || items
+                .iter()
+                .chain(self.entries().map(|entry| entry.1))
+                .any(|inner| inner.any(test))
     }
 
     /// This map with a key set.
@@ -87,7 +116,8 @@ impl Node {
     /// Sets a key of this map, unless it has one.
     pub fn set_default(&mut self, key: &str, value: Value) {
         if let Content::Map(map) = &mut self.content {
-            map.entry(key.to_owned()).or_insert_with(|| Self::from_json(value, &self.place));
+            map.entry(key.to_owned())
+                .or_insert_with(|| Self::from_json(value, &self.place));
         }
     }
 
@@ -98,31 +128,44 @@ impl Node {
             return Ok(());
         };
         let inner = match &mut self.content {
-            Content::Map(map) => {
-                Some(map.entry((*key).to_owned()).or_insert_with(|| Self::map(&value.place)))
-            }
+            Content::Map(map) => Some(
+                map.entry((*key).to_owned())
+                    .or_insert_with(|| Self::map(&value.place)),
+            ),
             Content::List(items) => key.parse().ok().and_then(|at: usize| items.get_mut(at)),
             Content::Scalar(_) => None,
         };
-        inner.ok_or_else(|| value.error(format_args!("there is no `{key}` to set")))?.set_path(rest, value)
+        inner
+            .ok_or_else(|| value.error(format_args!("there is no `{key}` to set")))?
+            .set_path(rest, value)
     }
 
     pub fn to_json(&self) -> Value {
         match &self.content {
             Content::Scalar(value) => value.clone(),
             Content::List(items) => items.iter().map(Self::to_json).collect(),
-            Content::Map(map) => map.iter().map(|(key, item)| (key.clone(), item.to_json())).collect(),
+            Content::Map(map) => map
+                .iter()
+                .map(|(key, item)| (key.clone(), item.to_json()))
+                .collect(),
         }
     }
 
     /// The value of a key, unless it is missing or null.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Content::Map(map) = &self.content else { return None };
-        map.get(key).filter(|node| !matches!(node.content, Content::Scalar(Value::Null)))
+        let Content::Map(map) = &self.content else {
+            return None;
+        };
+        map.get(key)
+            .filter(|node| !matches!(node.content, Content::Scalar(Value::Null)))
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Content::Scalar(value) = &self.content { value.as_str() } else { None }
+        if let Content::Scalar(value) = &self.content {
+            value.as_str()
+        } else {
+            None
+        }
     }
 
     /// A list's items. A lone map counts as a list of one.
@@ -146,7 +189,9 @@ impl Node {
     /// The name under `key`, which says what kind of step or section this is.
     pub fn type_name(&self, key: &str) -> Result<&str> {
         self.get(key).and_then(Self::as_str).ok_or_else(|| {
-            self.error(format_args!("expected a map with a `{key}`, such as {{{key}: Resize}}"))
+            self.error(format_args!(
+                "expected a map with a `{key}`, such as {{{key}: Resize}}"
+            ))
         })
     }
 
@@ -157,11 +202,18 @@ impl Node {
 
     /// Reads the value of a key, if it is there.
     pub fn parse_key<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.get(key).map(|node| node.parse(&format!("`{key}`"))).transpose()
+        self.get(key)
+            .map(|node| node.parse(&format!("`{key}`")))
+            .transpose()
     }
 
     pub fn locate(&self, mistake: &Mistake, owner: &str) -> Error {
-        mistake.key.as_ref().and_then(|key| self.get(key)).unwrap_or(self).error(mistake.describe(owner))
+        mistake
+            .key
+            .as_ref()
+            .and_then(|key| self.get(key))
+            .unwrap_or(self)
+            .error(mistake.describe(owner))
     }
 
     pub fn error(&self, cause: impl fmt::Display) -> Error {

@@ -9,8 +9,9 @@ macro_rules! presets {
     };
 }
 
-const PRESETS: &[(&str, &str)] =
-    presets!("clip", "tsn", "tsm", "slowfast", "videomae", "stgcn", "posec3d", "imagenet");
+const PRESETS: &[(&str, &str)] = presets!(
+    "clip", "tsn", "tsm", "slowfast", "videomae", "stgcn", "posec3d", "imagenet"
+);
 
 impl Config {
     /// The names that [`preset`](Self::preset) takes.
@@ -25,8 +26,9 @@ impl Config {
 
     /// Like [`preset`](Self::preset), with options.
     pub fn preset_with(name: &str, options: ConfigOptions) -> Result<Self> {
-        let Some((name, text)) =
-            PRESETS.iter().find(|preset| preset.0 == name.to_lowercase().replace(['-', '_'], ""))
+        let Some((name, text)) = PRESETS
+            .iter()
+            .find(|preset| preset.0 == name.to_lowercase().replace(['-', '_'], ""))
         else {
             return Err(Error::config(format_args!(
                 "no such file, and no preset of that name; {}",
@@ -34,6 +36,10 @@ impl Config {
             ))
             .at(name));
         };
-        Self::from_tree(yaml::parse(text, &format!("preset {name}").into())?, options, false)
+        Self::from_tree(
+            yaml::parse(text, &format!("preset {name}").into())?,
+            options,
+            false,
+        )
     }
 }

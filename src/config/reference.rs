@@ -13,7 +13,9 @@ use crate::pipeline::flow_style;
 use crate::transform::{Declaration, SUBJECTS};
 
 fn generator() -> schemars::SchemaGenerator {
-    SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator()
+    SchemaSettings::draft07()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator()
 }
 
 struct Parameter {
@@ -34,8 +36,11 @@ fn paragraphs(schema: &Value) -> Vec<String> {
 }
 
 fn choices(schema: &Value) -> Vec<String> {
-    let nested =
-        ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten().flat_map(choices);
+    let nested = ["oneOf", "anyOf"]
+        .into_iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten()
+        .flat_map(choices);
     let own = schema["enum"]
         .as_array()
         .into_iter()
@@ -50,7 +55,10 @@ impl Declaration {
     fn schema(&self) -> Value {
         let mut schema = (self.schema)(&mut generator()).to_value();
         // An example in Rust is for the API docs alone.
-        if let Some((prose, _)) = schema["description"].as_str().and_then(|text| text.split_once("\n\n```")) {
+        if let Some((prose, _)) = schema["description"]
+            .as_str()
+            .and_then(|text| text.split_once("\n\n```"))
+        {
             schema["description"] = prose.into();
         }
         schema
@@ -71,7 +79,12 @@ impl Declaration {
                 default: (!is_required).then(|| flow_style(&own["default"])),
             }
         };
-        schema["properties"].as_object().into_iter().flatten().map(describe).collect()
+        schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(describe)
+            .collect()
     }
 }
 
@@ -79,7 +92,11 @@ fn comment(text: &mut String, indent: &str, paragraph: &str) {
     let mut line = format!("{indent}#");
     for word in paragraph.split(' ') {
         if line.len() + word.len() >= 100 {
-            _ = writeln!(text, "{}", std::mem::replace(&mut line, format!("{indent}#")));
+            _ = writeln!(
+                text,
+                "{}",
+                std::mem::replace(&mut line, format!("{indent}#"))
+            );
         }
         line = format!("{line} {word}");
     }
@@ -116,9 +133,18 @@ impl Registry {
             comment(&mut text, "", paragraph);
         }
         _ = writeln!(text, "- type: {}", step.name);
-        for Parameter { name, meaning, default } in step.parameters() {
+        for Parameter {
+            name,
+            meaning,
+            default,
+        } in step.parameters()
+        {
             comment(&mut text, "  ", &meaning);
-            _ = writeln!(text, "  {name}: {}", default.as_deref().unwrap_or("# required"));
+            _ = writeln!(
+                text,
+                "  {name}: {}",
+                default.as_deref().unwrap_or("# required")
+            );
         }
         Ok(text)
     }
@@ -129,12 +155,29 @@ impl Registry {
         for (subject, steps) in SUBJECTS {
             _ = writeln!(text, "\n## {subject}");
             for step in *steps {
-                _ = writeln!(text, "\n### {}\n\n{}", step.name, paragraphs(&step.schema()).join("\n\n"));
+                _ = writeln!(
+                    text,
+                    "\n### {}\n\n{}",
+                    step.name,
+                    paragraphs(&step.schema()).join("\n\n")
+                );
                 if !step.aliases.is_empty() {
                     _ = writeln!(text, "\nAlso called {}.", step.aliases.join(" or "));
                 }
-                for (row, Parameter { name, meaning, default }) in step.parameters().into_iter().enumerate() {
-                    let header = if row == 0 { "\n| Key | Default | Meaning |\n|---|---|---|\n" } else { "" };
+                for (
+                    row,
+                    Parameter {
+                        name,
+                        meaning,
+                        default,
+                    },
+                ) in step.parameters().into_iter().enumerate()
+                {
+                    let header = if row == 0 {
+                        "\n| Key | Default | Meaning |\n|---|---|---|\n"
+                    } else {
+                        ""
+                    };
                     _ = writeln!(
                         text,
                         "{header}| `{name}` | {} | {meaning} |",
@@ -153,11 +196,17 @@ impl Registry {
             let mut properties = own["properties"].as_object().cloned().unwrap_or_default();
             // Other spellings of a key are accepted, but not offered.
             for key in (step.keys)().iter() {
-                properties.entry(*key).or_insert(json!({"deprecated": true}));
+                properties
+                    .entry(*key)
+                    .or_insert(json!({"deprecated": true}));
             }
-            properties.insert("type".into(), json!({"enum": ([&[step.name], step.aliases].concat())}));
+            properties.insert(
+                "type".into(),
+                json!({"enum": ([&[step.name], step.aliases].concat())}),
+            );
             properties.extend(
-                ["input_key", "output_key"].map(|key| (key.to_owned(), json!({"type": ["string", "null"]}))),
+                ["input_key", "output_key"]
+                    .map(|key| (key.to_owned(), json!({"type": ["string", "null"]}))),
             );
             json!({"description": own["description"], "type": "object", "properties": properties, "required": ["type"], "additionalProperties": false})
         };
@@ -165,8 +214,7 @@ impl Registry {
         let mut source = generator().subschema_for::<ListOptions>().to_value();
         source["properties"]["list"] =
             json!({"description": "The annotation file, or the folder.", "type": "string"});
-        source["properties"]["repeat"] =
-            json!({"description": "How many times its records come up in an epoch.", "type": "integer"});
+        source["properties"]["repeat"] = json!({"description": "How many times its records come up in an epoch.", "type": "integer"});
         schema["title"] = "clipwick config".into();
         schema["definitions"] = json!({"step": {"anyOf": SUBJECTS.iter().flat_map(|subject| subject.1).map(step).collect::<Vec<_>>()}, "source": source});
         for key in ["pipeline", "train", "val", "test"] {

@@ -39,11 +39,16 @@ impl Registry {
         make: impl Fn(P) -> Result<S> + Send + Sync + 'static,
     ) -> Self {
         let make = move |parameters: &Value, node: &Node| -> Result<Arc<dyn Step>> {
-            let parameters = from_value(parameters).map_err(|mistake| node.locate(&mistake, name))?;
-            let step = make(parameters).map_err(|error| error.into_config().at(name).at(&node.place))?;
+            let parameters =
+                from_value(parameters).map_err(|mistake| node.locate(&mistake, name))?;
+            let step =
+                make(parameters).map_err(|error| error.into_config().at(name).at(&node.place))?;
             Ok(Arc::new(step))
         };
-        self.own.push(OwnStep { declaration: Declaration::undocumented::<P>(name), make: Arc::new(make) });
+        self.own.push(OwnStep {
+            declaration: Declaration::undocumented::<P>(name),
+            make: Arc::new(make),
+        });
         self
     }
 
@@ -61,10 +66,21 @@ impl Registry {
     }
 
     pub(super) fn find(&self, name: &str) -> Result<&Declaration, String> {
-        let names = |declaration: &Declaration| declaration.aliases.iter().copied().chain([declaration.name]);
-        let found = self.declarations().find(|declaration| names(declaration).any(|known| known == name));
+        let names = |declaration: &Declaration| {
+            declaration
+                .aliases
+                .iter()
+                .copied()
+                .chain([declaration.name])
+        };
+        let found = self
+            .declarations()
+            .find(|declaration| names(declaration).any(|known| known == name));
         found.ok_or_else(|| {
-            format!("unknown step `{name}`; {}", suggest(name, self.declarations().flat_map(names)))
+            format!(
+                "unknown step `{name}`; {}",
+                suggest(name, self.declarations().flat_map(names))
+            )
         })
     }
 
@@ -75,10 +91,17 @@ impl Registry {
         let parameters = node.without(&["type", "input_key", "output_key"]).to_json();
         let step = match (self.own_step(name), declaration.make) {
             (Some(own), _) => (own.make)(&parameters, node)?,
-            (None, Some(make)) => make(&parameters).map_err(|mistake| node.locate(&mistake, name))?,
+            (None, Some(make)) => {
+                make(&parameters).map_err(|mistake| node.locate(&mistake, name))?
+            }
             (None, None) => return Err(node.error(format_args!("nothing makes the step `{name}`"))),
         };
-        let key = |key| Ok::<_, crate::Error>(node.parse_key::<String>(key)?.filter(|name| !name.is_empty()));
+        let key = |key| {
+            Ok::<_, crate::Error>(
+                node.parse_key::<String>(key)?
+                    .filter(|name| !name.is_empty()),
+            )
+        };
         Ok(match (key("input_key")?, key("output_key")?) {
             (None, None) => step,
             (input, output) => Arc::new(Keyed::new(step, input, output)),
@@ -88,6 +111,8 @@ impl Registry {
 
 impl std::fmt::Debug for Registry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.own.iter().map(|step| step.declaration.name)).finish()
+        f.debug_list()
+            .entries(self.own.iter().map(|step| step.declaration.name))
+            .finish()
     }
 }

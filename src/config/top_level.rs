@@ -7,7 +7,10 @@ use crate::sample::InputKind;
 /// The top level of a native config.
 #[derive(Clone, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[allow(dead_code, reason = "some keys are read from the tree, and are here so that they are known")]
+#[allow(
+    dead_code,
+    reason = "some keys are read from the tree, and are here so that they are known"
+)]
 pub(super) struct TopLevel {
     /// Whose step names and results the config uses. If unset, clipwick's own.
     dialect: Option<Dialect>,

@@ -15,8 +15,10 @@ pub(super) fn parse(text: &str, file: &Arc<str>) -> Result<Node> {
     match serde_saphyr::from_str_with_options::<Raw>(text, options) {
         Ok(raw) => Ok(raw.into_node(file, 0)),
         Err(error) => {
-            let place =
-                Place { file: file.clone(), line: error.location().map_or(0, |location| location.line()) };
+            let place = Place {
+                file: file.clone(),
+                line: error.location().map_or(0, |location| location.line()),
+            };
             Err(Error::config(format_args!("this is not valid YAML or JSON: {error}")).at(&place))
         }
     }
@@ -33,7 +35,10 @@ impl Raw {
         let content = match self {
             Self::Scalar(value) => Content::Scalar(value),
             Self::List(items) => Content::List(
-                items.into_iter().map(|item| item.value.into_node(file, item.referenced.line())).collect(),
+                items
+                    .into_iter()
+                    .map(|item| item.value.into_node(file, item.referenced.line()))
+                    .collect(),
             ),
             Self::Map(entries) => Content::Map(
                 entries
@@ -42,7 +47,13 @@ impl Raw {
                     .collect(),
             ),
         };
-        Node { place: Place { file: file.clone(), line }, content }
+        Node {
+            place: Place {
+                file: file.clone(),
+                line,
+            },
+            content,
+        }
     }
 }
 
@@ -69,7 +80,12 @@ impl<'de> Visitor<'de> for RawVisitor {
         f.write_str("any value")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_str(&str));
+    scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_str(&str)
+    );
 
     fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<Raw, E> {
         // JSON would hold it as null, which means "unset".
@@ -89,10 +105,14 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+        std::iter::from_fn(|| entries.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::Map)
     }
 }

@@ -17,7 +17,15 @@ use crate::place::Place;
 use crate::sample::{Boxes, Label, Record};
 use crate::storage::{Origin, if_present};
 
-const COLUMNS: [&str; 7] = ["a video", "whole seconds", "x1", "y1", "x2", "y2", "a class's number"];
+const COLUMNS: [&str; 7] = [
+    "a video",
+    "whole seconds",
+    "x1",
+    "y1",
+    "x2",
+    "y2",
+    "a class's number",
+];
 
 type Key = (String, u32);
 
@@ -38,7 +46,9 @@ fn key_of(video: &str, timestamp: &str) -> Option<Key> {
 }
 
 fn decimal(cell: &str) -> Option<f32> {
-    number(cell).map(|number| number as f32).filter(|number| number.is_finite())
+    number(cell)
+        .map(|number| number as f32)
+        .filter(|number| number.is_finite())
 }
 
 struct BoxRow {
@@ -54,16 +64,25 @@ impl BoxRow {
             let text = row.cell(column);
             let name = COLUMNS[column];
             parse(text).ok_or_else(|| {
-                Error::config(format_args!("expected {name} in column {}, but found `{text}`", column + 1))
+                Error::config(format_args!(
+                    "expected {name} in column {}, but found `{text}`",
+                    column + 1
+                ))
             })
         }
-        let key =
-            (cell(row, 0, |name| (!name.is_empty()).then(|| name.to_owned()))?, cell(row, 1, whole_number)?);
+        let key = (
+            cell(row, 0, |name| (!name.is_empty()).then(|| name.to_owned()))?,
+            cell(row, 1, whole_number)?,
+        );
         if (2..row.cells.len()).all(|column| row.cell(column).is_empty()) {
             return Ok(None);
         }
         let [left, top, right, bottom] = [2, 3, 4, 5].map(|column| cell(row, column, decimal));
-        Ok(Some(Self { key, corners: [left?, top?, right?, bottom?], class: cell(row, 6, whole_number)? }))
+        Ok(Some(Self {
+            key,
+            corners: [left?, top?, right?, bottom?],
+            class: cell(row, 6, whole_number)?,
+        }))
     }
 }
 
@@ -74,7 +93,11 @@ pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<D
     } else {
         ava.custom_classes.len() + 1
     };
-    ensure!(of <= MAX_CLASSES, config, "{of} classes is past the limit of {MAX_CLASSES}");
+    ensure!(
+        of <= MAX_CLASSES,
+        config,
+        "{of} classes is past the limit of {MAX_CLASSES}"
+    );
     let excluded = match &options.exclude {
         Some(file) => read_excluded(file)?,
         None => HashSet::new(),
@@ -90,25 +113,53 @@ pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<D
     let mut moments = IndexMap::<Key, Moment>::new();
     // Where each moment's rows start in the text.
     let mut row_starts: Vec<Vec<usize>> = Vec::new();
-    let is_title =
-        |row: &SheetRow| (1..row.cells.len()).filter_map(|column| decimal(row.cell(column))).count() < 2;
-    for row in sheet.rows().skip_while(|row| row.as_ref().is_ok_and(is_title)) {
+    let is_title = |row: &SheetRow| {
+        (1..row.cells.len())
+            .filter_map(|column| decimal(row.cell(column)))
+            .count()
+            < 2
+    };
+    for row in sheet
+        .rows()
+        .skip_while(|row| row.as_ref().is_ok_and(is_title))
+    {
         let row = row?;
         let at_line = |error: Error| error.at_line(path, row.line);
-        let Some(BoxRow { key, corners, class }) = BoxRow::parse(&row).map_err(at_line)? else { continue };
-        let Some(class) = renumbered(class, ava).filter(|_| !excluded.contains(&key)) else { continue };
+        let Some(BoxRow {
+            key,
+            corners,
+            class,
+        }) = BoxRow::parse(&row).map_err(at_line)?
+        else {
+            continue;
+        };
+        let Some(class) = renumbered(class, ava).filter(|_| !excluded.contains(&key)) else {
+            continue;
+        };
         super::check_classes(&[class], Some(of)).map_err(at_line)?;
 
         let entry = moments.entry(key);
         row_starts.resize_with(row_starts.len().max(entry.index() + 1), Vec::new);
         row_starts[entry.index()].push(row.start);
-        let boxes =
-            &mut entry.or_insert_with(|| Moment { first_line: row.line, boxes: Boxes::default() }).boxes;
-        match boxes.truth.iter().position(|own| *own == corners).map(|at| &mut boxes.labels[at]) {
+        let boxes = &mut entry
+            .or_insert_with(|| Moment {
+                first_line: row.line,
+                boxes: Boxes::default(),
+            })
+            .boxes;
+        match boxes
+            .truth
+            .iter()
+            .position(|own| *own == corners)
+            .map(|at| &mut boxes.labels[at])
+        {
             Some(Label::Several { classes, .. }) => classes.push(class),
             _ => {
                 boxes.truth.push(corners);
-                boxes.labels.push(Label::Several { classes: vec![class], of });
+                boxes.labels.push(Label::Several {
+                    classes: vec![class],
+                    of,
+                });
             }
         }
     }
@@ -122,19 +173,33 @@ pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<D
         let mut proposals =
             read_proposals(file, ava).map_err(|error| error.into_config().at(file.display()))?;
         for (key, moment) in &mut moments {
-            moment.boxes.proposals = Some(proposals.remove(key).unwrap_or(vec![[0.0, 0.0, 1.0, 1.0]]));
+            moment.boxes.proposals =
+                Some(proposals.remove(key).unwrap_or(vec![[0.0, 0.0, 1.0, 1.0]]));
         }
     }
-    let records = Ava { name: path.to_owned(), root: options.root_for(path)?, moments, options: ava.clone() };
-    let rows_of =
-        move |index: usize| row_starts[index].iter().map(|&start| sheet.source_row(start)).collect();
-    Ok(Dataset::new(records).with_classes(options.label_map(path, &[])?).with_source_rows(rows_of))
+    let records = Ava {
+        name: path.to_owned(),
+        root: options.root_for(path)?,
+        moments,
+        options: ava.clone(),
+    };
+    let rows_of = move |index: usize| {
+        row_starts[index]
+            .iter()
+            .map(|&start| sheet.source_row(start))
+            .collect()
+    };
+    Ok(Dataset::new(records)
+        .with_classes(options.label_map(path, &[])?)
+        .with_source_rows(rows_of))
 }
 
 /// Commas come last, since they may be decimal commas.
 fn separator_of(text: &str) -> u8 {
     let splits = |separator: &u8| {
-        text.lines().take(TITLE_LINES).any(|line| line.split(char::from(*separator)).count() > 6)
+        text.lines()
+            .take(TITLE_LINES)
+            .any(|line| line.split(char::from(*separator)).count() > 6)
     };
     [b';', b'\t', b'|'].into_iter().find(splits).unwrap_or(b',')
 }
@@ -144,13 +209,19 @@ fn renumbered(class: u32, options: &AvaOptions) -> Option<u32> {
     if options.custom_classes.is_empty() {
         return Some(class);
     }
-    options.custom_classes.iter().position(|&custom| custom == class).map(|at| at as u32 + 1)
+    options
+        .custom_classes
+        .iter()
+        .position(|&custom| custom == class)
+        .map(|at| at as u32 + 1)
 }
 
 fn read_excluded(path: &Path) -> Result<HashSet<Key>> {
     let text = read_text(path, MAX_LIST_BYTES)?;
     let key = |line: &str| {
-        let mut cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
+        let mut cells = line
+            .split([',', ';', '\t'])
+            .map(|cell| cell.trim().trim_matches('"'));
         key_of(cells.next()?, cells.next()?)
     };
     Ok(text.lines().filter_map(key).collect())
@@ -163,14 +234,25 @@ fn read_proposals(path: &Path, options: &AvaOptions) -> Result<HashMap<Key, Vec<
     };
     let read = entries.map(|(name, boxes)| {
         let name = name.text().unwrap_or_default();
-        let key = name.rsplit_once(',').and_then(|(video, time)| key_of(video, time));
-        let (Some(key), Some(&[_, width @ (4 | 5)]), Some(values)) =
-            (key, boxes.array().map(|array| &array.shape[..]), boxes.floats())
-        else {
-            bail!(config, "`{name}`: expected `video,timestamp` and an array of [n, 4] or [n, 5]");
+        let key = name
+            .rsplit_once(',')
+            .and_then(|(video, time)| key_of(video, time));
+        let (Some(key), Some(&[_, width @ (4 | 5)]), Some(values)) = (
+            key,
+            boxes.array().map(|array| &array.shape[..]),
+            boxes.floats(),
+        ) else {
+            bail!(
+                config,
+                "`{name}`: expected `video,timestamp` and an array of [n, 4] or [n, 5]"
+            );
         };
         let score = |row: &[f32]| row.get(4).copied().unwrap_or(1.0);
-        let least = values.chunks(width).map(score).fold(0.0, f32::max).min(options.min_score);
+        let least = values
+            .chunks(width)
+            .map(score)
+            .fold(0.0, f32::max)
+            .min(options.min_score);
         let kept = values
             .chunks(width)
             .filter(|row| score(row) >= least)
@@ -197,15 +279,21 @@ struct Footage {
 impl Ava {
     fn find_footage(&self, video: &str) -> Result<Footage> {
         let usual = self.root.resolve(video)?;
-        let others =
-            ["mp4", "mkv", "webm"].map(|extension| self.root.folder.join(format!("{video}.{extension}")));
+        let others = ["mp4", "mkv", "webm"]
+            .map(|extension| self.root.folder.join(format!("{video}.{extension}")));
         for path in [usual.clone()].into_iter().chain(others) {
             if let Some(found) = if_present(&path)? {
-                return Ok(Footage { is_folder: found.is_folder, path });
+                return Ok(Footage {
+                    is_folder: found.is_folder,
+                    path,
+                });
             }
         }
         // Opening it will say that it is missing.
-        Ok(Footage { path: usual, is_folder: true })
+        Ok(Footage {
+            path: usual,
+            is_folder: true,
+        })
     }
 }
 
@@ -218,21 +306,35 @@ impl Records for Ava {
         let Some(((video, timestamp), Moment { boxes, .. })) = self.moments.get_index(index) else {
             bail!(config, "there is no record {index}")
         };
-        let AvaOptions { fps, timestamp_start, timestamp_end, start_index, times_in_ids, .. } = self.options;
+        let AvaOptions {
+            fps,
+            timestamp_start,
+            timestamp_end,
+            start_index,
+            times_in_ids,
+            ..
+        } = self.options;
         let own_span = span_in_id(video).filter(|_| times_in_ids);
         let Range { start, end } = own_span.unwrap_or(timestamp_start..timestamp_end);
         let footage = self.find_footage(video)?;
-        let record = Record { boxes: Some(boxes.clone()), ..footage.path.into() }
-            .meta("video_id", &**video)
-            .meta("timestamp", *timestamp)
-            .meta("timestamp_start", start);
-        Ok(match fps.or(footage.is_folder.then_some(crate::sample::AVA_RATE)) {
-            Some(fps) => record
-                .meta("fps", fps)
-                .meta("start_index", start_index)
-                .meta("total_frames", ((end - start) * fps) as u64),
-            None => record.meta("start_index", start_index).meta("timestamp_end", end),
-        })
+        let record = Record {
+            boxes: Some(boxes.clone()),
+            ..footage.path.into()
+        }
+        .meta("video_id", &**video)
+        .meta("timestamp", *timestamp)
+        .meta("timestamp_start", start);
+        Ok(
+            match fps.or(footage.is_folder.then_some(crate::sample::AVA_RATE)) {
+                Some(fps) => record
+                    .meta("fps", fps)
+                    .meta("start_index", start_index)
+                    .meta("total_frames", ((end - start) * fps) as u64),
+                None => record
+                    .meta("start_index", start_index)
+                    .meta("timestamp_end", end),
+            },
+        )
     }
 
     fn place(&self, index: usize) -> Option<Place> {

@@ -63,8 +63,17 @@ impl Dataset {
         );
         let classes = shared_classes(&parts)?;
         let provenance = Arc::new(Provenance::of_all(&parts));
-        let combined = Arc::new(Combined { parts, count, locate });
-        let dataset = Self { records: combined.clone(), classes, provenance, source_rows: None };
+        let combined = Arc::new(Combined {
+            parts,
+            count,
+            locate,
+        });
+        let dataset = Self {
+            records: combined.clone(),
+            classes,
+            provenance,
+            source_rows: None,
+        };
         if combined.parts.iter().all(|part| part.source_rows.is_none()) {
             return Ok(dataset);
         }
@@ -77,7 +86,11 @@ impl Dataset {
     /// All of the records, `times` over.
     pub fn repeat(&self, times: usize) -> Result<Self> {
         let len = self.len();
-        Self::combined(vec![self.clone()], len.saturating_mul(times), move |index| (0, index % len))
+        Self::combined(
+            vec![self.clone()],
+            len.saturating_mul(times),
+            move |index| (0, index % len),
+        )
     }
 
     /// The records of each part in turn.
@@ -100,7 +113,9 @@ impl Dataset {
         for &index in &indices {
             self.check_index(index)?;
         }
-        Self::combined(vec![self.clone()], indices.len(), move |index| (0, indices[index]))
+        Self::combined(vec![self.clone()], indices.len(), move |index| {
+            (0, indices[index])
+        })
     }
 
     /// This data set with each record changed, given its index.
@@ -108,17 +123,27 @@ impl Dataset {
         self,
         change: impl Fn(usize, Record) -> Result<Record> + Send + Sync + 'static,
     ) -> Self {
-        Self { records: Arc::new(Mapped { records: self.records, change }), ..self }
+        Self {
+            records: Arc::new(Mapped {
+                records: self.records,
+                change,
+            }),
+            ..self
+        }
     }
 }
 
 /// The names of all parts' classes, if no name or number has two meanings.
 fn shared_classes(parts: &[Dataset]) -> Result<Option<Arc<LabelMap>>> {
     let mut maps = parts.iter().filter_map(|part| part.classes.as_ref());
-    let Some(mut shared) = maps.next().cloned() else { return Ok(None) };
+    let Some(mut shared) = maps.next().cloned() else {
+        return Ok(None);
+    };
     for (&class, name) in maps.flat_map(|map| map.by_number()) {
         let agrees = shared.find(name) == Some(class)
-            || Arc::make_mut(&mut shared).insert(class, name.clone()).is_ok();
+            || Arc::make_mut(&mut shared)
+                .insert(class, name.clone())
+                .is_ok();
         ensure!(
             agrees,
             config,

@@ -15,26 +15,44 @@ use crate::media::read_text;
 pub(super) fn without(dataset: Dataset, file: &Path, root: &Root) -> Result<Dataset> {
     let mut paths = Vec::new();
     for index in 0..dataset.len() {
-        paths.push(dataset.record(index)?.input.path().unwrap_or(Path::new("")).to_owned());
+        paths.push(
+            dataset
+                .record(index)?
+                .input
+                .path()
+                .unwrap_or(Path::new(""))
+                .to_owned(),
+        );
     }
     let listed: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
 
     let mut whole_paths = HashSet::new();
     let mut endings = HashSet::new();
-    for line in read_text(file, MAX_LIST_BYTES)?.lines().filter(|line| !is_blank(line)) {
+    for line in read_text(file, MAX_LIST_BYTES)?
+        .lines()
+        .filter(|line| !is_blank(line))
+    {
         // A name may end in a number, so the whole line is tried first.
         let as_name = root.resolve(line.trim())?;
         let name = Row::parse(line).path;
         let as_row = root.resolve(&name)?;
-        match [as_name, as_row].into_iter().find(|path| listed.contains(path.as_path())) {
+        match [as_name, as_row]
+            .into_iter()
+            .find(|path| listed.contains(path.as_path()))
+        {
             Some(path) => _ = whole_paths.insert(path),
-            None => endings.extend([line.trim(), &name].map(|name| PathBuf::from(name.replace('\\', "/")))),
+            None => endings
+                .extend([line.trim(), &name].map(|name| PathBuf::from(name.replace('\\', "/")))),
         }
     }
     let is_excluded = |path: &Path| {
-        let mut tails = path.ancestors().filter_map(|above| path.strip_prefix(above).ok()).chain([path]);
+        let mut tails = path
+            .ancestors()
+            .filter_map(|above| path.strip_prefix(above).ok())
+            .chain([path]);
         whole_paths.contains(path)
-            || tails.any(|tail| endings.contains(tail) || endings.contains(&tail.with_extension("")))
+            || tails
+                .any(|tail| endings.contains(tail) || endings.contains(&tail.with_extension("")))
     };
     dataset.subset((0..paths.len()).filter(|&index| !is_excluded(&paths[index])))
 }

@@ -6,12 +6,13 @@ use crate::error::Result;
 use crate::storage::{exists, is_folder, list_folder};
 
 const VIDEO_EXTENSIONS: &[&str] = &[
-    "264", "265", "3gp", "apng", "asf", "avi", "dav", "dv", "flv", "h264", "h265", "hevc", "ivf", "m2ts",
-    "m2v", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv", "ts", "vob",
-    "webm", "wmv", "y4m",
+    "264", "265", "3gp", "apng", "asf", "avi", "dav", "dv", "flv", "h264", "h265", "hevc", "ivf",
+    "m2ts", "m2v", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv",
+    "ts", "vob", "webm", "wmv", "y4m",
 ];
-const IMAGE_EXTENSIONS: &[&str] =
-    &["avif", "bmp", "heic", "jfif", "jpeg", "jpg", "png", "tif", "tiff", "webp"];
+const IMAGE_EXTENSIONS: &[&str] = &[
+    "avif", "bmp", "heic", "jfif", "jpeg", "jpg", "png", "tif", "tiff", "webp",
+];
 const NUMBERS_EXTENSIONS: &[&str] = &["json", "npy", "npz", "pickle", "pkl", "skeleton"];
 const SIDECAR_EXTENSIONS: &[&str] = &[
     "aac",
@@ -103,7 +104,11 @@ pub(crate) enum FileKind {
 
 impl FileKind {
     pub fn of(path: &Path) -> Self {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         match extension.as_str() {
             "gif" => Self::Gif,
             own if VIDEO_EXTENSIONS.contains(&own) => Self::Video,
@@ -136,7 +141,10 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The last part of a path, as text.
 pub(super) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Where the paths in a list lead.
@@ -153,7 +161,9 @@ impl Root {
         if written.contains('\\') && !exists(&path)? {
             path = self.folder.join(written.replace('\\', "/"));
         }
-        let Some(extension) = &self.default_extension else { return Ok(path) };
+        let Some(extension) = &self.default_extension else {
+            return Ok(path);
+        };
         // A dot need not start an extension, as in `site.org_wave`.
         let is_complete = match path.extension() {
             None => is_folder(&path)?,

@@ -17,7 +17,9 @@ pub(super) fn split_name(path: &Path) -> Option<(&str, &str)> {
 
 pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     let part = options.part.as_deref().unwrap_or_default();
-    let (mark, fold) = match part.split_at(part.trim_end_matches(|c: char| c.is_ascii_digit()).len()) {
+    let (mark, fold) = match part
+        .split_at(part.trim_end_matches(|c: char| c.is_ascii_digit()).len())
+    {
         ("train", fold) => (1.0, fold),
         ("test", fold) => (2.0, fold),
         _ => bail!(
@@ -27,8 +29,13 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
         ),
     };
     let is_folder = crate::storage::is_folder(path)?;
-    let folder =
-        if is_folder { path } else { path.parent().filter(|parent| parent != &"").unwrap_or(Path::new(".")) };
+    let folder = if is_folder {
+        path
+    } else {
+        path.parent()
+            .filter(|parent| parent != &"")
+            .unwrap_or(Path::new("."))
+    };
     let all = files_in(folder)?;
     let classes = match options.label_map(path, &[])? {
         Some(classes) => classes,
@@ -40,8 +47,17 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     let in_fold = all.iter().filter(|file| {
         split_name(file).is_some_and(|name| name.1 == if fold.is_empty() { "1" } else { fold })
     });
-    let files = if is_folder { in_fold.cloned().collect() } else { vec![path.to_owned()] };
-    ensure!(!files.is_empty(), config, "{}: the folder holds no split files for `{part}`", path.display());
+    let files = if is_folder {
+        in_fold.cloned().collect()
+    } else {
+        vec![path.to_owned()]
+    };
+    ensure!(
+        !files.is_empty(),
+        config,
+        "{}: the folder holds no split files for `{part}`",
+        path.display()
+    );
 
     let mut entries = Vec::new();
     for (file, path) in (0..).zip(&files) {
@@ -52,9 +68,14 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
                 path.display()
             )
         };
-        let class = Some(classes.class(name).map_err(|error| error.at(path.display()))?);
-        for (line, text) in
-            (1..).zip(read_text(path, MAX_LIST_BYTES)?.lines()).filter(|(_, text)| !is_blank(text))
+        let class = Some(
+            classes
+                .class(name)
+                .map_err(|error| error.at(path.display()))?,
+        );
+        for (line, text) in (1..)
+            .zip(read_text(path, MAX_LIST_BYTES)?.lines())
+            .filter(|(_, text)| !is_blank(text))
         {
             let row = Row::parse(text);
             ensure!(
@@ -71,8 +92,17 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
             }));
         }
     }
-    let other_places =
-        |usual: &str| usual.split_once('/').map(|(_, name)| name.to_owned()).into_iter().collect();
-    let listed = Listed { files, other_places, ..Listed::new(path, entries, options.root_for(path)?) };
+    let other_places = |usual: &str| {
+        usual
+            .split_once('/')
+            .map(|(_, name)| name.to_owned())
+            .into_iter()
+            .collect()
+    };
+    let listed = Listed {
+        files,
+        other_places,
+        ..Listed::new(path, entries, options.root_for(path)?)
+    };
     listed.into_dataset(Some(classes), options)
 }

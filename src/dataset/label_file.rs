@@ -69,7 +69,8 @@ impl LabelMap {
             entries(&lines, path)?
         };
         for Entry { line, class, name } in entries {
-            map.insert(class, name.to_owned()).map_err(|error| error.at_line(path, line))?;
+            map.insert(class, name.to_owned())
+                .map_err(|error| error.at_line(path, line))?;
         }
         Ok(map)
     }
@@ -83,14 +84,21 @@ fn written_lines(text: &str) -> Vec<Line<'_>> {
     };
     let lines = (1..).zip(text.lines()).map(|(number, text)| {
         // A spreadsheet fills its empty cells with separators.
-        Line { number, text: text.trim().trim_end_matches(SEPARATORS) }
+        Line {
+            number,
+            text: text.trim().trim_end_matches(SEPARATORS),
+        }
     });
-    lines.filter(|line| !unquoted(line.text).is_empty() && !is_comment(unquoted(line.text))).collect()
+    lines
+        .filter(|line| !unquoted(line.text).is_empty() && !is_comment(unquoted(line.text)))
+        .collect()
 }
 
 fn unquoted(text: &str) -> &str {
     let text = text.trim();
-    let inner = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    let inner = text
+        .strip_prefix('"')
+        .and_then(|text| text.strip_suffix('"'));
     inner.filter(|inner| !inner.contains('"')).unwrap_or(text)
 }
 
@@ -117,27 +125,39 @@ fn entries<'a>(lines: &[Line<'a>], path: &Path) -> Result<Vec<Entry<'a>>> {
         }
         all => all,
     };
-    let entry =
-        |(class, line): (u32, &Line<'a>)| Entry { line: line.number, class, name: unquoted(line.text) };
+    let entry = |(class, line): (u32, &Line<'a>)| Entry {
+        line: line.number,
+        class,
+        name: unquoted(line.text),
+    };
     Ok((0..).zip(names).map(entry).collect())
 }
 
 fn words(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    text.split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 fn is_header(text: &str) -> bool {
     let words = words(text);
-    let has_only_header_words = !words.is_empty() && words.iter().all(|word| HEADER_WORDS.contains(&&**word));
+    let has_only_header_words =
+        !words.is_empty() && words.iter().all(|word| HEADER_WORDS.contains(&&**word));
     // `class 0` and `label_1` are classes.
     (has_only_header_words && !text.contains(|c: char| c.is_ascii_digit())) || text.ends_with(':')
 }
 
 fn may_be_header(text: &str, rest: &[Line]) -> bool {
     let is_only_mark = text.starts_with('#') && !rest.iter().any(|line| line.text.starts_with('#'));
-    let speaks_of_classes = words(text).iter().any(|word| word == "classes" || word == "labels");
+    let speaks_of_classes = words(text)
+        .iter()
+        .any(|word| word == "classes" || word == "labels");
     let is_above_header = rest.first().is_some_and(|line| is_header(line.text));
-    is_only_mark || speaks_of_classes || is_above_header || DOUBTFUL_WORDS.contains(&&*text.to_lowercase())
+    is_only_mark
+        || speaks_of_classes
+        || is_above_header
+        || DOUBTFUL_WORDS.contains(&&*text.to_lowercase())
 }
 
 /// The entries, if every line states its number in the same way.
@@ -145,13 +165,22 @@ fn numbered_entries<'a>(lines: &[Line<'a>]) -> Option<Vec<Entry<'a>>> {
     let all_by = |split: &dyn Fn(&'a str) -> Option<(&'a str, &'a str)>| {
         let entry = |line: &Line<'a>| {
             let (number, name) = split(line.text)?;
-            Some(Entry { line: line.number, class: unquoted(number).parse().ok()?, name: unquoted(name) })
+            Some(Entry {
+                line: line.number,
+                class: unquoted(number).parse().ok()?,
+                name: unquoted(name),
+            })
         };
         lines.iter().map(entry).collect::<Option<Vec<Entry>>>()
     };
     // After a space a number may be a part of the name, so these must count.
     if let Some(mut entries) = all_by(&|text| text.split_once([' ', '\t'])) {
-        let counts_from = |first: u32| entries.iter().zip(first..).all(|(entry, count)| entry.class == count);
+        let counts_from = |first: u32| {
+            entries
+                .iter()
+                .zip(first..)
+                .all(|(entry, count)| entry.class == count)
+        };
         if let Some(first) = [0, 1].into_iter().find(|&first| counts_from(first)) {
             for entry in &mut entries {
                 entry.class -= first;
@@ -160,7 +189,12 @@ fn numbered_entries<'a>(lines: &[Line<'a>]) -> Option<Vec<Entry<'a>>> {
         }
     }
     let number_first = all_by(&|text| text.split_once([':', ',', ';', '\t']));
-    number_first.or_else(|| all_by(&|text| text.rsplit_once(SEPARATORS).map(|(name, number)| (number, name))))
+    number_first.or_else(|| {
+        all_by(&|text| {
+            text.rsplit_once(SEPARATORS)
+                .map(|(name, number)| (number, name))
+        })
+    })
 }
 
 fn pbtxt_entries<'a>(lines: &[Line<'a>]) -> Vec<Entry<'a>> {
@@ -175,7 +209,11 @@ fn pbtxt_entries<'a>(lines: &[Line<'a>]) -> Vec<Entry<'a>> {
         }
         // An item may give them in either order.
         if let (Some(own_name), Some(own_class)) = (name, class) {
-            entries.push(Entry { line: line.number, class: own_class, name: own_name });
+            entries.push(Entry {
+                line: line.number,
+                class: own_class,
+                name: own_name,
+            });
             name = None;
             class = None;
         }
@@ -185,13 +223,21 @@ fn pbtxt_entries<'a>(lines: &[Line<'a>]) -> Vec<Entry<'a>> {
 
 fn read_json(text: &str, map: &mut LabelMap) -> Result<()> {
     let number = |value: &Value| {
-        value.as_u64().and_then(|class| class.try_into().ok()).or_else(|| value.as_str()?.parse().ok())
+        value
+            .as_u64()
+            .and_then(|class| class.try_into().ok())
+            .or_else(|| value.as_str()?.parse().ok())
     };
     let entries: Vec<(Value, Value)> = match serde_json::from_str(text).map_err(Error::config)? {
-        Value::Object(entries) => entries.into_iter().map(|(key, value)| (key.into(), value)).collect(),
-        Value::Array(names) => {
-            names.into_iter().enumerate().map(|(class, name)| (class.into(), name)).collect()
-        }
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .collect(),
+        Value::Array(names) => names
+            .into_iter()
+            .enumerate()
+            .map(|(class, name)| (class.into(), name))
+            .collect(),
         _ => Vec::new(),
     };
     for (key, value) in &entries {
@@ -199,7 +245,10 @@ fn read_json(text: &str, map: &mut LabelMap) -> Result<()> {
         let name = value.get(0).unwrap_or(value).as_str();
         match number(key).zip(name).or(number(value).zip(key.as_str())) {
             Some((class, name)) => map.insert(class, name.to_owned())?,
-            None => bail!(config, "expected a class's name and its number, but found {key}: {value}"),
+            None => bail!(
+                config,
+                "expected a class's name and its number, but found {key}: {value}"
+            ),
         }
     }
     Ok(())

@@ -30,11 +30,17 @@ pub struct Numbering {
 
 impl Numbering {
     pub(super) fn stated_in(file: &Path) -> Self {
-        Self { stated_in: Some(file.to_owned()), sorted_from: Vec::new() }
+        Self {
+            stated_in: Some(file.to_owned()),
+            sorted_from: Vec::new(),
+        }
     }
 
     pub(super) fn by_names_in(list: &Path) -> Self {
-        Self { stated_in: None, sorted_from: vec![list.to_owned()] }
+        Self {
+            stated_in: None,
+            sorted_from: vec![list.to_owned()],
+        }
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -67,7 +73,11 @@ impl PartialEq for LabelMap {
 /// A name without what changes when it becomes a folder's: `petting_animal_not_cat` and
 /// `Petting animal (not cat)` are one class. macOS also stores accents apart from their letters.
 pub(super) fn plain_spelling(name: &str) -> String {
-    name.replace(['(', ')', '\''], "").replace('_', " ").to_lowercase().nfc().collect()
+    name.replace(['(', ')', '\''], "")
+        .replace('_', " ")
+        .to_lowercase()
+        .nfc()
+        .collect()
 }
 
 impl LabelMap {
@@ -81,11 +91,20 @@ impl LabelMap {
     }
 
     pub(super) fn empty(numbering: Numbering) -> Self {
-        Self { numbering, ..Self::default() }
+        Self {
+            numbering,
+            ..Self::default()
+        }
     }
 
-    pub(super) fn sorted<'a>(names: impl IntoIterator<Item = &'a str>, numbering: Numbering) -> Result<Self> {
-        Ok(Self { numbering, ..Self::new(names.into_iter().collect::<BTreeSet<_>>())? })
+    pub(super) fn sorted<'a>(
+        names: impl IntoIterator<Item = &'a str>,
+        numbering: Numbering,
+    ) -> Result<Self> {
+        Ok(Self {
+            numbering,
+            ..Self::new(names.into_iter().collect::<BTreeSet<_>>())?
+        })
     }
 
     /// This map, and after its classes those that only `others` have, in order of their names.
@@ -93,9 +112,17 @@ impl LabelMap {
         let mut map = self.clone();
         let mut missing = BTreeSet::new();
         for other in others {
-            let own: Vec<&str> = other.names().filter(|name| self.find(name).is_none()).collect();
+            let own: Vec<&str> = other
+                .names()
+                .filter(|name| self.find(name).is_none())
+                .collect();
             let is_new = |file: &&PathBuf| !map.numbering.files().any(|known| known == *file);
-            let source = other.numbering.files().next().filter(is_new).filter(|_| !own.is_empty());
+            let source = other
+                .numbering
+                .files()
+                .next()
+                .filter(is_new)
+                .filter(|_| !own.is_empty());
             map.numbering.sorted_from.extend(source.cloned());
             missing.extend(own);
         }
@@ -112,13 +139,27 @@ impl LabelMap {
 
     /// Whether `other` gives each of this map's classes the same number.
     pub(super) fn is_within(&self, other: &Self) -> bool {
-        self.names.iter().all(|(&class, name)| other.find(name) == Some(class))
+        self.names
+            .iter()
+            .all(|(&class, name)| other.find(name) == Some(class))
     }
 
     pub(super) fn insert(&mut self, class: u32, name: String) -> Result<()> {
-        ensure!((class as usize) < MAX_CLASSES, config, "class {class} is past the limit of {MAX_CLASSES}");
-        ensure!(!self.classes.contains_key(&name), config, "the class `{name}` is listed twice");
-        ensure!(!self.names.contains_key(&class), config, "the class number {class} is listed twice");
+        ensure!(
+            (class as usize) < MAX_CLASSES,
+            config,
+            "class {class} is past the limit of {MAX_CLASSES}"
+        );
+        ensure!(
+            !self.classes.contains_key(&name),
+            config,
+            "the class `{name}` is listed twice"
+        );
+        ensure!(
+            !self.names.contains_key(&class),
+            config,
+            "the class number {class} is listed twice"
+        );
         self.by_plain_spelling
             .entry(plain_spelling(&name))
             .and_modify(|own| *own = None)
@@ -140,7 +181,9 @@ impl LabelMap {
 
     /// One more than the highest class.
     pub fn class_count(&self) -> usize {
-        self.names.last_key_value().map_or(0, |(&class, _)| class as usize + 1)
+        self.names
+            .last_key_value()
+            .map_or(0, |(&class, _)| class as usize + 1)
     }
 
     /// A class's name.
@@ -166,8 +209,12 @@ impl LabelMap {
 
     /// The class of this name.
     pub fn class(&self, name: &str) -> Result<u32> {
-        let unknown =
-            || Error::config(format_args!("unknown class `{name}`; {}", suggest(name, self.names())));
+        let unknown = || {
+            Error::config(format_args!(
+                "unknown class `{name}`; {}",
+                suggest(name, self.names())
+            ))
+        };
         self.find(name).ok_or_else(unknown)
     }
 }

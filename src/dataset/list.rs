@@ -43,25 +43,53 @@ struct Numbers<'a> {
     has_label: bool,
 }
 
-pub(super) fn read(path: &Path, text: String, format: ListFormat, options: &ListOptions) -> Result<Dataset> {
+pub(super) fn read(
+    path: &Path,
+    text: String,
+    format: ListFormat,
+    options: &ListOptions,
+) -> Result<Dataset> {
     let mut root = options.root_for(path)?;
     if format == ListFormat::Audio {
-        root.default_extension.get_or_insert_with(|| "npy".to_owned());
+        root.default_extension
+            .get_or_insert_with(|| "npy".to_owned());
     }
     let locate = |(number, line): (u32, &str)| Line {
         number,
         start: (line.as_ptr().addr() - text.as_ptr().addr()) as u32,
     };
-    let lines = record_lines(&text, &root)?.into_iter().map(locate).collect();
+    let lines = record_lines(&text, &root)?
+        .into_iter()
+        .map(locate)
+        .collect();
     let delimiter = options.delimiter.as_deref().map(Regex::new).transpose();
-    let delimiter = delimiter
-        .map_err(|error| Error::config(format_args!("the delimiter is not a regular expression: {error}")))?;
-    let classes =
-        options.label_map(path, if format == ListFormat::Ucf101 { &["classInd.txt"] } else { &[] })?;
-    let mut list =
-        List { name: path.to_owned(), root, text, lines, format, delimiter, classes, class_count: None };
+    let delimiter = delimiter.map_err(|error| {
+        Error::config(format_args!(
+            "the delimiter is not a regular expression: {error}"
+        ))
+    })?;
+    let classes = options.label_map(
+        path,
+        if format == ListFormat::Ucf101 {
+            &["classInd.txt"]
+        } else {
+            &[]
+        },
+    )?;
+    let mut list = List {
+        name: path.to_owned(),
+        root,
+        text,
+        lines,
+        format,
+        delimiter,
+        classes,
+        class_count: None,
+    };
 
-    let known_count = options.class_count.or(list.classes.as_ref().map(LabelMap::class_count));
+    let known_count = options
+        .class_count
+        .or(list.classes.as_ref().map(LabelMap::class_count));
     let mut has_several = options.multi_label || format == ListFormat::Labels;
     let mut highest = 0;
     let mut first_has_label = None;
@@ -70,7 +98,8 @@ pub(super) fn read(path: &Path, text: String, format: ListFormat, options: &List
         let row = list.row(index).map_err(at_line)?;
         let numbers = list.numbers(&row).map_err(at_line)?;
         check_classes(&numbers.classes, known_count).map_err(at_line)?;
-        list.check_label(&row, &numbers, &mut first_has_label).map_err(at_line)?;
+        list.check_label(&row, &numbers, &mut first_has_label)
+            .map_err(at_line)?;
         has_several |= numbers.classes.len() > 1;
         highest = numbers.classes.iter().copied().fold(highest, u32::max);
     }
@@ -86,19 +115,28 @@ pub(super) fn read(path: &Path, text: String, format: ListFormat, options: &List
 }
 
 fn whole_or_error(number: f64, what: &str) -> Result<u32> {
-    whole(number)
-        .ok_or_else(|| Error::config(format_args!("the {what} {number} is not a whole number from 0")))
+    whole(number).ok_or_else(|| {
+        Error::config(format_args!(
+            "the {what} {number} is not a whole number from 0"
+        ))
+    })
 }
 
 impl List {
     fn row(&self, index: usize) -> Result<Row<'_>> {
-        let line = self.text[self.lines[index].start as usize..].lines().next().unwrap_or_default();
+        let line = self.text[self.lines[index].start as usize..]
+            .lines()
+            .next()
+            .unwrap_or_default();
         let mut row = match &self.delimiter {
             Some(delimiter) => Row::parse_delimited(line, delimiter, self.classes.as_ref())?,
             None => Row::parse(line),
         };
         // A spreadsheet that holds whole lines in its first column saves them as quoted cells.
-        if row.numbers.is_empty() && line.trim_start().starts_with('"') && !self.root.has(&row.path)? {
+        if row.numbers.is_empty()
+            && line.trim_start().starts_with('"')
+            && !self.root.has(&row.path)?
+        {
             row = Row::parse(&row.path).into_owned();
         }
         match &self.classes {
@@ -110,7 +148,12 @@ impl List {
     }
 
     /// A line that lacks a number would give its others the wrong meanings, so all have a label or none does.
-    fn check_label(&self, row: &Row, numbers: &Numbers, first_has_label: &mut Option<bool>) -> Result<()> {
+    fn check_label(
+        &self,
+        row: &Row,
+        numbers: &Numbers,
+        first_has_label: &mut Option<bool>,
+    ) -> Result<()> {
         use ListFormat::*;
         let counts_frames = matches!(self.format, Frames | FramesOffset | FramesRange);
         if first_has_label.is_none() && counts_frames && !numbers.has_label {
@@ -121,16 +164,31 @@ impl List {
                 row.path
             );
         }
-        match (*first_has_label.get_or_insert(numbers.has_label), numbers.has_label) {
+        match (
+            *first_has_label.get_or_insert(numbers.has_label),
+            numbers.has_label,
+        ) {
             _ if self.format == Labels => Ok(()),
             (true, false) if counts_frames => {
-                bail!(config, "`{}` has fewer numbers than the lines before it", row.path)
+                bail!(
+                    config,
+                    "`{}` has fewer numbers than the lines before it",
+                    row.path
+                )
             }
             (true, false) => {
-                bail!(config, "`{}` does not end in a label, as the lines before it do", row.path)
+                bail!(
+                    config,
+                    "`{}` does not end in a label, as the lines before it do",
+                    row.path
+                )
             }
             (false, true) => {
-                bail!(config, "this line has a label, but line {} has none", self.lines[0].number)
+                bail!(
+                    config,
+                    "this line has a label, but line {} has none",
+                    self.lines[0].number
+                )
             }
             _ => Ok(()),
         }
@@ -139,9 +197,9 @@ impl List {
     fn numbers<'a>(&self, row: &'a Row) -> Result<Numbers<'a>> {
         use ListFormat::*;
         let (facts, labels) = match (self.format, row.numbers.as_slice()) {
-            (Label | Ucf101, labels @ ([] | [_])) | (Labels, labels) | (Boxes, labels @ ([] | [_])) => {
-                (&[][..], labels)
-            }
+            (Label | Ucf101, labels @ ([] | [_]))
+            | (Labels, labels)
+            | (Boxes, labels @ ([] | [_])) => (&[][..], labels),
             (Boxes, numbers @ ([_, _, _, _] | [_, _, _, _, _])) => {
                 (&numbers[numbers.len() - 4..], &numbers[..numbers.len() - 4])
             }
@@ -174,7 +232,11 @@ impl List {
             }
         }
         if let (FramesRange, &[first, last]) = (self.format, facts) {
-            ensure!(1.0 <= first && first <= last, config, "frames {first} to {last} are no range from 1");
+            ensure!(
+                1.0 <= first && first <= last,
+                config,
+                "frames {first} to {last} are no range from 1"
+            );
         }
         let classes = match (self.format, labels, &self.classes) {
             (Ucf101, [label], _) => vec![whole_or_error(label - 1.0, "label, less 1,")?],
@@ -186,9 +248,16 @@ impl List {
                 "UCF101's test lists have no labels; put classInd.txt beside the list, or name it with `--classes`"
             ),
             (_, [-1.0], _) => Vec::new(),
-            _ => labels.iter().map(|&label| whole_or_error(label, "label")).collect::<Result<_>>()?,
+            _ => labels
+                .iter()
+                .map(|&label| whole_or_error(label, "label"))
+                .collect::<Result<_>>()?,
         };
-        Ok(Numbers { facts, classes, has_label: !labels.is_empty() })
+        Ok(Numbers {
+            facts,
+            classes,
+            has_label: !labels.is_empty(),
+        })
     }
 }
 
@@ -213,12 +282,20 @@ impl Records for List {
                     .iter()
                     .map(|corners| corners.map(|share: f64| share as f32))
                     .collect();
-                Record { boxes: Some(Boxes { truth, ..Boxes::default() }), ..record }
+                Record {
+                    boxes: Some(Boxes {
+                        truth,
+                        ..Boxes::default()
+                    }),
+                    ..record
+                }
             }
-            (ListFormat::FramesRange, &[first, last]) => {
-                record.meta("offset", (first - 1.0) as u32).meta("total_frames", (last - first + 1.0) as u32)
-            }
-            (_, &[offset, count]) => record.meta("offset", offset as u32).meta("total_frames", count as u32),
+            (ListFormat::FramesRange, &[first, last]) => record
+                .meta("offset", (first - 1.0) as u32)
+                .meta("total_frames", (last - first + 1.0) as u32),
+            (_, &[offset, count]) => record
+                .meta("offset", offset as u32)
+                .meta("total_frames", count as u32),
             (_, &[count]) => record.meta("total_frames", count as u32),
             _ => record,
         })

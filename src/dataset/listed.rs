@@ -26,12 +26,19 @@ pub(super) struct Entry {
 
 impl Listed {
     pub fn new(file: &Path, entries: Vec<Entry>, root: Root) -> Self {
-        Self { files: vec![file.to_owned()], entries, root, other_places: |_| Vec::new() }
+        Self {
+            files: vec![file.to_owned()],
+            entries,
+            root,
+            other_places: |_| Vec::new(),
+        }
     }
 
     /// The data set, once every class is known to be in range.
     pub fn into_dataset(self, classes: Option<LabelMap>, options: &ListOptions) -> Result<Dataset> {
-        let count = options.class_count.or(classes.as_ref().map(LabelMap::class_count));
+        let count = options
+            .class_count
+            .or(classes.as_ref().map(LabelMap::class_count));
         for (index, entry) in self.entries.iter().enumerate() {
             super::check_classes(entry.class.as_slice(), count)
                 .map_err(|error| error.at(self.place_of(index)))?;
@@ -74,7 +81,10 @@ impl Records for Listed {
 
     fn record(&self, index: usize) -> Result<Record> {
         let entry = &self.entries[index];
-        Ok(Record { label: entry.class.map(Label::Class), ..self.find(&entry.path)?.into() })
+        Ok(Record {
+            label: entry.class.map(Label::Class),
+            ..self.find(&entry.path)?.into()
+        })
     }
 
     fn place(&self, index: usize) -> Option<Place> {

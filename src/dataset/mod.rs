@@ -130,11 +130,19 @@ impl Provenance {
 impl Dataset {
     /// A data set from a `Vec<Record>`, or from a source of your own.
     pub fn new(records: impl Records) -> Self {
-        Self { records: Arc::new(records), classes: None, provenance: Arc::default(), source_rows: None }
+        Self {
+            records: Arc::new(records),
+            classes: None,
+            provenance: Arc::default(),
+            source_rows: None,
+        }
     }
 
     fn with_classes(self, classes: Option<LabelMap>) -> Self {
-        Self { classes: classes.map(Arc::new), ..self }
+        Self {
+            classes: classes.map(Arc::new),
+            ..self
+        }
     }
 
     /// The names of the classes, if the annotations or a label map give them.
@@ -146,18 +154,33 @@ impl Dataset {
         Arc::make_mut(&mut self.provenance)
     }
 
-    fn with_source_rows(self, rows: impl Fn(usize) -> Vec<SourceRow> + Send + Sync + 'static) -> Self {
-        Self { source_rows: Some(Arc::new(rows)), ..self }
+    fn with_source_rows(
+        self,
+        rows: impl Fn(usize) -> Vec<SourceRow> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            source_rows: Some(Arc::new(rows)),
+            ..self
+        }
     }
 
     fn source_rows(&self, index: usize) -> Vec<SourceRow> {
-        self.source_rows.as_ref().map_or_else(Vec::new, |rows| rows(index))
+        self.source_rows
+            .as_ref()
+            .map_or_else(Vec::new, |rows| rows(index))
     }
 
     /// The lists, label maps and other annotation files that it was read from, the list first.
     pub fn annotation_files(&self) -> impl Iterator<Item = &Path> {
-        let label_maps = self.classes.iter().flat_map(|classes| classes.numbering().files());
-        self.provenance.files.iter().chain(label_maps).map(PathBuf::as_path)
+        let label_maps = self
+            .classes
+            .iter()
+            .flat_map(|classes| classes.numbering().files());
+        self.provenance
+            .files
+            .iter()
+            .chain(label_maps)
+            .map(PathBuf::as_path)
     }
 
     /// Refuses an output that would replace one of its annotation files or samples.
@@ -168,7 +191,10 @@ impl Dataset {
         }
         // A record that cannot be made has no file to lose.
         let records = (0..self.len()).filter_map(|index| self.unlocated_record(index).ok());
-        check_output(output, records.filter_map(|record| record.input.path().map(Path::to_owned)))
+        check_output(
+            output,
+            records.filter_map(|record| record.input.path().map(Path::to_owned)),
+        )
     }
 
     /// How many files in class folders were taken for thumbnails, subtitles and the like.
@@ -189,7 +215,8 @@ impl Dataset {
     /// The record at `index`.
     pub fn record(&self, index: usize) -> Result<Record> {
         self.check_index(index)?;
-        self.unlocated_record(index).map_err(|error| self.locate(index, error))
+        self.unlocated_record(index)
+            .map_err(|error| self.locate(index, error))
     }
 
     pub(crate) fn unlocated_record(&self, index: usize) -> Result<Record> {
@@ -230,7 +257,10 @@ fn check_classes(classes: &[u32], count: Option<usize>) -> Result<()> {
     if let (Some(&class), Some(count)) = (classes.iter().max(), count)
         && class as usize >= count
     {
-        bail!(config, "class {class} is out of range: there are {count}, numbered from 0");
+        bail!(
+            config,
+            "class {class} is out of range: there are {count}, numbered from 0"
+        );
     }
     Ok(())
 }

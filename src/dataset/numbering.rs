@@ -20,11 +20,21 @@ pub(crate) struct ListSource {
 }
 
 /// The numbering that a list whose own is `own` shares with the splits beside it.
-pub(super) fn with_neighbours(path: &Path, own: &LabelMap, options: &ListOptions) -> Result<LabelMap> {
+pub(super) fn with_neighbours(
+    path: &Path,
+    own: &LabelMap,
+    options: &ListOptions,
+) -> Result<LabelMap> {
     let splits = side_by_side(path)?;
-    let Some(opened) = splits.iter().find(|split| split.is_opened) else { return Ok(own.clone()) };
+    let Some(opened) = splits.iter().find(|split| split.is_opened) else {
+        return Ok(own.clone());
+    };
     let classes_of = |split: &NamedSplit| {
-        if split.is_opened { Ok(Some(own.clone())) } else { neighbours_classes(&split.path, options) }
+        if split.is_opened {
+            Ok(Some(own.clone()))
+        } else {
+            neighbours_classes(&split.path, options)
+        }
     };
     // Only the training split decides other splits' numbers, so a fault in another need not stop this one.
     let classes_if_readable = |split: &NamedSplit| match classes_of(split) {
@@ -34,10 +44,17 @@ pub(super) fn with_neighbours(path: &Path, own: &LabelMap, options: &ListOptions
 
     let Some(training) = training_split_for(opened, &splits) else {
         let mut maps = Vec::new();
-        for split in splits.iter().filter(|split| split.pattern == opened.pattern) {
+        for split in splits
+            .iter()
+            .filter(|split| split.pattern == opened.pattern)
+        {
             maps.extend(classes_if_readable(split)?);
         }
-        return if maps.len() > 1 { LabelMap::default().extended(&maps) } else { Ok(own.clone()) };
+        return if maps.len() > 1 {
+            LabelMap::default().extended(&maps)
+        } else {
+            Ok(own.clone())
+        };
     };
     let base = classes_of(training).map_err(|error| {
         error.at(format_args!(
@@ -45,11 +62,16 @@ pub(super) fn with_neighbours(path: &Path, own: &LabelMap, options: &ListOptions
             path.display()
         ))
     })?;
-    let Some(base) = base else { return Ok(own.clone()) };
+    let Some(base) = base else {
+        return Ok(own.clone());
+    };
 
     let mut overlapping = Vec::new();
     let mut disjoint = Vec::new();
-    for split in splits.iter().filter(|split| split.role == SplitRole::Evaluation) {
+    for split in splits
+        .iter()
+        .filter(|split| split.role == SplitRole::Evaluation)
+    {
         if training_split_for(split, &splits).is_none_or(|own| own.path != training.path) {
             continue;
         }
@@ -76,14 +98,19 @@ fn training_split_for<'a>(split: &'a NamedSplit, all: &'a [NamedSplit]) -> Optio
     if split.role == SplitRole::Training {
         return Some(split);
     }
-    let candidates =
-        all.iter().filter(|other| other.role == SplitRole::Training && may_hold_classes(&other.path));
+    let candidates = all
+        .iter()
+        .filter(|other| other.role == SplitRole::Training && may_hold_classes(&other.path));
     candidates.min_by_key(|other| strsim::levenshtein(&other.pattern, &split.pattern))
 }
 
 /// Whether the name could be that of class folders or a table, and not of `train.py` or `train.zip`.
 fn may_hold_classes(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     let is_table = ["csv", "tsv", "txt"].contains(&extension.as_str());
     // A read error shows when the split is opened.
     is_table || (FileKind::of(path) == FileKind::Unknown && is_folder(path).unwrap_or(true))
@@ -115,7 +142,9 @@ pub(crate) fn shared_by(training: &[ListSource], others: &[ListSource]) -> Resul
     let mut training_maps = Vec::new();
     for source in training {
         let classes = classes_of_source(source).map_err(|error| {
-            error.at("classes are numbered as in the training split, unless `classes` names a label map")
+            error.at(
+                "classes are numbered as in the training split, unless `classes` names a label map",
+            )
         })?;
         training_maps.extend(classes);
     }
@@ -127,7 +156,11 @@ pub(crate) fn shared_by(training: &[ListSource], others: &[ListSource]) -> Resul
             classes => other_maps.extend(classes.unwrap_or_default()),
         }
     }
-    let maps = if training_maps.is_empty() { &other_maps } else { &training_maps };
+    let maps = if training_maps.is_empty() {
+        &other_maps
+    } else {
+        &training_maps
+    };
     let base = match maps.iter().find(|map| !map.is_inferred()) {
         Some(given) => given.clone(),
         None if maps.iter().all(|map| *map == maps[0]) => maps.first().cloned().unwrap_or_default(),
@@ -141,9 +174,15 @@ fn classes_of_source(ListSource { list, options }: &ListSource) -> Result<Option
         return options.label_map(list, &[]);
     }
     // Listing every class's files would take long, and tell no more.
-    if is_folder(list)? && options.format.is_none_or(|format| format == super::ListFormat::ClassFolders) {
+    if is_folder(list)?
+        && options
+            .format
+            .is_none_or(|format| format == super::ListFormat::ClassFolders)
+    {
         let own = neighbours_classes(list, options)?;
-        return own.map(|own| with_neighbours(list, &own, options)).transpose();
+        return own
+            .map(|own| with_neighbours(list, &own, options))
+            .transpose();
     }
     Ok(Dataset::from_list_with(list, options)?.classes().cloned())
 }
@@ -151,10 +190,19 @@ fn classes_of_source(ListSource { list, options }: &ListSource) -> Result<Option
 impl Dataset {
     /// This data set with its classes numbered as in `shared`, if they were only numbered by their names.
     pub(crate) fn renumbered(self, shared: LabelMap) -> Result<Self> {
-        let Some(own) = self.classes().filter(|own| own.is_inferred()) else { return Ok(self) };
-        let numbers = own.names().map(|name| shared.class(name)).collect::<Result<Vec<u32>>>()?;
+        let Some(own) = self.classes().filter(|own| own.is_inferred()) else {
+            return Ok(self);
+        };
+        let numbers = own
+            .names()
+            .map(|name| shared.class(name))
+            .collect::<Result<Vec<u32>>>()?;
         let renumbered = self.map_records(move |_, mut record| {
-            for class in record.label.iter_mut().flat_map(|label| label.classes_mut()) {
+            for class in record
+                .label
+                .iter_mut()
+                .flat_map(|label| label.classes_mut())
+            {
                 let missing = || Error::config(format_args!("class {class} has no name"));
                 *class = *numbers.get(*class as usize).ok_or_else(missing)?;
             }

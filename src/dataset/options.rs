@@ -7,7 +7,9 @@ use crate::media::PoseOptions;
 use crate::storage::{exists, is_folder};
 
 /// The form of an annotation file.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -122,7 +124,10 @@ impl ListFormat {
     /// Whether it has a path and numbers on each line.
     fn is_lines(self) -> bool {
         use ListFormat::*;
-        matches!(self, Label | Labels | Frames | FramesOffset | FramesRange | Audio | Boxes | Ucf101)
+        matches!(
+            self,
+            Label | Labels | Frames | FramesOffset | FramesRange | Audio | Boxes | Ucf101
+        )
     }
 }
 
@@ -156,22 +161,34 @@ impl ListOptions {
         refuse("path_column", self.path_column.is_some(), format == Table)?;
         refuse("label_column", self.label_column.is_some(), format == Table)?;
         refuse("whole_videos", self.whole_videos, format == Table)?;
-        refuse("min_valid_share", self.min_valid_share > 0.0, format == Poses)?;
+        refuse(
+            "min_valid_share",
+            self.min_valid_share > 0.0,
+            format == Poses,
+        )?;
         refuse("proposals", self.ava.proposals.is_some(), format == Ava)?;
         refuse("ava", self.ava != AvaOptions::default(), format == Ava)
     }
 
     pub(super) fn root_for(&self, list: &Path) -> Result<Root> {
-        let folder = self.root.clone().unwrap_or_else(|| list.parent().unwrap_or(Path::new("")).to_owned());
+        let folder = self
+            .root
+            .clone()
+            .unwrap_or_else(|| list.parent().unwrap_or(Path::new("")).to_owned());
         ensure!(
             folder.as_os_str().is_empty() || is_folder(&folder)?,
             config,
             "the data root `{}` is not a folder; point `--root`, or the config's data root, at the data",
             folder.display()
         );
-        let default_extension =
-            self.default_extension.as_deref().map(|own| own.trim_start_matches('.').to_owned());
-        Ok(Root { folder, default_extension })
+        let default_extension = self
+            .default_extension
+            .as_deref()
+            .map(|own| own.trim_start_matches('.').to_owned());
+        Ok(Root {
+            folder,
+            default_extension,
+        })
     }
 
     /// The label map that was named, or else the first of these files that lies beside the list.

@@ -27,7 +27,10 @@ impl Records for Clips {
         let clip = self.indices[index];
         let label = Label::of_clip(&self.file, clip, self.class_count)
             .map_err(|error| error.at(self.file.describe(clip)))?;
-        Ok(Record { label, ..Record::new(Input::Pose(Arc::clone(&self.file), clip)) })
+        Ok(Record {
+            label,
+            ..Record::new(Input::Pose(Arc::clone(&self.file), clip))
+        })
     }
 
     fn place(&self, _: usize) -> Option<Place> {
@@ -37,7 +40,9 @@ impl Records for Clips {
 
 pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     let classes = options.label_map(path, &[])?;
-    let class_count = options.class_count.or(classes.as_ref().map(LabelMap::class_count));
+    let class_count = options
+        .class_count
+        .or(classes.as_ref().map(LabelMap::class_count));
     ensure!(
         class_count.is_none_or(|count| count <= MAX_CLASSES),
         config,
@@ -45,9 +50,8 @@ pub(super) fn read(path: &Path, options: &ListOptions) -> Result<Dataset> {
     );
     let excluded = Excluded::read(options.exclude.as_deref())?;
     let dataset = match clip_files(path)? {
-        Some(files) => {
-            from_files(files, &excluded, class_count, options).map_err(|error| error.at(path.display()))?
-        }
+        Some(files) => from_files(files, &excluded, class_count, options)
+            .map_err(|error| error.at(path.display()))?,
         None => from_one_file(path, &excluded, class_count, options)?,
     };
     Ok(dataset.with_classes(classes))
@@ -84,14 +88,26 @@ fn from_one_file(
         Some(part) => file.split(part)?,
         None => (0..file.clip_count()).collect(),
     };
-    indices.retain(|&index| file.valid_share(index).is_none_or(|share| share >= options.min_valid_share));
+    indices.retain(|&index| {
+        file.valid_share(index)
+            .is_none_or(|share| share >= options.min_valid_share)
+    });
     if options.exclude.is_some() {
         let has_names = (0..file.clip_count()).any(|index| !file.name(index).is_empty());
-        ensure!(has_names, config, "{}: `exclude` takes names, and these clips have none", path.display());
+        ensure!(
+            has_names,
+            config,
+            "{}: `exclude` takes names, and these clips have none",
+            path.display()
+        );
         indices.retain(|&index| !excluded.has(&file.name(index)));
     }
 
-    let clips = Clips { file: Arc::new(file), indices, class_count };
+    let clips = Clips {
+        file: Arc::new(file),
+        indices,
+        class_count,
+    };
     if class_count.is_some() {
         // A class past the count is the count's fault, and is best known before any work starts.
         let mut errors = (0..clips.count()).filter_map(|index| clips.record(index).err());
@@ -109,8 +125,16 @@ fn from_files(
     options: &ListOptions,
 ) -> Result<Dataset> {
     ensure!(!files.is_empty(), config, "the folder holds no pose files");
-    if let Some(part) = options.part.as_deref().filter(|part| !NtuName::SPLITS.contains(part)) {
-        bail!(config, "there is no split `{part}`; {}", suggest(part, NtuName::SPLITS));
+    if let Some(part) = options
+        .part
+        .as_deref()
+        .filter(|part| !NtuName::SPLITS.contains(part))
+    {
+        bail!(
+            config,
+            "there is no split `{part}`; {}",
+            suggest(part, NtuName::SPLITS)
+        );
     }
     let mut records = Vec::new();
     for file in files {
@@ -137,7 +161,10 @@ fn from_files(
             (None, None) => Record::from(&file),
         });
     }
-    if let (None, Some(first)) = (class_count, records.iter().find(|record| record.label.is_none())) {
+    if let (None, Some(first)) = (
+        class_count,
+        records.iter().find(|record| record.label.is_none()),
+    ) {
         check_needs_no_count(first, options)?;
     }
     Ok(Dataset::new(records))
@@ -145,7 +172,9 @@ fn from_files(
 
 /// A file with several classes a clip cannot know how many the other files have.
 fn check_needs_no_count(record: &Record, options: &ListOptions) -> Result<()> {
-    let Input::File(origin) = &record.input else { return Ok(()) };
+    let Input::File(origin) = &record.input else {
+        return Ok(());
+    };
     let file = if_readable(PoseFile::open_with(origin.clone(), &options.pose))?;
     ensure!(
         !file.is_some_and(|file| matches!(file.label_kind(), LabelKind::Several(_))),
@@ -161,25 +190,40 @@ struct Excluded(HashSet<String>);
 
 impl Excluded {
     fn read(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self::default()) };
+        let Some(path) = path else {
+            return Ok(Self::default());
+        };
         let text = read_text(path, MAX_LIST_BYTES)?;
         let names = text.lines().map(|line| without_extension(line.trim()));
-        Ok(Self(names.filter(|name| !name.is_empty()).map(str::to_owned).collect()))
+        Ok(Self(
+            names
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        ))
     }
 
     /// A line with no folder stands for the name in any folder.
     fn has(&self, name: &str) -> bool {
         let name = without_extension(name);
-        self.0.contains(name) || name.rsplit_once('/').is_some_and(|(_, last)| self.0.contains(last))
+        self.0.contains(name)
+            || name
+                .rsplit_once('/')
+                .is_some_and(|(_, last)| self.0.contains(last))
     }
 }
 
 /// A dot need not start an extension, as in `take.2`.
 fn without_extension(name: &str) -> &str {
-    const EXTENSIONS: [&str; 11] =
-        ["avi", "json", "mkv", "mov", "mp4", "npy", "npz", "pickle", "pkl", "skeleton", "webm"];
+    const EXTENSIONS: [&str; 11] = [
+        "avi", "json", "mkv", "mov", "mp4", "npy", "npz", "pickle", "pkl", "skeleton", "webm",
+    ];
     match name.rsplit_once('.') {
-        Some((stem, extension)) if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) => {
+        Some((stem, extension))
+            if EXTENSIONS
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known)) =>
+        {
             stem
         }
         _ => name,

@@ -6,7 +6,9 @@ use super::files::{Root, files_in};
 use super::table::Header;
 use super::written::Description;
 use super::{Dataset, LabelMap, ListFormat, ListOptions};
-use super::{ava, class_folders, exclude, hmdb51, list, numbering, poses, something_something, table};
+use super::{
+    ava, class_folders, exclude, hmdb51, list, numbering, poses, something_something, table,
+};
 use crate::error::{Result, bail, ensure};
 use crate::limits::MAX_LIST_BYTES;
 use crate::media::{PoseFile, read_text};
@@ -45,9 +47,14 @@ impl Dataset {
         match (&options.exclude, format) {
             // These name moments and clips, not files.
             (None, _) | (_, Some(ListFormat::Ava | ListFormat::Poses)) => Ok(dataset),
-            (Some(file), Some(ListFormat::ClassFolders)) => {
-                exclude::without(dataset, file, &Root { folder: path.to_owned(), default_extension: None })
-            }
+            (Some(file), Some(ListFormat::ClassFolders)) => exclude::without(
+                dataset,
+                file,
+                &Root {
+                    folder: path.to_owned(),
+                    default_extension: None,
+                },
+            ),
             (Some(file), _) => exclude::without(dataset, file, &options.root_for(path)?),
         }
     }
@@ -55,7 +62,13 @@ impl Dataset {
     /// Opens a [`PoseFile`](crate::PoseFile) of any kind, or a folder with one for each clip. NTU RGB+D's
     /// file names give labels, and the parts `xsub_train`, `xview_val` and so on.
     pub fn from_poses(path: impl AsRef<Path>, options: &ListOptions) -> Result<Self> {
-        read_alone(path.as_ref(), &ListOptions { format: Some(ListFormat::Poses), ..options.clone() })
+        read_alone(
+            path.as_ref(),
+            &ListOptions {
+                format: Some(ListFormat::Poses),
+                ..options.clone()
+            },
+        )
     }
 }
 
@@ -73,7 +86,9 @@ pub(super) fn classes_in_file(path: &Path, options: &ListOptions) -> Result<Opti
 
 /// Reads a list with no regard to the splits beside it.
 fn read_alone(path: &Path, options: &ListOptions) -> Result<Dataset> {
-    let Some(description) = Description::beside(path)? else { return read_as_told(path, options) };
+    let Some(description) = Description::beside(path)? else {
+        return read_as_told(path, options);
+    };
     let (list, described) = description.reading(path, options)?;
     let mut dataset = read_as_told(&list, &described)?;
     if options.classes.is_none() && (list != path || described.format == Some(description.format)) {
@@ -90,12 +105,17 @@ fn read_as_told(path: &Path, options: &ListOptions) -> Result<Dataset> {
     let mut known_text = None;
     let format = match options.format {
         Some(format) => format,
-        None if options.path_column.is_some() || options.label_column.is_some() => ListFormat::Table,
+        None if options.path_column.is_some() || options.label_column.is_some() => {
+            ListFormat::Table
+        }
         None => match recognise(path)? {
             Some(format) => format,
             None => {
-                let header =
-                    Header::find(known_text.insert(read_list()?), &options.root_for(path)?, options)?;
+                let header = Header::find(
+                    known_text.insert(read_list()?),
+                    &options.root_for(path)?,
+                    options,
+                )?;
                 if header.is_some() && options.delimiter.is_none() {
                     ListFormat::Table
                 } else {
@@ -104,7 +124,9 @@ fn read_as_told(path: &Path, options: &ListOptions) -> Result<Dataset> {
             }
         },
     };
-    options.check_for(format).map_err(|error| error.at(path.display()))?;
+    options
+        .check_for(format)
+        .map_err(|error| error.at(path.display()))?;
     let text = || known_text.map_or_else(read_list, Ok);
     let mut dataset = match format {
         ListFormat::Poses => poses::read(path, options),
@@ -118,7 +140,12 @@ fn read_as_told(path: &Path, options: &ListOptions) -> Result<Dataset> {
 
     let provenance = dataset.provenance_mut();
     provenance.files.insert(0, path.to_owned());
-    provenance.files.extend([&options.exclude, &options.ava.proposals].into_iter().flatten().cloned());
+    provenance.files.extend(
+        [&options.exclude, &options.ava.proposals]
+            .into_iter()
+            .flatten()
+            .cloned(),
+    );
     provenance.options = ListOptions {
         format: Some(format),
         path_column: provenance.options.path_column.take(),
@@ -131,7 +158,11 @@ fn read_as_told(path: &Path, options: &ListOptions) -> Result<Dataset> {
 /// The format of anything but a text list or table. A number's meaning is never guessed.
 fn recognise(path: &Path) -> Result<Option<ListFormat>> {
     let is_a_folder = is_folder(path)?;
-    let contents = if is_a_folder { files_in(path)? } else { Vec::new() };
+    let contents = if is_a_folder {
+        files_in(path)?
+    } else {
+        Vec::new()
+    };
     let is_hmdb51 = |path: &Path| hmdb51::split_name(path).is_some();
     ensure!(
         !is_hmdb51(path) && !contents.iter().any(|file| is_hmdb51(file)),
@@ -139,7 +170,11 @@ fn recognise(path: &Path) -> Result<Option<ListFormat>> {
         "{}: this is named like an HMDB51 split, whose numbers are parts and not labels; pass `--list-format hmdb51`, or `--list-format label`",
         path.display()
     );
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     if name.ends_with(|c: char| c.is_ascii_digit())
         && (name.contains("trainlist0") || name.contains("testlist0"))
     {
@@ -160,7 +195,13 @@ fn recognise(path: &Path) -> Result<Option<ListFormat>> {
     if is_a_folder {
         return Ok(Some(ListFormat::Poses));
     }
-    let head = Origin::from(path).head(1024).map_err(|error| error.into_config().at(path.display()))?;
+    let head = Origin::from(path)
+        .head(1024)
+        .map_err(|error| error.into_config().at(path.display()))?;
     let lists_videos = something_something::is_likely(&String::from_utf8_lossy(&head));
-    Ok(Some(if lists_videos { ListFormat::SomethingSomething } else { ListFormat::Poses }))
+    Ok(Some(if lists_videos {
+        ListFormat::SomethingSomething
+    } else {
+        ListFormat::Poses
+    }))
 }

@@ -46,7 +46,9 @@ pub(super) fn is_blank(line: &str) -> bool {
 
 fn number(text: &str) -> Option<f64> {
     let text = text.trim_matches('"');
-    text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte)).then(|| text.parse().ok())?
+    text.bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte))
+        .then(|| text.parse().ok())?
 }
 
 impl<'a> Row<'a> {
@@ -60,7 +62,10 @@ impl<'a> Row<'a> {
         let rest = line.strip_prefix('"')?;
         // A doubled quote stands for one, and does not close the path.
         let end = rest.replace("\"\"", "  ").find('"')?;
-        let numbers = rest[end + 1..].split(is_filler).filter(|word| !word.is_empty()).map(number);
+        let numbers = rest[end + 1..]
+            .split(is_filler)
+            .filter(|word| !word.is_empty())
+            .map(number);
         Some(Self {
             path: rest[..end].replace("\"\"", "\"").into(),
             numbers: numbers.collect::<Option<_>>()?,
@@ -83,20 +88,33 @@ impl<'a> Row<'a> {
             path = rest;
         }
         numbers.reverse();
-        Self { path: path.into(), numbers }
+        Self {
+            path: path.into(),
+            numbers,
+        }
     }
 
     pub fn into_owned(self) -> Row<'static> {
-        Row { path: self.path.into_owned().into(), numbers: self.numbers }
+        Row {
+            path: self.path.into_owned().into(),
+            numbers: self.numbers,
+        }
     }
 
     /// A path, and after the first delimiter labels that it or commas separate.
-    pub fn parse_delimited(line: &'a str, delimiter: &Regex, classes: Option<&LabelMap>) -> Result<Self> {
+    pub fn parse_delimited(
+        line: &'a str,
+        delimiter: &Regex,
+        classes: Option<&LabelMap>,
+    ) -> Result<Self> {
         let mut fields = delimiter.splitn(line.trim(), 2);
         let path = fields.next().unwrap_or_default().trim();
         let labels = fields.next().unwrap_or_default().trim();
         if let Some(class) = classes.and_then(|classes| classes.find(labels)) {
-            return Ok(Self { path: path.into(), numbers: vec![class.into()] });
+            return Ok(Self {
+                path: path.into(),
+                numbers: vec![class.into()],
+            });
         }
         let labels = delimiter
             .split(labels)
@@ -107,15 +125,24 @@ impl<'a> Row<'a> {
             (Some(number), _) => Ok(number),
             (None, Some(classes)) => classes.class(label).map(f64::from),
             (None, None) => {
-                crate::error::bail!(config, "the label `{label}` is not a number, and there is no label map")
+                crate::error::bail!(
+                    config,
+                    "the label `{label}` is not a number, and there is no label map"
+                )
             }
         });
-        Ok(Self { path: path.into(), numbers: numbers.collect::<Result<_>>()? })
+        Ok(Self {
+            path: path.into(),
+            numbers: numbers.collect::<Result<_>>()?,
+        })
     }
 
     /// This row with the class that its last words name, if they follow a file's name.
     pub fn with_named_label(self, classes: &LabelMap) -> Result<Self> {
-        let splits = self.path.match_indices(is_filler).map(|(at, _)| self.path.split_at(at));
+        let splits = self
+            .path
+            .match_indices(is_filler)
+            .map(|(at, _)| self.path.split_at(at));
         let mut splits = splits.map(|(path, name)| {
             (
                 path.trim_end_matches(is_filler).trim_matches('"'),
@@ -127,9 +154,10 @@ impl<'a> Row<'a> {
             .find(|(_, name)| classes.find(name).is_some())
             .or_else(|| splits.find(|(path, name)| names_a_file(path) && !names_a_file(name)));
         match labelled {
-            Some((path, name)) => {
-                Ok(Self { path: path.to_owned().into(), numbers: vec![classes.class(name)?.into()] })
-            }
+            Some((path, name)) => Ok(Self {
+                path: path.to_owned().into(),
+                numbers: vec![classes.class(name)?.into()],
+            }),
             None => Ok(self),
         }
     }
@@ -137,9 +165,11 @@ impl<'a> Row<'a> {
 
 /// Whether some word of the line ends in a file's extension.
 pub(super) fn names_a_file(line: &str) -> bool {
-    line.split(|c| is_filler(c) || c == '"').filter_map(|word| word.rsplit_once('.')).any(|(_, extension)| {
-        (2..=8).contains(&extension.len())
-            && extension.chars().all(|c| c.is_ascii_alphanumeric())
-            && number(extension).is_none()
-    })
+    line.split(|c| is_filler(c) || c == '"')
+        .filter_map(|word| word.rsplit_once('.'))
+        .any(|(_, extension)| {
+            (2..=8).contains(&extension.len())
+                && extension.chars().all(|c| c.is_ascii_alphanumeric())
+                && number(extension).is_none()
+        })
 }

@@ -43,19 +43,32 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 /// The cells of the first row of the text.
 pub(super) fn first_row(text: &str, separator: u8) -> StringRecord {
     // Reading text from memory, with rows of any length, has no way to fail.
-    reader(text, separator).into_records().flatten().next().unwrap_or_default()
+    reader(text, separator)
+        .into_records()
+        .flatten()
+        .next()
+        .unwrap_or_default()
 }
 
 /// The cells of a line that a spreadsheet held in its first column, and so saved as one quoted cell.
 pub(super) fn unwrapped(cells: StringRecord, separator: u8) -> StringRecord {
     let is_wrapped = cells.len() == 1 && cells[0].contains(char::from(separator));
-    if is_wrapped { first_row(&cells[0], separator) } else { cells }
+    if is_wrapped {
+        first_row(&cells[0], separator)
+    } else {
+        cells
+    }
 }
 
 impl Sheet {
     /// Each row that is not blank.
     pub fn rows(&self) -> impl Iterator<Item = Result<SheetRow>> {
-        let body_start: usize = self.text.split_inclusive('\n').take(self.skipped_lines).map(str::len).sum();
+        let body_start: usize = self
+            .text
+            .split_inclusive('\n')
+            .take(self.skipped_lines)
+            .map(str::len)
+            .sum();
         let body = &self.text[body_start..];
         let rows = reader(body, self.separator).into_records().map(move |cells| {
             let cells = cells.map_err(|error| Error::config(error).at(self.path.display()))?;
@@ -75,14 +88,20 @@ impl Sheet {
     }
 
     fn unwrapped(&self, cells: StringRecord) -> StringRecord {
-        if self.names.len() == 1 { cells } else { unwrapped(cells, self.separator) }
+        if self.names.len() == 1 {
+            cells
+        } else {
+            unwrapped(cells, self.separator)
+        }
     }
 
     /// A caption may hold line breaks, but then it is quoted properly, and its lines are no rows.
     fn swallows_rows(&self, cells: &StringRecord, start: usize) -> bool {
         let is_row = |line: &str| {
             let cells: Vec<&str> = line.split(char::from(self.separator)).collect();
-            let names_media = cells.iter().any(|cell| FileKind::of(Path::new(cell.trim())).is_sample());
+            let names_media = cells
+                .iter()
+                .any(|cell| FileKind::of(Path::new(cell.trim())).is_sample());
             cells.len() >= self.names.len() && (names_media || self.names.is_empty())
         };
         cells.iter().filter(|cell| cell.contains('\n')).any(|cell| {
@@ -95,7 +114,10 @@ impl Sheet {
     pub fn source_row(&self, start: usize) -> SourceRow {
         let cells = self.unwrapped(first_row(&self.text[start..], self.separator));
         let named = cells.iter().enumerate().map(|(column, cell)| {
-            (self.names.get(column).cloned().unwrap_or_default(), without_text_mark(cell).to_owned())
+            (
+                self.names.get(column).cloned().unwrap_or_default(),
+                without_text_mark(cell).to_owned(),
+            )
         });
         named.collect()
     }
@@ -106,15 +128,22 @@ impl SheetRow {
     pub fn cell(&self, column: usize) -> &str {
         let cell = self.cells.get(column).unwrap_or_default().trim();
         // The reader leaves the quotes of a cell that has a space before it.
-        let inner = cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
+        let inner = cell
+            .strip_prefix('"')
+            .and_then(|cell| cell.strip_suffix('"'));
         without_text_mark(inner.unwrap_or(cell))
     }
 }
 
 /// The cell with an apostrophe in front, if a spreadsheet would otherwise run it.
 pub(super) fn with_text_mark(cell: &str) -> Cow<'_, str> {
-    let is_formula = cell.trim_start_matches('\'').starts_with(FORMULA_SIGNS) && number(cell).is_none();
-    if is_formula { format!("'{cell}").into() } else { cell.into() }
+    let is_formula =
+        cell.trim_start_matches('\'').starts_with(FORMULA_SIGNS) && number(cell).is_none();
+    if is_formula {
+        format!("'{cell}").into()
+    } else {
+        cell.into()
+    }
 }
 
 fn without_text_mark(cell: &str) -> &str {
@@ -124,7 +153,10 @@ fn without_text_mark(cell: &str) -> &str {
 
 /// `12`, or `12.5`, `12,5` or `1.25E+01` as spreadsheets write it.
 pub(super) fn number(cell: &str) -> Option<f64> {
-    cell.replacen(',', ".", 1).parse().ok().filter(|number: &f64| number.is_finite())
+    cell.replacen(',', ".", 1)
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }
 
 /// The number, if it is whole and not negative.

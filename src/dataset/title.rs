@@ -12,7 +12,10 @@ pub(super) fn record_lines<'a>(text: &'a str, root: &Root) -> Result<Vec<(u32, &
     let written = || (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line));
     let has_numbers =
         written().any(|(_, line)| !line.starts_with('#') && !Row::parse(line).numbers.is_empty());
-    let top: Vec<&str> = written().map(|(_, line)| line).take(TITLE_LINES + 1).collect();
+    let top: Vec<&str> = written()
+        .map(|(_, line)| line)
+        .take(TITLE_LINES + 1)
+        .collect();
     let mut lines = Vec::new();
     for (number, line) in written().skip(title_lines(&top, root)?) {
         if !looks_like_a_comment(line, has_numbers) || root.has(&Row::parse(line).path)? {
@@ -26,24 +29,34 @@ fn looks_like_a_comment(line: &str, list_has_numbers: bool) -> bool {
     if !line.starts_with('#') || names_a_file(line) {
         return false;
     }
-    let is_set_apart = !line.trim_start_matches('#').starts_with(|c: char| !c.is_whitespace());
+    let is_set_apart = !line
+        .trim_start_matches('#')
+        .starts_with(|c: char| !c.is_whitespace());
     is_set_apart || (list_has_numbers && Row::parse(line).numbers.is_empty())
 }
 
 fn looks_like_a_header(line: &str) -> bool {
-    let mut words = line.split(|c| is_filler(c) || c == '"' || c == '#').filter(|word| !word.is_empty());
+    let mut words = line
+        .split(|c| is_filler(c) || c == '"' || c == '#')
+        .filter(|word| !word.is_empty());
     let first = words.next().unwrap_or_default().to_lowercase();
-    PATH_COLUMNS.contains(&first.as_str()) && !line.contains(|c: char| c.is_ascii_digit() || c == '/')
+    PATH_COLUMNS.contains(&first.as_str())
+        && !line.contains(|c: char| c.is_ascii_digit() || c == '/')
 }
 
 /// How many of the first lines are a title and a header.
 fn title_lines(top: &[&str], root: &Root) -> Result<usize> {
     let has_numbers = |line: &&str| !Row::parse(line).numbers.is_empty();
     let above_files = top.iter().take_while(|line| !names_a_file(line)).count();
-    let count = match top[..above_files].iter().position(|line| looks_like_a_header(line)) {
+    let count = match top[..above_files]
+        .iter()
+        .position(|line| looks_like_a_header(line))
+    {
         // Among bare names, a later `video` is one of them.
         Some(header)
-            if header == 0 || header + 1 == above_files || top[header].trim().contains(is_filler) =>
+            if header == 0
+                || header + 1 == above_files
+                || top[header].trim().contains(is_filler) =>
         {
             header + 1
         }

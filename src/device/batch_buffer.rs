@@ -15,7 +15,12 @@ pub(crate) struct BatchBuffer {
 }
 
 impl BatchBuffer {
-    pub fn new(samples: usize, sample_shape: &[usize], dtype: DType, uploader: &Uploader) -> Result<Self> {
+    pub fn new(
+        samples: usize,
+        sample_shape: &[usize],
+        dtype: DType,
+        uploader: &Uploader,
+    ) -> Result<Self> {
         fn split<'a, T>(
             values: &'a mut [T],
             len: usize,
@@ -27,13 +32,18 @@ impl BatchBuffer {
         let len = sample_shape.iter().product::<usize>().max(1);
         // SAFETY: the values live on the heap, so they stay put when `buffer` moves. Nothing else
         // touches them until `slots` is gone: it is dropped first, here and in `into_tensor`.
-        let slots = match unsafe { std::mem::transmute::<Values<'_>, Values<'static>>(buffer.values()) } {
-            Values::U8(values) => split(values, len, Values::U8),
-            Values::F16(values) => split(values, len, Values::F16),
-            Values::Bf16(values) => split(values, len, Values::Bf16),
-            Values::F32(values) => split(values, len, Values::F32),
-        };
-        Ok(Self { slots: slots.into_iter().map(Mutex::new).collect(), buffer, dtype })
+        let slots =
+            match unsafe { std::mem::transmute::<Values<'_>, Values<'static>>(buffer.values()) } {
+                Values::U8(values) => split(values, len, Values::U8),
+                Values::F16(values) => split(values, len, Values::F16),
+                Values::Bf16(values) => split(values, len, Values::Bf16),
+                Values::F32(values) => split(values, len, Values::F32),
+            };
+        Ok(Self {
+            slots: slots.into_iter().map(Mutex::new).collect(),
+            buffer,
+            dtype,
+        })
     }
 
     /// Whether a sample of this shape and type has a place here.
@@ -43,7 +53,12 @@ impl BatchBuffer {
 
     /// Lends one sample's place to `write`.
     pub fn write<R>(&self, slot: usize, write: impl for<'a> FnOnce(Values<'a>) -> R) -> R {
-        write(self.slots[slot].lock().unwrap_or_else(PoisonError::into_inner).reborrow())
+        write(
+            self.slots[slot]
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .reborrow(),
+        )
     }
 
     /// The tensor is on the CPU, or already on the uploader's device.

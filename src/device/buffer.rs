@@ -30,9 +30,16 @@ impl HostBuffer {
             DType::F16 => Storage::F16(to_overwrite(len)?),
             DType::BF16 => Storage::Bf16(to_overwrite(len)?),
             DType::F32 => Storage::F32(to_overwrite(len)?),
-            other => bail!(config, "frames are u8, f16, bf16 or f32, not {}", other.as_str()),
+            other => bail!(
+                config,
+                "frames are u8, f16, bf16 or f32, not {}",
+                other.as_str()
+            ),
         };
-        Ok(Self { shape: shape.to_vec(), storage })
+        Ok(Self {
+            shape: shape.to_vec(),
+            storage,
+        })
     }
 
     /// A buffer whose tensor will be on the GPU. `dtype` is one that [`new`](Self::new) takes.
@@ -43,7 +50,10 @@ impl HostBuffer {
         dtype: DType,
     ) -> Result<Self> {
         let pinned = super::cuda::Pinned::new(gpu, checked_len(shape, dtype)?, dtype)?;
-        Ok(Self { shape: shape.to_vec(), storage: Storage::Pinned(pinned) })
+        Ok(Self {
+            shape: shape.to_vec(),
+            storage: Storage::Pinned(pinned),
+        })
     }
 
     pub fn values(&mut self) -> Values<'_> {
@@ -105,7 +115,10 @@ fn to_overwrite<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
 /// Like `vec![0; len]`, but running out of memory is an error.
 pub(crate) fn zeroed<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| {
-        Error::system(format_args!("out of memory for {} bytes", len.saturating_mul(size_of::<T>())))
+        Error::system(format_args!(
+            "out of memory for {} bytes",
+            len.saturating_mul(size_of::<T>())
+        ))
     })?;
     prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
@@ -120,7 +133,11 @@ fn prefer_huge_pages(bytes: &mut [u8]) {
     if pages.len() >= HUGE_PAGE {
         // SAFETY: the range is page-aligned and ours, and this advice never changes its contents.
         unsafe {
-            libc::madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
+            libc::madvise(
+                pages.as_mut_ptr().cast(),
+                pages.len() / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
         };
     }
 }

@@ -21,13 +21,23 @@ impl DeviceNormalize {
         let first = all.first()?;
         let kind = |own: &Self| (own.channels, own.run, own.dtype);
         let maps = || all.iter().flat_map(|own| &own.maps).copied().collect();
-        all.iter().all(|own| kind(own) == kind(first)).then(|| Self { maps: maps(), ..**first })
+        all.iter()
+            .all(|own| kind(own) == kind(first))
+            .then(|| Self {
+                maps: maps(),
+                ..**first
+            })
     }
 
     /// The values in each sample, if there are `len` in all.
     pub(super) fn sample_len(&self, len: usize) -> Result<usize> {
         let fits = len > 0 && len.is_multiple_of(self.maps.len() * self.run);
-        ensure!(fits, system, "{len} values do not divide into {} channels", self.maps.len());
+        ensure!(
+            fits,
+            system,
+            "{len} values do not divide into {} channels",
+            self.maps.len()
+        );
         Ok(len / self.maps.len() * self.channels)
     }
 
@@ -37,7 +47,10 @@ impl DeviceNormalize {
             let values = self.maps.iter().map(|map| map[part]);
             Tensor::from_iter(values, levels.device())?.reshape((samples, 1, self.channels, 1))
         });
-        let values = levels.to_dtype(DType::F32)?.reshape((samples, (), self.channels, self.run))?;
+        let values =
+            levels
+                .to_dtype(DType::F32)?
+                .reshape((samples, (), self.channels, self.run))?;
         Ok(values
             .broadcast_mul(&scale?)?
             .broadcast_add(&offset?)?

@@ -5,13 +5,18 @@ use crate::error::{Error, Result, bail};
 /// The device that `name` stands for: `cpu`, `cuda`, `cuda:1` or `metal`. It is never another one.
 pub fn open_device(name: &str) -> Result<Device> {
     let (kind, number) = name.split_once(':').unwrap_or((name, "0"));
-    let (device, is_built_in): (fn(usize) -> _, _) =
-        match (kind.to_lowercase().as_str(), number.parse::<usize>().is_ok()) {
-            ("cpu", true) => return Ok(Device::Cpu),
-            ("cuda", true) => (Device::new_cuda, cfg!(feature = "cuda")),
-            ("metal", true) => (Device::new_metal, cfg!(feature = "metal")),
-            _ => bail!(config, "unknown device `{name}`; the choices are cpu, cuda:N and metal:N"),
-        };
+    let (device, is_built_in): (fn(usize) -> _, _) = match (
+        kind.to_lowercase().as_str(),
+        number.parse::<usize>().is_ok(),
+    ) {
+        ("cpu", true) => return Ok(Device::Cpu),
+        ("cuda", true) => (Device::new_cuda, cfg!(feature = "cuda")),
+        ("metal", true) => (Device::new_metal, cfg!(feature = "metal")),
+        _ => bail!(
+            config,
+            "unknown device `{name}`; the choices are cpu, cuda:N and metal:N"
+        ),
+    };
     if !is_built_in {
         bail!(
             config,

@@ -43,7 +43,10 @@ thread_local! {
     static LOAN: Cell<Loan> = const { Cell::new(Loan::None) };
 }
 
-static BLOCKS: Mutex<Blocks> = Mutex::new(Blocks { lent: Vec::new(), spares: Vec::new() });
+static BLOCKS: Mutex<Blocks> = Mutex::new(Blocks {
+    lent: Vec::new(),
+    spares: Vec::new(),
+});
 
 struct Blocks {
     /// The addresses of loans that are in use.
@@ -67,7 +70,9 @@ fn blocks() -> MutexGuard<'static, Blocks> {
 /// A buffer that will come back when it is dropped, if a `Recycler` is the global allocator.
 /// It holds zeros, or the values of an earlier batch. See "Note: loans".
 pub(super) fn borrow<T: bytemuck::Pod>(len: usize) -> Option<Vec<T>> {
-    let layout = Layout::array::<T>(len).ok().filter(|layout| layout.size() >= MIN_BYTES)?;
+    let layout = Layout::array::<T>(len)
+        .ok()
+        .filter(|layout| layout.size() >= MIN_BYTES)?;
     // The compiler takes it that a call to `alloc` leaves `LOAN` alone, and would then find no loan.
     let allocate: unsafe fn(Layout) -> *mut u8 = black_box(std::alloc::alloc);
     LOAN.set(Loan::Wanted(layout));
@@ -92,7 +97,11 @@ fn lend(layout: Layout) -> Option<*mut u8> {
     if blocks.lent.len() >= MAX_LENT {
         return None;
     }
-    let block = match blocks.spares.iter().rposition(|spare| spare.layout == layout) {
+    let block = match blocks
+        .spares
+        .iter()
+        .rposition(|spare| spare.layout == layout)
+    {
         Some(at) => blocks.spares.remove(at).block,
         // SAFETY: the layout is not empty.
         None => unsafe { System.alloc_zeroed(layout) },
@@ -143,7 +152,9 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Recycler<A> {
         }
         // SAFETY: the caller promises that the new layout is valid, and the blocks do not overlap.
         unsafe {
-            let moved = self.0.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            let moved = self
+                .0
+                .alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
             if !moved.is_null() {
                 moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
                 self.dealloc(block, layout);

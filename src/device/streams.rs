@@ -58,7 +58,10 @@ pub(crate) struct Users {
 
 impl Users {
     pub fn of<'a>(tensors: impl IntoIterator<Item = &'a Tensor>) -> Self {
-        Self { gpus: gpus_of(tensors), threads: Mutex::default() }
+        Self {
+            gpus: gpus_of(tensors),
+            threads: Mutex::default(),
+        }
     }
 
     pub fn add_this_thread(&self) {
@@ -71,7 +74,9 @@ impl Users {
 
     fn include_another_thread(&self) -> bool {
         let threads = self.threads.lock().unwrap_or_else(PoisonError::into_inner);
-        threads.iter().any(|thread| *thread != std::thread::current().id())
+        threads
+            .iter()
+            .any(|thread| *thread != std::thread::current().id())
     }
 
     fn ready_to_free(&self, gpu: &Device) -> Result<()> {

@@ -16,7 +16,10 @@ impl Uploader {
         Self {
             device: Some(device.clone()),
             #[cfg(feature = "cuda")]
-            gpu: device.as_cuda_device().ok().map(|device| super::cuda::Gpu::new(device).into()),
+            gpu: device
+                .as_cuda_device()
+                .ok()
+                .map(|device| super::cuda::Gpu::new(device).into()),
         }
     }
 
@@ -53,6 +56,8 @@ impl Uploader {
 
     /// Waits for whatever this thread has queued on the device.
     pub fn wait(&self) -> Result<()> {
-        self.device.iter().try_for_each(super::streams::wait_for_this_thread)
+        self.device
+            .iter()
+            .try_for_each(super::streams::wait_for_this_thread)
     }
 }

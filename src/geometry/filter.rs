@@ -29,12 +29,18 @@ pub enum Filter {
 impl Filter {
     /// Whether an output pixel can be a mixture of input pixels.
     pub(crate) fn blends(self) -> bool {
-        !matches!(self, Self::Nearest | Self::NearestOpenCv | Self::NearestPillow)
+        !matches!(
+            self,
+            Self::Nearest | Self::NearestOpenCv | Self::NearestPillow
+        )
     }
 
     /// Whether negative weights can take values outside the input's range.
     pub(crate) fn overshoots(self) -> bool {
-        matches!(self, Self::Bicubic | Self::BicubicAntialiased | Self::Lanczos)
+        matches!(
+            self,
+            Self::Bicubic | Self::BicubicAntialiased | Self::Lanczos
+        )
     }
 
     /// The table that resizes `inputs` pixels to `outputs`.
@@ -45,16 +51,23 @@ impl Filter {
             _ if inputs == outputs => Taps::identity(inputs),
             Self::Nearest => {
                 let scale = inputs as f32 / outputs as f32;
-                Taps::pick(outputs, |output| Some(last.min((output as f32 * scale) as usize)))
+                Taps::pick(outputs, |output| {
+                    Some(last.min((output as f32 * scale) as usize))
+                })
             }
             Self::NearestOpenCv => {
                 let scale = 1.0 / (outputs as f64 / inputs as f64);
-                Taps::pick(outputs, |output| Some(last.min((output as f64 * scale) as usize)))
+                Taps::pick(outputs, |output| {
+                    Some(last.min((output as f64 * scale) as usize))
+                })
             }
             Self::NearestPillow => {
                 // Pillow adds the scale up, and where a centre falls on an edge its rounding decides.
-                let mut centres = std::iter::successors(Some(scale / 2.0), |centre| Some(centre + scale));
-                Taps::pick(outputs, |_| centres.next().map(|centre| last.min(centre as usize)))
+                let mut centres =
+                    std::iter::successors(Some(scale / 2.0), |centre| Some(centre + scale));
+                Taps::pick(outputs, |_| {
+                    centres.next().map(|centre| last.min(centre as usize))
+                })
             }
             Self::Bilinear => fixed_width(inputs, outputs, 1, triangle),
             Self::Bicubic => fixed_width(inputs, outputs, 2, |x| keys(x, -0.75)),
@@ -66,7 +79,10 @@ impl Filter {
                 let to = (output + 1) as f64 * scale;
                 let covered = move |x: usize| to.min(x as f64 + 1.0) - from.max(x as f64);
                 let touched = from as usize..inputs.min(to.ceil() as usize);
-                touched.map(move |input| Term { input, weight: covered(input) })
+                touched.map(move |input| Term {
+                    input,
+                    weight: covered(input),
+                })
             }),
         }
     }
@@ -93,7 +109,10 @@ fn widened(inputs: usize, outputs: usize, support: f64, kernel: fn(f64) -> f64) 
         let centre = (output as f64 + 0.5) * scale;
         let start = (centre - reach + 0.5) as usize;
         let end = inputs.min((centre + reach + 0.5) as usize);
-        (start..end).map(move |input| Term { input, weight: kernel((input as f64 - centre + 0.5) / stretch) })
+        (start..end).map(move |input| Term {
+            input,
+            weight: kernel((input as f64 - centre + 0.5) / stretch),
+        })
     })
 }
 
@@ -111,5 +130,9 @@ fn keys(x: f64, a: f64) -> f64 {
 
 fn sinc(x: f64) -> f64 {
     let angle = x * std::f64::consts::PI;
-    if angle == 0.0 { 1.0 } else { angle.sin() / angle }
+    if angle == 0.0 {
+        1.0
+    } else {
+        angle.sin() / angle
+    }
 }

@@ -7,7 +7,9 @@ use crate::error::{Result, ensure};
 use crate::limits::{MAX_PIXELS, MAX_SIDE};
 
 /// The size of a frame, in pixels. A number converts to a square, and a pair is (height, width).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(from = "Sides", into = "Sides")]
 pub struct Size {
     /// Rows.
@@ -50,8 +52,11 @@ impl Size {
 
     /// What x and y are multiplied by in a resize to `other`.
     pub(crate) fn factors_to(self, other: Self) -> [f32; 2] {
-        [other.width as f64 / self.width as f64, other.height as f64 / self.height as f64]
-            .map(|factor| factor as f32)
+        [
+            other.width as f64 / self.width as f64,
+            other.height as f64 / self.height as f64,
+        ]
+        .map(|factor| factor as f32)
     }
 
     pub(crate) fn transposed(self) -> Self {
@@ -60,7 +65,11 @@ impl Size {
 
     /// This size, if it has pixels and is within the limits.
     pub(crate) fn checked(self) -> Result<Self> {
-        ensure!(self.area() > 0, bad_sample, "a frame of {self} has no pixels");
+        ensure!(
+            self.area() > 0,
+            bad_sample,
+            "a frame of {self} has no pixels"
+        );
         ensure!(
             self.long_side() <= MAX_SIDE && self.area() <= MAX_PIXELS,
             bad_sample,
@@ -129,17 +138,27 @@ pub struct Rect {
 impl Rect {
     /// The rectangle of `size` whose corner is at (`top`, `left`).
     pub fn new(top: usize, left: usize, size: Size) -> Self {
-        Self { top: top as isize, left: left as isize, size }
+        Self {
+            top: top as isize,
+            left: left as isize,
+            size,
+        }
     }
 
     /// The rectangle of `size` in the middle of a `frame` that holds it. An odd margin rounds down.
     pub(crate) fn centred(size: Size, frame: Size) -> Self {
-        Self::new((frame.height - size.height) / 2, (frame.width - size.width) / 2, size)
+        Self::new(
+            (frame.height - size.height) / 2,
+            (frame.width - size.width) / 2,
+            size,
+        )
     }
 
     /// Whether every pixel lies within a frame of the given size.
     pub fn is_inside(self, frame: Size) -> bool {
-        let within = |start: isize, len: usize, limit: usize| start >= 0 && start as usize + len <= limit;
-        within(self.top, self.size.height, frame.height) && within(self.left, self.size.width, frame.width)
+        let within =
+            |start: isize, len: usize, limit: usize| start >= 0 && start as usize + len <= limit;
+        within(self.top, self.size.height, frame.height)
+            && within(self.left, self.size.width, frame.width)
     }
 }

@@ -9,7 +9,10 @@ pub(crate) struct TapTables {
 
 impl TapTables {
     pub fn whole(size: Size) -> Self {
-        Self { rows: Taps::identity(size.height), columns: Taps::identity(size.width) }
+        Self {
+            rows: Taps::identity(size.height),
+            columns: Taps::identity(size.width),
+        }
     }
 
     pub fn window(frame: Size, rect: Rect, outside: PadMode) -> Self {
@@ -20,17 +23,32 @@ impl TapTables {
     }
 
     pub fn resize(from: Size, to: Size, filter: Filter) -> Self {
-        Self { rows: filter.taps(from.height, to.height), columns: filter.taps(from.width, to.width) }
+        Self {
+            rows: filter.taps(from.height, to.height),
+            columns: filter.taps(from.width, to.width),
+        }
     }
 
     pub fn mirror(size: Size, rows: bool, columns: bool) -> Self {
-        let axis = |len, mirrored| if mirrored { Taps::reversed(len) } else { Taps::identity(len) };
-        Self { rows: axis(size.height, rows), columns: axis(size.width, columns) }
+        let axis = |len, mirrored| {
+            if mirrored {
+                Taps::reversed(len)
+            } else {
+                Taps::identity(len)
+            }
+        };
+        Self {
+            rows: axis(size.height, rows),
+            columns: axis(size.width, columns),
+        }
     }
 
     /// The tables that do this one and then `next`.
     pub fn then(&self, next: &Self) -> Self {
-        Self { rows: self.rows.then(&next.rows), columns: self.columns.then(&next.columns) }
+        Self {
+            rows: self.rows.then(&next.rows),
+            columns: self.columns.then(&next.columns),
+        }
     }
 
     pub fn size(&self) -> Size {
@@ -50,18 +68,34 @@ impl Orientation {
     /// Where a part of an upright frame of `size` lies among the stored pixels.
     pub fn stored(self, rect: Rect, size: Size) -> Rect {
         let start = |start: isize, len: usize, side: usize, mirrored: bool| {
-            if mirrored { (side - len) as isize - start } else { start }
+            if mirrored {
+                (side - len) as isize - start
+            } else {
+                start
+            }
         };
         let top = start(rect.top, rect.size.height, size.height, self.mirror_rows);
         let left = start(rect.left, rect.size.width, size.width, self.mirror_columns);
         if self.transposed {
-            Rect { top: left, left: top, size: rect.size.transposed() }
+            Rect {
+                top: left,
+                left: top,
+                size: rect.size.transposed(),
+            }
         } else {
-            Rect { top, left, size: rect.size }
+            Rect {
+                top,
+                left,
+                size: rect.size,
+            }
         }
     }
 
     pub fn upright(self, stored: Size) -> Size {
-        if self.transposed { stored.transposed() } else { stored }
+        if self.transposed {
+            stored.transposed()
+        } else {
+            stored
+        }
     }
 }

@@ -2,7 +2,14 @@ use std::ops::Range;
 
 /// What lies outside a frame.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum PadMode {
@@ -84,7 +91,10 @@ impl Taps {
             first_weight: 0,
             len: x.is_some().into(),
         };
-        Self { spans: (0..outputs).map(input).map(span).collect(), weights: vec![1.0] }
+        Self {
+            spans: (0..outputs).map(input).map(span).collect(),
+            weights: vec![1.0],
+        }
     }
 
     /// A table from each output's terms, scaled to sum to one.
@@ -110,7 +120,11 @@ impl Taps {
             fill(output, &mut terms);
             terms.retain(|term| term.weight.abs() > 1e-12);
             let first = terms.iter().map(|term| term.input).min().unwrap_or(0);
-            let len = terms.iter().map(|term| term.input + 1 - first).max().unwrap_or(0);
+            let len = terms
+                .iter()
+                .map(|term| term.input + 1 - first)
+                .max()
+                .unwrap_or(0);
             let first_weight = weights.len();
             weights.resize(first_weight + len, 0.0);
             for term in &terms {
@@ -129,13 +143,23 @@ impl Taps {
     pub fn then(&self, next: &Self) -> Self {
         let only_picks = next.spans.iter().all(|span| span.len == 1) && next.weights == [1.0];
         if only_picks {
-            let spans = next.spans.iter().map(|span| self.spans[span.first_input as usize]).collect();
-            return Self { spans, weights: self.weights.clone() };
+            let spans = next
+                .spans
+                .iter()
+                .map(|span| self.spans[span.first_input as usize])
+                .collect();
+            return Self {
+                spans,
+                weights: self.weights.clone(),
+            };
         }
         Self::from_terms(next.len(), |output, terms| {
             for (middle, outer) in next.terms(output) {
                 for (input, inner) in self.terms(middle) {
-                    terms.push(Term { input, weight: f64::from(outer * inner) });
+                    terms.push(Term {
+                        input,
+                        weight: f64::from(outer * inner),
+                    });
                 }
             }
         })
@@ -150,7 +174,10 @@ impl Taps {
     pub fn band(&self, output: usize) -> Band<'_> {
         let span = self.spans[output];
         let weights = &self.weights[span.first_weight as usize..][..span.len as usize];
-        Band { first: span.first_input as usize, weights }
+        Band {
+            first: span.first_input as usize,
+            weights,
+        }
     }
 
     /// The (input, weight) pairs of an output.
@@ -174,13 +201,20 @@ impl Taps {
         let spans = &self.spans[outputs];
         let used = || spans.iter().filter(|span| span.len > 0);
         let start = used().map(|span| span.first_input).min().unwrap_or(0);
-        let end = used().map(|span| span.first_input + span.len).max().unwrap_or(0);
+        let end = used()
+            .map(|span| span.first_input + span.len)
+            .max()
+            .unwrap_or(0);
         start as usize..end as usize
     }
 
     /// The most inputs that one output reads.
     pub fn widest_band(&self) -> usize {
-        self.spans.iter().map(|span| span.len as usize).max().unwrap_or(0)
+        self.spans
+            .iter()
+            .map(|span| span.len as usize)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Whether the outputs are a run of the inputs, from its end to its start.
@@ -197,6 +231,11 @@ impl Taps {
     fn copies_a_run(&self, outputs: impl Iterator<Item = usize>) -> bool {
         let mut bands = outputs.map(|output| self.band(output)).peekable();
         let start = bands.peek().map_or(0, |band| band.first);
-        bands.zip(start..).all(|(band, first)| band == Band { first, weights: &[1.0] })
+        bands.zip(start..).all(|(band, first)| {
+            band == Band {
+                first,
+                weights: &[1.0],
+            }
+        })
     }
 }

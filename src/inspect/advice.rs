@@ -9,16 +9,22 @@ const LONG_GOP: usize = 64;
 
 /// Points out classes whose numbers may not be what the user expects.
 pub fn label_advice(dataset: &Dataset, report: &Report) -> Vec<String> {
-    let Some(classes) = dataset.classes().filter(|classes| classes.is_inferred()) else { return Vec::new() };
+    let Some(classes) = dataset.classes().filter(|classes| classes.is_inferred()) else {
+        return Vec::new();
+    };
     let mut advice = Vec::new();
     let are_numbers = classes.names().all(|name| name.parse::<u32>().is_ok());
-    let misplaced = (0..).zip(classes.names()).find(|&(class, name): &(u32, &str)| name.parse() != Ok(class));
+    let misplaced = (0..)
+        .zip(classes.names())
+        .find(|&(class, name): &(u32, &str)| name.parse() != Ok(class));
     if let Some((class, name)) = misplaced.filter(|_| are_numbers) {
         advice.push(format!(
             "the classes' names are numbers, but are sorted as text, so `{name}` is class {class}; to number them otherwise, name a label map with `--classes`"
         ));
     }
-    let mut unused = (0..).zip(classes.names()).filter(|(class, _)| !report.classes.contains_key(class));
+    let mut unused = (0..)
+        .zip(classes.names())
+        .filter(|(class, _)| !report.classes.contains_key(class));
     if let Some((_, name)) = unused.next() {
         advice.push(format!(
             "{} of the classes, such as `{name}`, have no good sample here",
@@ -34,21 +40,31 @@ pub fn packing_advice(dataset: &Dataset, pipeline: Option<&Pipeline>, files: usi
     let mut gops = Vec::new();
     let mut enlarged = None;
     for index in (0..dataset.len()).step_by(dataset.len().div_ceil(files.max(1)).max(1)) {
-        let Ok(record) = dataset.record(index) else { continue };
-        let kind = pipeline.map_or_else(|| likely_kind(&record), |pipeline| Ok(pipeline.input_kind()));
+        let Ok(record) = dataset.record(index) else {
+            continue;
+        };
+        let kind = pipeline.map_or_else(
+            || likely_kind(&record),
+            |pipeline| Ok(pipeline.input_kind()),
+        );
         let is_video = matches!(kind, Ok(InputKind::Video | InputKind::VideoAndPose));
-        let Some((_, Some(decoder))) = is_video.then(|| open_as_expected(&record, pipeline).ok()).flatten()
+        let Some((_, Some(decoder))) = is_video
+            .then(|| open_as_expected(&record, pipeline).ok())
+            .flatten()
         else {
             continue;
         };
         let source = decoder.lock();
         gops.extend(source.longest_gop());
-        let was_shrunk =
-            source.original_size().is_some_and(|original| original.short_side() > source.size().short_side());
+        let was_shrunk = source
+            .original_size()
+            .is_some_and(|original| original.short_side() > source.size().short_side());
         let side = pipeline
             .and_then(|pipeline| pipeline.largest_short_side(source.size()))
             .filter(|&side| side > source.size().short_side());
-        enlarged = enlarged.or(side.filter(|_| was_shrunk).map(|side| (source.size().short_side(), side)));
+        enlarged = enlarged.or(side
+            .filter(|_| was_shrunk)
+            .map(|side| (source.size().short_side(), side)));
     }
     let packing = Spread::of(gops.into_iter()).filter(|gops| gops.median > LONG_GOP).map(|gops| {
         format!("key frames are up to {} frames apart, so most decoded frames are thrown away; `clipwick pack` makes a copy that reads several times faster", gops.median)

@@ -64,7 +64,11 @@ impl Spread {
     pub(super) fn of(values: impl Iterator<Item = usize>) -> Option<Self> {
         let mut values: Vec<_> = values.collect();
         values.sort_unstable();
-        Some(Self { min: *values.first()?, median: values[values.len() / 2], max: *values.last()? })
+        Some(Self {
+            min: *values.first()?,
+            median: values[values.len() / 2],
+            max: *values.last()?,
+        })
     }
 }
 
@@ -84,7 +88,8 @@ pub fn check(
 ) -> Result<Report> {
     let outcomes = for_each_index(dataset.len(), workers, |index| {
         let record = dataset.unlocated_record(index);
-        let outcome = catching_panics(|| examine(record.as_ref().map_err(Clone::clone)?, pipeline, index));
+        let outcome =
+            catching_panics(|| examine(record.as_ref().map_err(Clone::clone)?, pipeline, index));
         progress();
         match outcome {
             Ok(facts) => Ok(Ok(facts)),
@@ -116,12 +121,17 @@ pub fn check(
     let good = || outcomes.iter().flatten();
     let mut report = Report {
         samples: dataset.len(),
-        bad: outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect(),
+        bad: outcomes
+            .iter()
+            .filter_map(|outcome| outcome.as_ref().err().cloned())
+            .collect(),
         frames: Spread::of(good().map(|facts| facts.frames)),
         width: Spread::of(good().filter_map(|facts| Some(facts.size?.width))),
         height: Spread::of(good().filter_map(|facts| Some(facts.size?.height))),
         classes: BTreeMap::new(),
-        numbering: dataset.classes().map(|classes| classes.numbering().to_string()),
+        numbering: dataset
+            .classes()
+            .map(|classes| classes.numbering().to_string()),
         passed_over: dataset.passed_over(),
     };
     for &class in good().flat_map(|facts| &facts.classes) {
@@ -142,10 +152,23 @@ fn examine(record: &Record, pipeline: Option<&Pipeline>, index: usize) -> Result
         decoder.lock().verify(&frames)?;
     }
     if let Some(pipeline) = pipeline {
-        pipeline.run_opened(sample.clone(), Seed { position: index as u64, ..Seed::default() })?;
+        pipeline.run_opened(
+            sample.clone(),
+            Seed {
+                position: index as u64,
+                ..Seed::default()
+            },
+        )?;
     }
-    let classes = record.label.as_ref().map_or_else(Vec::new, |label| label.classes().to_vec());
-    Ok(Facts { frames: sample.stored_frame_count(), size: sample.size().ok(), classes })
+    let classes = record
+        .label
+        .as_ref()
+        .map_or_else(Vec::new, |label| label.classes().to_vec());
+    Ok(Facts {
+        frames: sample.stored_frame_count(),
+        size: sample.size().ok(),
+        classes,
+    })
 }
 
 /// Opens a record as the pipeline would, or else as what it looks like.
@@ -155,7 +178,10 @@ pub(super) fn open_as_expected(
 ) -> Result<(Sample, Option<Arc<Encoded>>)> {
     let sample = match pipeline {
         Some(pipeline) => pipeline.open(record)?,
-        None => Pipeline::builder().input(likely_kind(record)?).build()?.open(record)?,
+        None => Pipeline::builder()
+            .input(likely_kind(record)?)
+            .build()?
+            .open(record)?,
     };
     let decoder = sample.decoder.clone();
     Ok((sample, decoder))

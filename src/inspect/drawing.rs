@@ -21,16 +21,26 @@ pub(super) fn hue(index: usize, count: usize) -> [f32; 3] {
 
 impl Tile {
     pub fn filled(size: Size, colour: [u8; 3]) -> Self {
-        Self { size, pixels: vec![colour; size.area()] }
+        Self {
+            size,
+            pixels: vec![colour; size.area()],
+        }
     }
 
     /// Rows of tiles, with gaps between them.
     pub fn sheet(rows: &[Vec<Self>], gap: usize) -> Self {
-        let height = |row: &[Self]| row.iter().map(|tile| tile.size.height).max().unwrap_or(0) + gap;
-        let width =
-            rows.iter().map(|row| row.iter().map(|tile| tile.size.width + gap).sum()).max().unwrap_or(0);
+        let height =
+            |row: &[Self]| row.iter().map(|tile| tile.size.height).max().unwrap_or(0) + gap;
+        let width = rows
+            .iter()
+            .map(|row| row.iter().map(|tile| tile.size.width + gap).sum())
+            .max()
+            .unwrap_or(0);
         let mut sheet = Self::filled(
-            Size::new(rows.iter().map(|row| height(row)).sum::<usize>() + gap, width + gap),
+            Size::new(
+                rows.iter().map(|row| height(row)).sum::<usize>() + gap,
+                width + gap,
+            ),
             BACKGROUND,
         );
         let mut top = gap;
@@ -49,22 +59,28 @@ impl Tile {
     }
 
     fn lines(&mut self, ends: impl Iterator<Item = [[f32; 2]; 2]>, colour: [f32; 3]) {
-        let painter = Painter { size: self.size, sigma: 0.8 };
+        let painter = Painter {
+            size: self.size,
+            sigma: 0.8,
+        };
         let mut cover = vec![0.0; self.size.area()];
         for [from, to] in ends {
             painter.stroke(&mut cover, from, to, 1.6);
         }
         for (pixel, cover) in self.pixels.iter_mut().zip(cover) {
             *pixel = std::array::from_fn(|channel| {
-                (f32::from(pixel[channel]) + cover.min(1.0) * (colour[channel] - f32::from(pixel[channel])))
+                (f32::from(pixel[channel])
+                    + cover.min(1.0) * (colour[channel] - f32::from(pixel[channel])))
                     as u8
             });
         }
     }
 
     pub fn boxes(&mut self, boxes: &[[f32; 4]], scale: f32, colour: [f32; 3]) {
-        let sides =
-            boxes.iter().map(|own| own.map(|edge| edge * scale)).flat_map(|[left, top, right, bottom]| {
+        let sides = boxes
+            .iter()
+            .map(|own| own.map(|edge| edge * scale))
+            .flat_map(|[left, top, right, bottom]| {
                 let corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
                 (0..4).map(move |side| [corners[side], corners[(side + 1) % 4]])
             });
@@ -82,10 +98,15 @@ impl Tile {
         let edges = JointLayout::guess(keypoints.joints, keypoints.channels)
             .map_or_else(dots, |layout| layout.edges());
         for person in 0..keypoints.people {
-            let points: Vec<_> =
-                keypoints.pose(person, frame).chunks(keypoints.channels.count()).map(&place).collect();
+            let points: Vec<_> = keypoints
+                .pose(person, frame)
+                .chunks(keypoints.channels.count())
+                .map(&place)
+                .collect();
             self.lines(
-                edges.iter().filter_map(|&(from, to)| Some([points[from]?, points[to]?])),
+                edges
+                    .iter()
+                    .filter_map(|&(from, to)| Some([points[from]?, points[to]?])),
                 hue((1 + 2 * person) % 7, 7),
             );
         }

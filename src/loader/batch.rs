@@ -33,7 +33,11 @@ impl BatchField {
     fn stacked(&self) -> Result<&Tensor> {
         match &self.values {
             Collated::Stacked(tensor) => Ok(tensor),
-            Collated::List(_) => bail!(config, "`{}` is collated as a list; get it with `list`", self.name),
+            Collated::List(_) => bail!(
+                config,
+                "`{}` is collated as a list; get it with `list`",
+                self.name
+            ),
         }
     }
 
@@ -42,7 +46,12 @@ impl BatchField {
         if !self.has_views {
             return Ok(stacked.clone());
         }
-        ensure!(stacked.rank() > 1, config, "`{}` has no dimension for its views", self.name);
+        ensure!(
+            stacked.rank() > 1,
+            config,
+            "`{}` has no dimension for its views",
+            self.name
+        );
         Ok(stacked.flatten_to(1)?)
     }
 }
@@ -115,9 +124,23 @@ impl Batch {
             );
         };
         let inputs = input.folded()?;
-        let views = if input.has_views { stacked.dims()[1] } else { 1 };
-        let users = Arc::new(Users::of(fields.iter().flat_map(|field| field.values.tensors())));
-        Ok(Self { users, inputs, views, fields, labels, samples, bad_samples: Vec::new() })
+        let views = if input.has_views {
+            stacked.dims()[1]
+        } else {
+            1
+        };
+        let users = Arc::new(Users::of(
+            fields.iter().flat_map(|field| field.values.tensors()),
+        ));
+        Ok(Self {
+            users,
+            inputs,
+            views,
+            fields,
+            labels,
+            samples,
+            bad_samples: Vec::new(),
+        })
     }
 
     /// The model's input, with views folded into the first dimension: `[B · views, C, T, H, W]`.
@@ -140,8 +163,11 @@ impl Batch {
     pub fn labels(&self) -> Result<&Tensor> {
         self.users.add_this_thread();
         self.labels.as_ref().ok_or_else(|| {
-            let unlabelled =
-                self.samples.iter().find(|sample| sample.label.is_none()).unwrap_or(&self.samples[0]);
+            let unlabelled = self
+                .samples
+                .iter()
+                .find(|sample| sample.label.is_none())
+                .unwrap_or(&self.samples[0]);
             Error::config("the sample has no label").at(&unlabelled.input)
         })
     }
@@ -185,25 +211,35 @@ impl Batch {
             config,
             "expected scores of [{rows}, classes], but got {dims:?}"
         );
-        Ok(scores.reshape((self.samples.len(), self.views, dims[1]))?.mean(1)?)
+        Ok(scores
+            .reshape((self.samples.len(), self.views, dims[1]))?
+            .mean(1)?)
     }
 
     fn find(&self, name: &str) -> Result<&BatchField> {
         self.users.add_this_thread();
-        self.fields.iter().find(|field| field.name == name).ok_or_else(|| {
-            Error::config(format_args!(
-                "the batch has no field `{name}`; {}",
-                suggest(name, self.fields.iter().map(|field| field.name.as_str()))
-            ))
-        })
+        self.fields
+            .iter()
+            .find(|field| field.name == name)
+            .ok_or_else(|| {
+                Error::config(format_args!(
+                    "the batch has no field `{name}`; {}",
+                    suggest(name, self.fields.iter().map(|field| field.name.as_str()))
+                ))
+            })
     }
 
     pub(super) fn tensors(&self) -> impl Iterator<Item = &Tensor> {
-        self.fields.iter().flat_map(|field| field.values.tensors()).chain(&self.labels)
+        self.fields
+            .iter()
+            .flat_map(|field| field.values.tensors())
+            .chain(&self.labels)
     }
 
     pub(super) fn bytes(&self) -> usize {
         let tensors = self.fields.iter().flat_map(|field| field.values.tensors());
-        tensors.map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes()).sum()
+        tensors
+            .map(|tensor| tensor.elem_count() * tensor.dtype().size_in_bytes())
+            .sum()
     }
 }

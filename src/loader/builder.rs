@@ -125,24 +125,40 @@ impl LoaderBuilder {
 
     /// Sets the [`seed`](Self::seed), and visits the records in a new order in each epoch.
     pub fn shuffle(self, seed: u64) -> Self {
-        let sampling =
-            if matches!(self.sampling, Sampling::InOrder) { Sampling::Shuffled } else { self.sampling };
-        Self { seed, sampling, ..self }
+        let sampling = if matches!(self.sampling, Sampling::InOrder) {
+            Sampling::Shuffled
+        } else {
+            self.sampling
+        };
+        Self {
+            seed,
+            sampling,
+            ..self
+        }
     }
 
     /// Draws records with replacement, in proportion to a weight for each.
     pub fn weights(self, weights: Vec<f64>) -> Self {
-        Self { sampling: Sampling::Weighted(weights), ..self }
+        Self {
+            sampling: Sampling::Weighted(weights),
+            ..self
+        }
     }
 
     /// Draws records with replacement, so that each class is as likely as any other.
     pub fn balance_classes(self) -> Self {
-        Self { balances_classes: true, ..self }
+        Self {
+            balances_classes: true,
+            ..self
+        }
     }
 
     /// Records in each epoch, over all ranks. The default is the data set's length. More go round again.
     pub fn samples_per_epoch(self, records: usize) -> Self {
-        Self { samples_per_epoch: Some(records), ..self }
+        Self {
+            samples_per_epoch: Some(records),
+            ..self
+        }
     }
 
     /// Leaves out the last batch if it would be smaller than the others.
@@ -157,7 +173,10 @@ impl LoaderBuilder {
 
     /// Delivers batches on `device`. Workers upload them while the trainer works on earlier ones.
     pub fn device(self, device: impl std::borrow::Borrow<candle_core::Device>) -> Self {
-        Self { pipeline: self.pipeline.device(device), ..self }
+        Self {
+            pipeline: self.pipeline.device(device),
+            ..self
+        }
     }
 
     /// Whether frames travel as u8 and become floats on the device, which moves a value by at most
@@ -169,7 +188,10 @@ impl LoaderBuilder {
 
     /// Worker threads. The default is one for each core.
     pub fn workers(self, threads: usize) -> Self {
-        Self { workers: threads, ..self }
+        Self {
+            workers: threads,
+            ..self
+        }
     }
 
     /// How many bytes of batches may be made ahead of the trainer. One batch always may. The default
@@ -181,11 +203,17 @@ impl LoaderBuilder {
 
     /// Decodes each video once for several epochs. The batches stay the same, bit for bit.
     pub fn cache(self, cache: Cache) -> Self {
-        Self { cache: Some(cache), ..self }
+        Self {
+            cache: Some(cache),
+            ..self
+        }
     }
 
     pub(crate) fn config_epochs(self, config_epochs: Option<u64>) -> Self {
-        Self { config_epochs, ..self }
+        Self {
+            config_epochs,
+            ..self
+        }
     }
 
     /// What to do when a sample cannot be read. The default is to stop.
@@ -197,7 +225,10 @@ impl LoaderBuilder {
     /// Makes `count` augmentations of each record from one decode, so batches are `count` times as
     /// large. With `share_frames`, the sampler draws once for all of them.
     pub fn repeat_augmentation(mut self, count: u32, share_frames: bool) -> Self {
-        self.settings.repeats = Repeats { count, share_frames };
+        self.settings.repeats = Repeats {
+            count,
+            share_frames,
+        };
         self
     }
 
@@ -222,8 +253,15 @@ impl LoaderBuilder {
 
     /// Checks the settings and starts the workers.
     pub fn build(self) -> Result<Loader> {
-        let Self { dataset, pipeline, settings, .. } = self;
-        let samples = settings.batch_size.saturating_mul(settings.repeats.count as usize);
+        let Self {
+            dataset,
+            pipeline,
+            settings,
+            ..
+        } = self;
+        let samples = settings
+            .batch_size
+            .saturating_mul(settings.repeats.count as usize);
         ensure!(
             (1..=MAX_SAMPLE_FRAMES).contains(&samples),
             config,
@@ -267,10 +305,21 @@ impl LoaderBuilder {
         order.check()?;
         // Steps may hold tensors that this thread is still computing.
         pipeline.uploader.wait()?;
-        let mut shared =
-            Shared { dataset, pipeline, order, settings, look_ahead: None, statistics: Default::default() };
+        let mut shared = Shared {
+            dataset,
+            pipeline,
+            order,
+            settings,
+            look_ahead: None,
+            statistics: Default::default(),
+        };
         if let Some(cache) = &self.cache {
-            let member = || Ok(Member { run: run_identity(&shared)?, rank: self.shard.rank() });
+            let member = || {
+                Ok(Member {
+                    run: run_identity(&shared)?,
+                    rank: self.shard.rank(),
+                })
+            };
             let store = Store::open(cache, member)?;
             if let Some(folder) = &cache.folder {
                 shared.pipeline.input_options.indexes.keep_in(folder);
@@ -279,6 +328,10 @@ impl LoaderBuilder {
         }
         let shared = Arc::new(shared);
         let pool = Pool::new(self.workers, job::Task::run)?;
-        Ok(Loader(Arc::new(Core { pool, shared, dataset_hash: Default::default() })))
+        Ok(Loader(Arc::new(Core {
+            pool,
+            shared,
+            dataset_hash: Default::default(),
+        })))
     }
 }

@@ -10,7 +10,9 @@ use crate::pipeline::{FieldValues, FinishedField};
 use crate::sample::Label;
 
 /// How the samples of one field are put together.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Collate {
@@ -53,9 +55,22 @@ struct Column {
 
 impl Column {
     fn of(field: &FinishedField, shared: &Shared) -> Self {
-        let usual = if field.is_per_box { Collate::List } else { Collate::Stack };
-        let how = shared.settings.collation.get(&field.name).copied().unwrap_or(usual);
-        Self { name: field.name.clone(), has_views: field.has_views, how }
+        let usual = if field.is_per_box {
+            Collate::List
+        } else {
+            Collate::Stack
+        };
+        let how = shared
+            .settings
+            .collation
+            .get(&field.name)
+            .copied()
+            .unwrap_or(usual);
+        Self {
+            name: field.name.clone(),
+            has_views: field.has_views,
+            how,
+        }
     }
 }
 
@@ -80,7 +95,11 @@ impl Row {
         if let Some(buffer) = buffer {
             tensors[0] = tensors[0].to_device(buffer.device())?;
         }
-        Ok(Self { tensors, normalize: sample.normalize, info: sample.info })
+        Ok(Self {
+            tensors,
+            normalize: sample.normalize,
+            info: sample.info,
+        })
     }
 }
 
@@ -90,11 +109,19 @@ pub(super) fn collate(
     buffer: Option<BatchBuffer>,
     shared: &Shared,
 ) -> Result<Vec<Batch>> {
-    let Some(first) = loaded.first() else { return Ok(Vec::new()) };
-    let columns: Vec<Column> = first.fields.iter().map(|field| Column::of(field, shared)).collect();
+    let Some(first) = loaded.first() else {
+        return Ok(Vec::new());
+    };
+    let columns: Vec<Column> = first
+        .fields
+        .iter()
+        .map(|field| Column::of(field, shared))
+        .collect();
     let buffer = buffer.map(BatchBuffer::into_tensor).transpose()?;
-    let in_place =
-        loaded.iter().filter(|sample| matches!(sample.fields[0].values, FieldValues::InBatch(_))).count();
+    let in_place = loaded
+        .iter()
+        .filter(|sample| matches!(sample.fields[0].values, FieldValues::InBatch(_)))
+        .count();
     let mut stacked_input = buffer.clone().filter(|buffer| buffer.dims()[0] == in_place);
 
     let mut rows = Vec::new();
@@ -103,10 +130,16 @@ pub(super) fn collate(
     }
     let mut batches = Vec::new();
     while let Some(first) = rows.first() {
-        let splits =
-            |row: &Row| shared.settings.split_by_shape && row.tensors[0].dims() != first.tensors[0].dims();
+        let splits = |row: &Row| {
+            shared.settings.split_by_shape && row.tensors[0].dims() != first.tensors[0].dims()
+        };
         let len = rows.iter().position(splits).unwrap_or(rows.len());
-        batches.push(assemble(rows.drain(..len).collect(), stacked_input.take(), &columns, shared)?);
+        batches.push(assemble(
+            rows.drain(..len).collect(),
+            stacked_input.take(),
+            &columns,
+            shared,
+        )?);
     }
     publish(batches.iter().flat_map(Batch::tensors))?;
     Ok(batches)
@@ -135,12 +168,20 @@ fn assemble(
     for (number, column) in columns.iter().enumerate() {
         let values = match (column.how, stacked_input.take()) {
             (Collate::List, _) => Collated::List(
-                rows.iter().map(|row| uploader.upload(&row.tensors[number])).collect::<Result<_>>()?,
+                rows.iter()
+                    .map(|row| uploader.upload(&row.tensors[number]))
+                    .collect::<Result<_>>()?,
             ),
             (_, Some(stacked)) => Collated::Stacked(uploader.upload(&stacked)?),
-            (how, None) => Collated::Stacked(uploader.upload(&stack(&rows, number, &column.name, how)?)?),
+            (how, None) => {
+                Collated::Stacked(uploader.upload(&stack(&rows, number, &column.name, how)?)?)
+            }
         };
-        fields.push(BatchField { name: column.name.clone(), has_views: column.has_views, values });
+        fields.push(BatchField {
+            name: column.name.clone(),
+            has_views: column.has_views,
+            values,
+        });
     }
 
     let samples: Vec<SampleInfo> = rows.into_iter().map(|row| row.info).collect();
@@ -148,9 +189,14 @@ fn assemble(
         *inputs = uploader.normalize(&normalize, inputs)?;
     }
     let labels = match &shared.settings.mixing {
-        Some(mixing) => Some(mixing.apply(&mut fields, &samples, shared.pipeline.final_outline())?),
+        Some(mixing) => {
+            Some(mixing.apply(&mut fields, &samples, shared.pipeline.final_outline())?)
+        }
         None => {
-            let labels = samples.iter().map(|sample| sample.label.as_ref()).collect::<Option<Vec<_>>>();
+            let labels = samples
+                .iter()
+                .map(|sample| sample.label.as_ref())
+                .collect::<Option<Vec<_>>>();
             Label::stack(&labels.unwrap_or_default())?
         }
     };
@@ -159,7 +205,11 @@ fn assemble(
 }
 
 fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor> {
-    let (padded_dims, fill) = if let Collate::Pad { dims, value } = how { (dims, value) } else { (0, 0.0) };
+    let (padded_dims, fill) = if let Collate::Pad { dims, value } = how {
+        (dims, value)
+    } else {
+        (0, 0.0)
+    };
     let mut shape = rows[0].tensors[field].dims().to_vec();
     let fixed = shape.len().saturating_sub(padded_dims);
     for row in rows {
@@ -182,14 +232,18 @@ fn stack(rows: &[Row], field: usize, name: &str, how: Collate) -> Result<Tensor>
             let mut missing = tensor.dims().to_vec();
             missing[dim] = shape[dim] - missing[dim];
             if missing[dim] > 0 {
-                let filler = Tensor::full(fill as f32, missing, tensor.device())?.to_dtype(tensor.dtype())?;
+                let filler = Tensor::full(fill as f32, missing, tensor.device())?
+                    .to_dtype(tensor.dtype())?;
                 tensor = Tensor::cat(&[tensor, filler], dim)?;
             }
         }
         Ok(tensor)
     };
     Ok(Tensor::stack(
-        &rows.iter().map(|row| pad(row.tensors[field].clone())).collect::<Result<Vec<_>>>()?,
+        &rows
+            .iter()
+            .map(|row| pad(row.tensors[field].clone()))
+            .collect::<Result<Vec<_>>>()?,
         0,
     )?)
 }

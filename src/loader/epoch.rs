@@ -69,9 +69,12 @@ impl Epoch {
             settings.prefetch_bytes,
         );
         while self.queued.len() < depth && self.submitted < total {
-            let end = (self.submitted + 1).next_multiple_of(settings.batch_size).min(total);
+            let end = (self.submitted + 1)
+                .next_multiple_of(settings.batch_size)
+                .min(total);
             let submit = |task| self.loader.pool.submit(task);
-            self.queued.push_back(Task::start_batch(&self.work, self.submitted..end, submit));
+            self.queued
+                .push_back(Task::start_batch(&self.work, self.submitted..end, submit));
             self.submitted = end;
         }
     }
@@ -80,11 +83,17 @@ impl Epoch {
     fn receive(&mut self, job: &Receiver<JobResult>) -> Result<()> {
         let start = Instant::now();
         let result = job.recv().map_err(|_| Error::system("a worker has died"))?;
-        self.work.shared.count(|statistics| statistics.waiting += start.elapsed());
+        self.work
+            .shared
+            .count(|statistics| statistics.waiting += start.elapsed());
         self.count_bad(result.bad_samples)?;
 
         let deliveries = result.deliveries?;
-        let bytes = deliveries.iter().filter_map(|delivery| delivery.batch.as_ref()).map(Batch::bytes).sum();
+        let bytes = deliveries
+            .iter()
+            .filter_map(|delivery| delivery.batch.as_ref())
+            .map(Batch::bytes)
+            .sum();
         if bytes > 0 {
             self.largest_batch_bytes = self.largest_batch_bytes.max(Some(bytes));
         }
@@ -105,7 +114,9 @@ impl Epoch {
             }
             tracing::warn!(%error, "left out a bad sample");
             self.bad_samples += 1;
-            self.work.shared.count(|statistics| statistics.bad_samples += 1);
+            self.work
+                .shared
+                .count(|statistics| statistics.bad_samples += 1);
         }
         Ok(())
     }

@@ -59,7 +59,10 @@ impl EpochWork {
         if let Input::Tensor(tensor) = input
             && !tensor.device().is_cpu()
         {
-            let mut awaited = self.awaited_gpus.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut awaited = self
+                .awaited_gpus
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             if !awaited.contains(&tensor.device().location()) {
                 wait_for_all_threads(tensor.device())?;
                 awaited.push(tensor.device().location());
@@ -115,7 +118,13 @@ impl Task {
         let (sender, receiver) = sync_channel(1);
         let count = samples.len();
         let outcomes = samples.clone().map(|_| OnceLock::new()).collect();
-        let job = Job { work: Arc::clone(work), samples, buffer: OnceLock::new(), outcomes, sender };
+        let job = Job {
+            work: Arc::clone(work),
+            samples,
+            buffer: OnceLock::new(),
+            outcomes,
+            sender,
+        };
         // The last task takes this thread's own hold on the job.
         for (slot, job) in std::iter::repeat_n(Arc::new(job), count).enumerate() {
             submit(Self { job, slot });
@@ -128,7 +137,10 @@ impl Task {
         if job.work.is_cancelled.load(Ordering::Relaxed) {
             return;
         }
-        let replaces = matches!(job.work.shared.settings.on_bad_sample, OnBadSample::Replace { .. });
+        let replaces = matches!(
+            job.work.shared.settings.on_bad_sample,
+            OnBadSample::Replace { .. }
+        );
         let tries = if replaces { MAX_RETRIES } else { 1 };
         job.outcomes[slot].get_or_init(|| job.attempt(slot, 0..tries));
         if let Some(job) = Arc::into_inner(job) {
@@ -146,14 +158,22 @@ impl Job {
         let position = order.position(self.samples.start + slot);
         let mut outcome = Outcome::default();
         for retry in retries {
-            let seed = Seed { retry, ..work.shared.seed_at(work.epoch, position) };
+            let seed = Seed {
+                retry,
+                ..work.shared.seed_at(work.epoch, position)
+            };
             let index = match retry {
                 0 => order.record_at(position, &work.records),
                 _ => Order::replacement(seed, &work.records),
             };
             match catching_panics(|| self.load(slot, index, seed)) {
                 Ok(loaded) => return Outcome { loaded, ..outcome },
-                Err(error) if !error.is_bad_sample() => return Outcome { failure: Some(error), ..outcome },
+                Err(error) if !error.is_bad_sample() => {
+                    return Outcome {
+                        failure: Some(error),
+                        ..outcome
+                    };
+                }
                 Err(error) if retry + 1 == MAX_RETRIES => {
                     outcome.failure = Some(error.at("found no sample to stand in for a bad one"))
                 }
@@ -171,7 +191,13 @@ impl Job {
     }
 
     /// Gives a sample for each repeat.
-    fn load_record(&self, slot: usize, index: usize, record: &Record, seed: Seed) -> Result<Vec<Loaded>> {
+    fn load_record(
+        &self,
+        slot: usize,
+        index: usize,
+        record: &Record,
+        seed: Seed,
+    ) -> Result<Vec<Loaded>> {
         let shared = &*self.work.shared;
         let repeats = shared.settings.repeats.count;
         self.work.await_input(&record.input)?;
@@ -181,16 +207,31 @@ impl Job {
         let opened = shared.pipeline.open_with(record, &|origin| {
             is_video.set(true);
             match &shared.look_ahead {
-                Some(look_ahead) => look_ahead.open_video(Today { shared, index, record, seed }, origin),
+                Some(look_ahead) => look_ahead.open_video(
+                    Today {
+                        shared,
+                        index,
+                        record,
+                        seed,
+                    },
+                    origin,
+                ),
                 None => shared.pipeline.input_options.open_video(origin),
             }
         })?;
         let opening = start.elapsed();
         let decoder = opened.decoder.clone();
-        let non_finite_joints = opened.meta.get(NON_FINITE_JOINTS).and_then(|count| count.as_u64());
+        let non_finite_joints = opened
+            .meta
+            .get(NON_FINITE_JOINTS)
+            .and_then(|count| count.as_u64());
 
         let planned = shared.pipeline.plan(opened, seed, repeats)?;
-        let request = if is_video.get() { Request::of(&planned) } else { None };
+        let request = if is_video.get() {
+            Request::of(&planned)
+        } else {
+            None
+        };
         let mut loaded = Vec::new();
         for (repeat, sample) in (0..).zip(planned) {
             let info = SampleInfo::new(index, record.input.clone(), Seed { repeat, ..seed });
@@ -198,7 +239,10 @@ impl Job {
             loaded.push(self.finish(sample, info, place)?);
         }
 
-        let decoding = decoder.as_ref().map(|decoder| decoder.decoding_time()).unwrap_or_default();
+        let decoding = decoder
+            .as_ref()
+            .map(|decoder| decoder.decoding_time())
+            .unwrap_or_default();
         let is_truncated = decoder.is_some_and(|decoder| decoder.lock().is_truncated());
         shared.count(|statistics| {
             statistics.records += 1;
@@ -218,7 +262,9 @@ impl Job {
         let decoder = sample.decoder.clone();
         let finished = shared
             .pipeline
-            .finish(sample, shared.sends_bytes(), |input| self.write_in_place(input, place))?;
+            .finish(sample, shared.sends_bytes(), |input| {
+                self.write_in_place(input, place)
+            })?;
         // Asked after decoding, when the times cost no more reading.
         if let Some(decoder) = decoder {
             info.frame_times = decoder.times(&finished.frame_indices)?;
@@ -229,7 +275,12 @@ impl Job {
         info.meta = finished.meta;
 
         // Another worker may be the one to collate them.
-        let tensors = || finished.fields.iter().filter_map(|field| field.values.own_tensor());
+        let tensors = || {
+            finished
+                .fields
+                .iter()
+                .filter_map(|field| field.values.own_tensor())
+        };
         publish(tensors())?;
         Ok(Loaded {
             _users: Users::of(tensors()),
@@ -245,7 +296,10 @@ impl Job {
         let shape = input.shape();
         let dtype = input.dtype();
         let places = self.samples.len() * shared.settings.repeats.count as usize;
-        match self.buffer.get_or_init(|| BatchBuffer::new(places, &shape, dtype, &shared.pipeline.uploader)) {
+        match self
+            .buffer
+            .get_or_init(|| BatchBuffer::new(places, &shape, dtype, &shared.pipeline.uploader))
+        {
             Ok(buffer) if buffer.fits(&shape, dtype) => {
                 buffer.write(place, |mut out| input.write(&mut out))?;
                 Ok(Some(place))
@@ -259,9 +313,15 @@ impl Job {
     fn conclude(mut self) -> JobResult {
         let shared = Arc::clone(&self.work.shared);
         let start = Instant::now();
-        let mut outcomes: Vec<Outcome> = self.outcomes.drain(..).filter_map(OnceLock::into_inner).collect();
+        let mut outcomes: Vec<Outcome> = self
+            .outcomes
+            .drain(..)
+            .filter_map(OnceLock::into_inner)
+            .collect();
         let skips = matches!(shared.settings.on_bad_sample, OnBadSample::Skip { .. });
-        let is_empty = outcomes.iter().all(|outcome| outcome.loaded.is_empty() && outcome.failure.is_none());
+        let is_empty = outcomes
+            .iter()
+            .all(|outcome| outcome.loaded.is_empty() && outcome.failure.is_none());
         // Every rank must make a step of training.
         if skips && is_empty && shared.pipeline.mode() == Mode::Training {
             outcomes.push(self.attempt(0, 1..MAX_RETRIES));
@@ -272,7 +332,10 @@ impl Job {
         for outcome in outcomes {
             bad_samples.extend(outcome.bad_samples);
             if let Some(error) = outcome.failure {
-                return JobResult { deliveries: Err(error), bad_samples };
+                return JobResult {
+                    deliveries: Err(error),
+                    bad_samples,
+                };
             }
             loaded.extend(outcome.loaded);
         }
@@ -280,12 +343,18 @@ impl Job {
         let batches = catching_panics(|| collate(loaded, buffer, &shared));
         let deliveries = batches.map(|batches| self.deliveries(batches, &bad_samples));
         shared.count(|statistics| statistics.collating += start.elapsed());
-        JobResult { deliveries, bad_samples }
+        JobResult {
+            deliveries,
+            bad_samples,
+        }
     }
 
     fn deliveries(&self, mut batches: Vec<Batch>, bad_samples: &[Error]) -> Vec<Delivery> {
         let Some(first) = batches.first_mut() else {
-            return vec![Delivery { batch: None, samples_done: self.samples.end }];
+            return vec![Delivery {
+                batch: None,
+                samples_done: self.samples.end,
+            }];
         };
         first.bad_samples = bad_samples.to_vec();
         let world_size = self.work.shared.order.shard.world_size();
@@ -296,7 +365,10 @@ impl Job {
                 Some(next) => next.samples()[0].seed.position as usize / world_size,
                 None => self.samples.end,
             };
-            deliveries.push(Delivery { batch: Some(batch), samples_done });
+            deliveries.push(Delivery {
+                batch: Some(batch),
+                samples_done,
+            });
         }
         deliveries
     }

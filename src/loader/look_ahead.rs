@@ -16,7 +16,9 @@ use super::Shared;
 use super::order::CACHE_STREAM;
 use super::rehearsal::Rehearsal;
 use super::schedule::Schedule;
-use crate::cache::{CachedVideo, EntryOrder, FillingVideo, Key, Reopen, Store, VideoFacts, estimated_bytes};
+use crate::cache::{
+    CachedVideo, EntryOrder, FillingVideo, Key, Reopen, Store, VideoFacts, estimated_bytes,
+};
 use crate::error::Result;
 use crate::random::{Draws, Seed};
 use crate::sample::{Encoded, Record};
@@ -71,15 +73,17 @@ impl LookAhead {
 
     /// Drops what this rank has passed by, and what was kept for ranks that have left.
     pub fn begin_epoch(&self, shared: &Shared, epoch: u64, samples_done: usize) {
-        self.first_whole_epoch.get_or_init(|| epoch.saturating_add(u64::from(samples_done > 0)));
+        self.first_whole_epoch
+            .get_or_init(|| epoch.saturating_add(u64::from(samples_done > 0)));
         self.schedule.forget_before(epoch);
         *lock(&self.ranks) = None;
         let shard = shared.order.shard;
         let ranks = self.store.ranks().unwrap_or_default();
         self.store.sweep(|key| match key {
-            Key::Sample { epoch: own, position } if position % shard.world_size() == shard.rank() => {
-                own < epoch
-            }
+            Key::Sample {
+                epoch: own,
+                position,
+            } if position % shard.world_size() == shard.rank() => own < epoch,
             Key::Sample { position, .. } => !ranks.contains(&(position % shard.world_size())),
             Key::Record(_) => false,
         });
@@ -90,7 +94,10 @@ impl LookAhead {
         let mut known = lock(&self.ranks);
         known.take_if(|known| known.since.elapsed() > RANKS_VALID_FOR);
         let look = || KnownRanks {
-            ranks: self.store.ranks().unwrap_or_else(|| vec![shared.order.shard.rank()]),
+            ranks: self
+                .store
+                .ranks()
+                .unwrap_or_else(|| vec![shared.order.shard.rank()]),
             since: Instant::now(),
         };
         known.get_or_insert_with(look).ranks.clone()
@@ -116,7 +123,11 @@ impl LookAhead {
             self.store.remove(key);
         }
         if let Some(entry) = entry.filter(|_| !is_stale) {
-            return Ok(Encoded::new(Box::new(CachedVideo::new(entry, Arc::clone(&self.store), reopen))));
+            return Ok(Encoded::new(Box::new(CachedVideo::new(
+                entry,
+                Arc::clone(&self.store),
+                reopen,
+            ))));
         }
 
         self.store.count_lookup(false);
@@ -142,13 +153,18 @@ impl LookAhead {
 
     /// The entries to make, nearest first. See "Note: how far ahead".
     fn orders(&self, today: Today, rehearsal: &Rehearsal, has_changed: bool) -> Vec<EntryOrder> {
-        let Today { shared, index, record, seed } = today;
+        let Today {
+            shared,
+            index,
+            record,
+            seed,
+        } = today;
         if self.store.limit() == 0 {
             return Vec::new();
         }
         if !shared.pipeline.draws() {
-            let has_more =
-                self.epochs.is_none_or(|epochs| epochs > 1) || shared.order.epoch_len > shared.order.records;
+            let has_more = self.epochs.is_none_or(|epochs| epochs > 1)
+                || shared.order.epoch_len > shared.order.records;
             let order = has_more.then(|| rehearsal.order(shared, record, seed, Key::Record(index)));
             return order.flatten().into_iter().collect();
         }
@@ -178,7 +194,8 @@ impl LookAhead {
                     self.store.remove(key);
                 }
                 if !self.store.contains(key)
-                    && let Some(order) = rehearsal.order(shared, record, shared.seed_at(epoch, position), key)
+                    && let Some(order) =
+                        rehearsal.order(shared, record, shared.seed_at(epoch, position), key)
                 {
                     bytes += estimated_bytes(&order.request) as f64;
                     orders.push(order);
@@ -191,8 +208,17 @@ impl LookAhead {
 
         // It takes this many epochs for these ranks to meet most records.
         let warm_up = world_size.div_ceil(ranks.len().max(1)) as u64;
-        let is_first_fill = seed.epoch < self.first_whole_epoch.get().unwrap_or(&0).saturating_add(warm_up);
-        let fraction = if is_first_fill { evenly_spread(index) } else { 1.0 };
+        let is_first_fill = seed.epoch
+            < self
+                .first_whole_epoch
+                .get()
+                .unwrap_or(&0)
+                .saturating_add(warm_up);
+        let fraction = if is_first_fill {
+            evenly_spread(index)
+        } else {
+            1.0
+        };
         let allowance = fraction * if is_all { full } else { full.min(bytes) };
         keep_within(&mut orders, allowance, seed.generator(CACHE_STREAM).float());
         orders
@@ -201,7 +227,11 @@ impl LookAhead {
 
 impl Today<'_> {
     fn key(&self, epoch: u64, position: usize) -> Key {
-        if self.shared.pipeline.draws() { Key::Sample { epoch, position } } else { Key::Record(self.index) }
+        if self.shared.pipeline.draws() {
+            Key::Sample { epoch, position }
+        } else {
+            Key::Record(self.index)
+        }
     }
 }
 
@@ -245,9 +275,14 @@ struct RecordTurn {
 
 impl RecordStates {
     fn wait_for_turn(self: &Arc<Self>, index: usize) -> RecordTurn {
-        let busy = self.freed.wait_while(lock(&self.busy), |busy| busy.contains(&index));
+        let busy = self
+            .freed
+            .wait_while(lock(&self.busy), |busy| busy.contains(&index));
         busy.unwrap_or_else(PoisonError::into_inner).insert(index);
-        RecordTurn { states: Arc::clone(self), index }
+        RecordTurn {
+            states: Arc::clone(self),
+            index,
+        }
     }
 }
 

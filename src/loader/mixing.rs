@@ -46,11 +46,18 @@ pub enum Mix {
 impl Mixing {
     /// Always this one way.
     pub fn always(mix: Mix, classes: usize) -> Self {
-        Self { classes, choices: vec![(mix, 1.0)] }
+        Self {
+            classes,
+            choices: vec![(mix, 1.0)],
+        }
     }
 
     /// Checks the choices, and that every field that shows the sample can be mixed by them.
-    pub(super) fn check(&self, outline: &Outline, collation: &BTreeMap<String, Collate>) -> Result<()> {
+    pub(super) fn check(
+        &self,
+        outline: &Outline,
+        collation: &BTreeMap<String, Collate>,
+    ) -> Result<()> {
         ensure!(
             (1..=MAX_CLASSES).contains(&self.classes),
             config,
@@ -122,9 +129,13 @@ impl Mixing {
         }
         let labels = self.multi_hot(samples)?;
         let generator = &mut samples[0].seed.generator(MIXING_STREAM);
-        let (Some(mix), Some(input)) = (self.choose(generator), shown.first()) else { return Ok(labels) };
+        let (Some(mix), Some(input)) = (self.choose(generator), shown.first()) else {
+            return Ok(labels);
+        };
 
-        let drawn = Beta::new(mix.alpha(), mix.alpha()).map_err(Error::config)?.sample(generator);
+        let drawn = Beta::new(mix.alpha(), mix.alpha())
+            .map_err(Error::config)?
+            .sample(generator);
         let partners = Partners::draw(samples.len(), generator);
         match mix {
             Mix::Mixup { .. } => {
@@ -147,7 +158,11 @@ impl Mixing {
         let mut rows = Vec::new();
         for sample in samples {
             let Some(label) = &sample.label else {
-                bail!(config, "{}: mixing needs a label on every sample", sample.input)
+                bail!(
+                    config,
+                    "{}: mixing needs a label on every sample",
+                    sample.input
+                )
             };
             let row = label.multi_hot(self.classes);
             rows.push(row.map_err(|error| error.into_config().at("mixing").at(&sample.input))?);
@@ -176,7 +191,10 @@ impl Mix {
 
 /// Metadata, boxes and whole numbers such as ids are facts about a sample, and stay its own.
 fn shows_the_sample(name: &str, values: &Tensor, outline: &Outline) -> bool {
-    let is_fact = matches!(outline.fields.get(name), Ok(FieldType::Metadata | FieldType::Boxes));
+    let is_fact = matches!(
+        outline.fields.get(name),
+        Ok(FieldType::Metadata | FieldType::Boxes)
+    );
     !is_fact && (values.dtype().is_float() || values.dtype() == DType::U8)
 }
 
@@ -200,7 +218,11 @@ impl Patch {
             let half = (side as f64 * (1.0 - own_share).sqrt()) as usize / 2;
             centre.saturating_sub(half)..side.min(centre + half)
         });
-        Self { rows, columns, frame }
+        Self {
+            rows,
+            columns,
+            frame,
+        }
     }
 
     /// The same part of frames of another size.
@@ -232,7 +254,9 @@ impl Partners {
     }
 
     fn of(&self, values: &Tensor) -> candle_core::Result<Tensor> {
-        values.contiguous()?.index_select(&Tensor::new(&self.0[..], values.device())?, 0)
+        values
+            .contiguous()?
+            .index_select(&Tensor::new(&self.0[..], values.device())?, 0)
     }
 
     fn blend(&self, values: &Tensor, own_share: f64) -> Result<Tensor> {
@@ -256,7 +280,12 @@ impl Partners {
 }
 
 /// `whole`, with `part` in place of what it has from `start` on along `dim`.
-fn replaced(whole: &Tensor, dim: usize, start: usize, part: &Tensor) -> candle_core::Result<Tensor> {
+fn replaced(
+    whole: &Tensor,
+    dim: usize,
+    start: usize,
+    part: &Tensor,
+) -> candle_core::Result<Tensor> {
     let copy = whole.force_contiguous()?;
     copy.slice_set(&part.contiguous()?, dim, start)?;
     Ok(copy)

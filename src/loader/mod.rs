@@ -85,12 +85,21 @@ impl Loader {
     /// The rest of the epoch that `state` was taken in. The samples before it are not read.
     pub fn resume(&self, state: &LoaderState) -> Result<Epoch> {
         state.check_against(&self.0)?;
-        Ok(Epoch::new(&self.0, state.epoch, state.samples_done, state.bad_samples))
+        Ok(Epoch::new(
+            &self.0,
+            state.epoch,
+            state.samples_done,
+            state.bad_samples,
+        ))
     }
 
     /// How many batches this rank gets in each epoch.
     pub fn batches_per_epoch(&self) -> usize {
-        self.0.shared.order.local_len().div_ceil(self.0.shared.settings.batch_size)
+        self.0
+            .shared
+            .order
+            .local_len()
+            .div_ceil(self.0.shared.settings.batch_size)
     }
 
     /// The data set.
@@ -119,7 +128,9 @@ impl Shared {
     /// Padding is in the final values, so a padded input is finished on the host.
     fn sends_bytes(&self) -> bool {
         let collation = self.settings.collation.get(self.pipeline.model_input());
-        self.settings.send_bytes.unwrap_or(self.pipeline.uploader.is_remote())
+        self.settings
+            .send_bytes
+            .unwrap_or(self.pipeline.uploader.is_remote())
             && collation.is_none_or(|how| *how == Collate::Stack)
     }
 
@@ -136,12 +147,21 @@ impl Shared {
     }
 
     fn count<T>(&self, update: impl FnOnce(&mut Statistics) -> T) -> T {
-        update(&mut self.statistics.lock().unwrap_or_else(std::sync::PoisonError::into_inner))
+        update(
+            &mut self
+                .statistics
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner),
+        )
     }
 }
 
 impl std::fmt::Debug for Loader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Loader({:?}, {:?})", self.0.shared.dataset, self.0.shared.pipeline)
+        write!(
+            f,
+            "Loader({:?}, {:?})",
+            self.0.shared.dataset, self.0.shared.pipeline
+        )
     }
 }

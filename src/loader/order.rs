@@ -23,11 +23,18 @@ pub struct Shard {
 
 impl Shard {
     /// All of the work.
-    pub const WHOLE: Self = Self { rank: 0, world_size: 1 };
+    pub const WHOLE: Self = Self {
+        rank: 0,
+        world_size: 1,
+    };
 
     /// Part `rank`, from 0, of `world_size` parts.
     pub fn new(rank: usize, world_size: usize) -> Result<Self> {
-        ensure!(rank < world_size, config, "rank {rank} is not one of {world_size}, numbered from 0");
+        ensure!(
+            rank < world_size,
+            config,
+            "rank {rank} is not one of {world_size}, numbered from 0"
+        );
         Ok(Self { rank, world_size })
     }
 
@@ -41,15 +48,19 @@ impl Shard {
             ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
         ];
         let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let Some((rank, size)) = launchers.into_iter().find(|(rank, size)| is_set(rank) && is_set(size))
+        let Some((rank, size)) = launchers
+            .into_iter()
+            .find(|(rank, size)| is_set(rank) && is_set(size))
         else {
             return Ok(Self::WHOLE);
         };
         let number = |name: &str| {
             let text = std::env::var(name).unwrap_or_default();
-            text.trim()
-                .parse()
-                .map_err(|_| Error::config(format_args!("{name} must be a whole number, but is `{text}`")))
+            text.trim().parse().map_err(|_| {
+                Error::config(format_args!(
+                    "{name} must be a whole number, but is `{text}`"
+                ))
+            })
         };
         Self::new(number(rank)?, number(size)?)
     }
@@ -98,7 +109,11 @@ impl Order {
     };
 
     pub fn check(&self) -> Result<()> {
-        ensure!(self.records > 0 || self.epoch_len == 0, config, "the data set is empty");
+        ensure!(
+            self.records > 0 || self.epoch_len == 0,
+            config,
+            "the data set is empty"
+        );
         ensure!(
             self.records.max(self.epoch_len) <= MAX_EPOCH_RECORDS,
             config,
@@ -114,7 +129,11 @@ impl Order {
             );
             let total: f64 = weights.iter().sum();
             let are_valid = weights.iter().all(|&weight| weight >= 0.0) && total.is_normal();
-            ensure!(are_valid, config, "weights must be finite, none below 0, and not all 0");
+            ensure!(
+                are_valid,
+                config,
+                "weights must be finite, none below 0, and not all 0"
+            );
         }
         Ok(())
     }
@@ -126,7 +145,10 @@ impl Order {
 
     pub fn len_of_rank(&self, rank: usize) -> usize {
         let world_size = self.shard.world_size;
-        let len = self.epoch_len.saturating_sub(if self.evens_ranks { 0 } else { rank }).div_ceil(world_size);
+        let len = self
+            .epoch_len
+            .saturating_sub(if self.evens_ranks { 0 } else { rank })
+            .div_ceil(world_size);
         self.whole_batches.map_or(len, |batch| len / batch * batch)
     }
 
@@ -151,12 +173,17 @@ impl Order {
 
     /// The record at each position. Positions past the end wrap around.
     pub fn records_of(&self, epoch: u64) -> Vec<u32> {
-        let generator = &mut Seed { epoch, ..self.seed.into() }.generator(ORDER_STREAM);
+        let generator = &mut Seed {
+            epoch,
+            ..self.seed.into()
+        }
+        .generator(ORDER_STREAM);
         match &self.sampling {
             Sampling::InOrder => (0..self.records.min(self.epoch_len) as u32).collect(),
             Sampling::Shuffled => {
                 let rounds = self.epoch_len.div_ceil(self.records.max(1));
-                let mut records: Vec<u32> = (0..rounds).flat_map(|_| 0..self.records as u32).collect();
+                let mut records: Vec<u32> =
+                    (0..rounds).flat_map(|_| 0..self.records as u32).collect();
                 for round in records.chunks_mut(self.records.max(1)) {
                     shuffle(generator, round);
                 }
@@ -194,14 +221,24 @@ pub(super) fn class_balancing_weights(dataset: &Dataset) -> Result<Vec<f64>> {
     let mut counts = HashMap::<u32, f64>::new();
     for index in 0..dataset.len() {
         let Some(label) = dataset.record(index)?.label else {
-            return Err(
-                dataset.locate(index, Error::config("balancing classes needs a label on every record"))
-            );
+            return Err(dataset.locate(
+                index,
+                Error::config("balancing classes needs a label on every record"),
+            ));
         };
         for &class in label.classes().iter() {
             *counts.entry(class).or_default() += 1.0;
         }
         labels.push(label);
     }
-    Ok(labels.iter().map(|label| label.classes().iter().map(|class| counts[class].recip()).sum()).collect())
+    Ok(labels
+        .iter()
+        .map(|label| {
+            label
+                .classes()
+                .iter()
+                .map(|class| counts[class].recip())
+                .sum()
+        })
+        .collect())
 }

@@ -13,20 +13,26 @@ pub(super) struct Pool<T> {
 impl<T: Send + 'static> Pool<T> {
     pub fn new(threads: usize, work: fn(T)) -> Result<Self> {
         let (queue, tasks) = channel();
-        let mut pool = Self { queue: Some(queue), workers: Vec::new() };
+        let mut pool = Self {
+            queue: Some(queue),
+            workers: Vec::new(),
+        };
         let tasks = Arc::new(Mutex::new(tasks));
         for number in 0..threads {
             let tasks = Arc::clone(&tasks);
             // The lock is held while waiting for a task, and not while working on it.
             let next = move || tasks.lock().ok()?.recv().ok();
-            let worker = std::thread::Builder::new().name(format!("clipwick-{number}")).spawn(move || {
-                crate::parallel::work_alone();
-                while let Some(task) = next() {
-                    work(task);
-                }
-            });
+            let worker = std::thread::Builder::new()
+                .name(format!("clipwick-{number}"))
+                .spawn(move || {
+                    crate::parallel::work_alone();
+                    while let Some(task) = next() {
+                        work(task);
+                    }
+                });
             pool.workers.push(worker.map_err(|error| {
-                Error::system(format_args!("cannot start worker {number}: {error}")).caused_by(error)
+                Error::system(format_args!("cannot start worker {number}: {error}"))
+                    .caused_by(error)
             })?);
         }
         Ok(pool)

@@ -13,7 +13,8 @@ pub(super) fn batches_ahead(
 ) -> usize {
     // Two samples for each worker, besides the batch that is on its way to the trainer.
     let keeps_workers_busy = (2 * workers).div_ceil(batch_size) + 1;
-    let within = |limit: usize| batch_bytes.map_or(1, |bytes| (limit / bytes).clamp(1, MAX_BATCHES));
+    let within =
+        |limit: usize| batch_bytes.map_or(1, |bytes| (limit / bytes).clamp(1, MAX_BATCHES));
     limit.map_or_else(|| within(USUAL_BYTES).max(keeps_workers_busy), within)
 }
 

@@ -29,7 +29,11 @@ struct Asked {
 
 impl Rehearsal {
     pub fn new(video: Arc<Encoded>, facts: VideoFacts) -> Self {
-        Self { video, facts, asked: Arc::default() }
+        Self {
+            video,
+            facts,
+            asked: Arc::default(),
+        }
     }
 
     fn asked(&self) -> MutexGuard<'_, Asked> {
@@ -38,15 +42,31 @@ impl Rehearsal {
 
     /// The entry that the sample with this seed needs. `None` if it reads nothing, or fails before
     /// it does: it will then fail again in its own turn, and be reported there.
-    pub fn order(&self, shared: &Shared, record: &Record, seed: Seed, key: Key) -> Option<EntryOrder> {
+    pub fn order(
+        &self,
+        shared: &Shared,
+        record: &Record,
+        seed: Seed,
+        key: Key,
+    ) -> Option<EntryOrder> {
         let planned = self.plan(shared, record, seed);
         let asked = std::mem::take(&mut *self.asked());
         let request = asked.frames.or(planned.ok().flatten())?;
         // A batch tells the times of its frames.
         let mut times = asked.times;
         let of_frames = self.video.times(&request.frames).ok()?;
-        times.extend(request.frames.iter().copied().zip(of_frames.unwrap_or_default()));
-        Some(EntryOrder { key, request, times })
+        times.extend(
+            request
+                .frames
+                .iter()
+                .copied()
+                .zip(of_frames.unwrap_or_default()),
+        );
+        Some(EntryOrder {
+            key,
+            request,
+            times,
+        })
     }
 
     fn plan(&self, shared: &Shared, record: &Record, seed: Seed) -> Result<Option<Request>> {
@@ -82,7 +102,9 @@ impl FrameSource for Rehearsal {
 
     fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<Duration>>> {
         let times = self.video.times(indices)?;
-        self.asked().times.extend(indices.iter().copied().zip(times.iter().flatten().copied()));
+        self.asked()
+            .times
+            .extend(indices.iter().copied().zip(times.iter().flatten().copied()));
         Ok(times)
     }
 
@@ -92,6 +114,8 @@ impl FrameSource for Rehearsal {
             region: hint.region,
             sole_pass: None,
         });
-        Err(Error::config("a sample that is planned ahead has no pixels yet"))
+        Err(Error::config(
+            "a sample that is planned ahead has no pixels yet",
+        ))
     }
 }

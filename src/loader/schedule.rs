@@ -20,24 +20,37 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn new(has_all_ranks: bool) -> Self {
-        Self { has_all_ranks, epochs: Mutex::default() }
+        Self {
+            has_all_ranks,
+            epochs: Mutex::default(),
+        }
     }
 
     /// Ascending.
     pub fn positions(&self, order: &Order, epoch: u64, record: usize) -> Vec<usize> {
-        let cell =
-            self.epochs.lock().unwrap_or_else(PoisonError::into_inner).entry(epoch).or_default().clone();
+        let cell = self
+            .epochs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(epoch)
+            .or_default()
+            .clone();
         let turns = cell.get_or_init(|| self.turns(order, epoch));
         let first = turns.partition_point(|turn| (turn.record as usize) < record);
-        let own = turns[first..].iter().take_while(|turn| turn.record as usize == record);
+        let own = turns[first..]
+            .iter()
+            .take_while(|turn| turn.record as usize == record);
         own.map(|turn| turn.position as usize).collect()
     }
 
     fn turns(&self, order: &Order, epoch: u64) -> Vec<Turn> {
         let records = order.records_of(epoch);
         let world_size = order.shard.world_size();
-        let ranks =
-            if self.has_all_ranks { 0..world_size } else { order.shard.rank()..order.shard.rank() + 1 };
+        let ranks = if self.has_all_ranks {
+            0..world_size
+        } else {
+            order.shard.rank()..order.shard.rank() + 1
+        };
         let mut turns = Vec::new();
         for rank in ranks {
             for local in 0..order.len_of_rank(rank) {
@@ -53,6 +66,9 @@ impl Schedule {
     }
 
     pub fn forget_before(&self, epoch: u64) {
-        self.epochs.lock().unwrap_or_else(PoisonError::into_inner).retain(|&own, _| own >= epoch);
+        self.epochs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|&own, _| own >= epoch);
     }
 }

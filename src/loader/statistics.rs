@@ -47,7 +47,10 @@ impl Statistics {
     /// The cache that saves about nine decodes in ten, judged by the records so far. `None` if they
     /// are not videos.
     pub fn suggested_cache_size(&self) -> Option<ByteSize> {
-        let mean = self.requested_bytes.checked_div(self.records).filter(|&mean| mean > 0)?;
+        let mean = self
+            .requested_bytes
+            .checked_div(self.records)
+            .filter(|&mean| mean > 0)?;
         let once = mean.saturating_mul(self.dataset_records);
         // With a margin, since the records so far are only a sample.
         Some(ByteSize(if self.is_repeatable {
@@ -75,9 +78,14 @@ impl Statistics {
 
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [open, decode, steps, collate, wait] =
-            [self.opening, self.decoding, self.steps, self.collating, self.waiting]
-                .map(|time| time.as_secs_f64() * 1e3 / self.records.max(1) as f64);
+        let [open, decode, steps, collate, wait] = [
+            self.opening,
+            self.decoding,
+            self.steps,
+            self.collating,
+            self.waiting,
+        ]
+        .map(|time| time.as_secs_f64() * 1e3 / self.records.max(1) as f64);
         write!(
             f,
             "ms a sample: open {open:.3}, decode {decode:.3}, steps {steps:.3}, collate {collate:.3}, trainer waiting {wait:.3}"

@@ -19,16 +19,28 @@ impl Number {
     pub fn parse(name: &str) -> Result<Self> {
         match *name.trim_start_matches(['<', '>', '|', '=']).as_bytes() {
             [kind @ b'f', size @ (b'2' | b'4' | b'8')]
-            | [kind @ (b'i' | b'u' | b'b'), size @ (b'1' | b'2' | b'4' | b'8')] => {
-                Ok(Self { kind, size: usize::from(size - b'0'), is_big_endian: name.starts_with('>') })
-            }
-            _ => bail!(bad_sample, "the NumPy type `{name}` does not hold plain numbers"),
+            | [
+                kind @ (b'i' | b'u' | b'b'),
+                size @ (b'1' | b'2' | b'4' | b'8'),
+            ] => Ok(Self {
+                kind,
+                size: usize::from(size - b'0'),
+                is_big_endian: name.starts_with('>'),
+            }),
+            _ => bail!(
+                bad_sample,
+                "the NumPy type `{name}` does not hold plain numbers"
+            ),
         }
     }
 
     fn bits(self, bytes: &[u8]) -> u64 {
         let push = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
-        if self.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
+        if self.is_big_endian {
+            bytes.iter().fold(0, push)
+        } else {
+            bytes.iter().rfold(0, push)
+        }
     }
 
     fn signed(self, bits: u64) -> i64 {
@@ -72,7 +84,10 @@ impl Number {
                 floats
             }
             (b'f', 4, false) => bytemuck::pod_collect_to_vec(bytes),
-            _ => bytes.chunks_exact(self.size).map(|bytes| self.value(bytes) as f32).collect(),
+            _ => bytes
+                .chunks_exact(self.size)
+                .map(|bytes| self.value(bytes) as f32)
+                .collect(),
         }
     }
 }
@@ -88,8 +103,15 @@ pub(crate) struct Array {
 }
 
 impl Array {
-    pub fn new(number: Number, shape: Vec<usize>, is_fortran: bool, bytes: Range<usize>) -> Result<Self> {
-        let needed = shape.iter().fold(number.size, |bytes, &len| bytes.saturating_mul(len));
+    pub fn new(
+        number: Number,
+        shape: Vec<usize>,
+        is_fortran: bool,
+        bytes: Range<usize>,
+    ) -> Result<Self> {
+        let needed = shape
+            .iter()
+            .fold(number.size, |bytes, &len| bytes.saturating_mul(len));
         ensure!(
             needed == bytes.len(),
             bad_sample,
@@ -97,11 +119,22 @@ impl Array {
             bytes.len()
         );
         let stride = |dim: usize| {
-            let faster = if is_fortran { &shape[..dim] } else { &shape[dim + 1..] };
-            faster.iter().fold(number.size, |bytes, &len| bytes.saturating_mul(len))
+            let faster = if is_fortran {
+                &shape[..dim]
+            } else {
+                &shape[dim + 1..]
+            };
+            faster
+                .iter()
+                .fold(number.size, |bytes, &len| bytes.saturating_mul(len))
         };
         let strides = (0..shape.len()).map(stride).collect();
-        Ok(Self { number, shape, strides, bytes })
+        Ok(Self {
+            number,
+            shape,
+            strides,
+            bytes,
+        })
     }
 
     /// The same bytes as a row-major array of another shape.
@@ -125,20 +158,42 @@ impl Array {
         // The parser allocates what the header claims, and its time grows fast with nesting.
         let header = match file {
             [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, rest @ ..]
-            | [0x93, b'N', b'U', b'M', b'P', b'Y', _, _, a, b, 0, 0, rest @ ..] => {
-                rest.get(..u16::from_le_bytes([*a, *b]).into())
-            }
+            | [
+                0x93,
+                b'N',
+                b'U',
+                b'M',
+                b'P',
+                b'Y',
+                _,
+                _,
+                a,
+                b,
+                0,
+                0,
+                rest @ ..,
+            ] => rest.get(..u16::from_le_bytes([*a, *b]).into()),
             _ => None,
         };
-        let is_plain =
-            header.is_some_and(|header| header.iter().filter(|byte| b"([{".contains(byte)).count() <= 2);
-        ensure!(is_plain, bad_sample, "this is not a .npy file of plain numbers");
+        let is_plain = header
+            .is_some_and(|header| header.iter().filter(|byte| b"([{".contains(byte)).count() <= 2);
+        ensure!(
+            is_plain,
+            bad_sample,
+            "this is not a .npy file of plain numbers"
+        );
         let mut rest = file;
-        let header = npyz::NpyHeader::from_reader(&mut rest)
-            .map_err(|error| Error::bad_sample(format_args!("the .npy header is damaged: {error}")))?;
+        let header = npyz::NpyHeader::from_reader(&mut rest).map_err(|error| {
+            Error::bad_sample(format_args!("the .npy header is damaged: {error}"))
+        })?;
         let number = Number::parse(header.dtype().descr().trim_matches('\''))?;
         let shape = header.shape().iter().map(|&len| len as usize).collect();
-        Self::new(number, shape, header.order() == npyz::Order::Fortran, file.len() - rest.len()..file.len())
+        Self::new(
+            number,
+            shape,
+            header.order() == npyz::Order::Fortran,
+            file.len() - rest.len()..file.len(),
+        )
     }
 
     pub fn is_row_major(&self) -> bool {
@@ -164,7 +219,8 @@ impl Array {
 
     /// The only value of an array of one.
     pub fn scalar(&self, buffer: &[u8]) -> Option<f64> {
-        (self.bytes.len() == self.number.size).then(|| self.number.value(&buffer[self.bytes.clone()]))
+        (self.bytes.len() == self.number.size)
+            .then(|| self.number.value(&buffer[self.bytes.clone()]))
     }
 
     /// All values, with the last dimension varying fastest.
@@ -192,6 +248,9 @@ impl Array {
             let along_dim = |offset| (0..len).map(move |index| offset + index * stride);
             offsets = offsets.into_iter().flat_map(along_dim).collect();
         }
-        offsets.into_iter().map(|offset| self.number.value(&bytes[offset..offset + size]) as f32).collect()
+        offsets
+            .into_iter()
+            .map(|offset| self.number.value(&bytes[offset..offset + size]) as f32)
+            .collect()
     }
 }

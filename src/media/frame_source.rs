@@ -23,7 +23,10 @@ pub(crate) struct DecodeHint {
 
 impl DecodeHint {
     pub fn whole(size: Size) -> Self {
-        Self { region: Rect::new(0, 0, size), shrink: 1 }
+        Self {
+            region: Rect::new(0, 0, size),
+            shrink: 1,
+        }
     }
 }
 
@@ -102,7 +105,10 @@ pub(crate) trait FrameSource: Send {
 
 pub(crate) fn check_indices(indices: &[usize], count: usize) -> Result<()> {
     if let Some(index) = indices.iter().find(|&&index| index >= count) {
-        bail!(bad_sample, "frame {index} is past the end: there are {count} frames, numbered from 0");
+        bail!(
+            bad_sample,
+            "frame {index} is past the end: there are {count} frames, numbered from 0"
+        );
     }
     Ok(())
 }
@@ -130,22 +136,33 @@ pub(crate) fn visit_in_any_order(
 
 /// Whole frames as u8 `[T, H, W, C]`.
 #[cfg(any(feature = "video", feature = "image"))]
-pub(crate) fn read_thwc(source: &mut dyn FrameSource, indices: &[usize]) -> Result<candle_core::Tensor> {
+pub(crate) fn read_thwc(
+    source: &mut dyn FrameSource,
+    indices: &[usize],
+) -> Result<candle_core::Tensor> {
     use crate::device::HostBuffer;
     use crate::geometry::TapTables;
     use crate::pixels::{FrameTaps, Placement, Resampler, ValueMap};
 
     let size = source.size();
     let channels = source.channels();
-    let mut buffer = HostBuffer::new(&[indices.len(), size.height, size.width, channels], DType::U8)?;
+    let mut buffer = HostBuffer::new(
+        &[indices.len(), size.height, size.width, channels],
+        DType::U8,
+    )?;
     let view = TapTables::whole(size);
     let values = ValueMap::identity(channels);
     let mut view = FrameTaps::new(&view, size);
     let mut resampler = Resampler::default();
-    visit_in_any_order(source, indices, DecodeHint::whole(size), &mut |position, frame| {
-        let place = Placement::interleaved(position, size, channels);
-        resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);
-        Ok(())
-    })?;
+    visit_in_any_order(
+        source,
+        indices,
+        DecodeHint::whole(size),
+        &mut |position, frame| {
+            let place = Placement::interleaved(position, size, channels);
+            resampler.render_frame(frame, &mut view, &values, &mut buffer.values(), place);
+            Ok(())
+        },
+    )?;
     buffer.into_tensor()
 }

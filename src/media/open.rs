@@ -1,6 +1,9 @@
 //! Opening each kind of frames, or saying which feature that needs.
 
-#![cfg_attr(not(all(feature = "video", feature = "image")), allow(unused_variables))]
+#![cfg_attr(
+    not(all(feature = "video", feature = "image")),
+    allow(unused_variables)
+)]
 
 use std::path::Path;
 
@@ -42,9 +45,14 @@ pub(crate) fn folder(
     options: &ImageOptions,
 ) -> Opened {
     #[cfg(feature = "image")]
-    return Ok(Box::new(super::image::FrameFolder::open(path, offset, count, is_flow, options)?));
+    return Ok(Box::new(super::image::FrameFolder::open(
+        path, offset, count, is_flow, options,
+    )?));
     #[cfg(not(feature = "image"))]
-    crate::error::bail!(config, "reading folders of frames needs clipwick's `image` feature")
+    crate::error::bail!(
+        config,
+        "reading folders of frames needs clipwick's `image` feature"
+    )
 }
 
 /// f32 features from a `.npy` file.
@@ -57,7 +65,11 @@ pub(crate) fn audio_features(origin: &Origin) -> Result<candle_core::Tensor> {
         bad_sample,
         "the features hold a value that is not finite"
     );
-    Ok(candle_core::Tensor::from_vec(values, array.shape, &candle_core::Device::Cpu)?)
+    Ok(candle_core::Tensor::from_vec(
+        values,
+        array.shape,
+        &candle_core::Device::Cpu,
+    )?)
 }
 
 /// Whether a file looks like a still image.

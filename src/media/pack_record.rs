@@ -31,7 +31,12 @@ pub(crate) struct PackSource {
 
 impl PackRecord {
     pub fn new(original_size: Size, stamp: &str, source: Option<PackSource>) -> Self {
-        Self { version: VERSION, original_size, stamp: stamp.to_owned(), source }
+        Self {
+            version: VERSION,
+            original_size,
+            stamp: stamp.to_owned(),
+            source,
+        }
     }
 
     /// The first record within these bytes.

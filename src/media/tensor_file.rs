@@ -12,7 +12,11 @@ use crate::storage::{unwritable, write_atomically};
 /// `.safetensors` hold them all, and `.npy` holds the first.
 pub fn save_tensors(path: impl AsRef<Path>, tensors: &[(String, Tensor)]) -> Result<()> {
     let path = path.as_ref();
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     write_atomically(path, |file| match (extension.as_str(), tensors) {
         ("npy", [(_, first), ..]) => write_npy(file, first),
         ("npz", _) => {
@@ -24,14 +28,22 @@ pub fn save_tensors(path: impl AsRef<Path>, tensors: &[(String, Tensor)]) -> Res
                     .map_err(|error| unwritable(error.into()))?;
                 write_npy(&mut archive, tensor)?;
             }
-            archive.finish().map(drop).map_err(|error| unwritable(error.into()))
+            archive
+                .finish()
+                .map(drop)
+                .map_err(|error| unwritable(error.into()))
         }
         ("safetensors", _) => {
-            let bytes = safetensors::serialize(tensors.iter().map(|(name, tensor)| (name, tensor)), None);
-            file.write_all(&bytes.map_err(Error::system)?).map_err(unwritable)
+            let bytes =
+                safetensors::serialize(tensors.iter().map(|(name, tensor)| (name, tensor)), None);
+            file.write_all(&bytes.map_err(Error::system)?)
+                .map_err(unwritable)
         }
         ("npy", []) => bail!(config, "there is no tensor to save"),
-        _ => bail!(config, "the output's name must end in .npy, .npz or .safetensors"),
+        _ => bail!(
+            config,
+            "the output's name must end in .npy, .npz or .safetensors"
+        ),
     })
 }
 
@@ -44,7 +56,11 @@ fn write_npy(file: &mut impl Write, tensor: &Tensor) -> Result<()> {
         DType::F16 => "<f2",
         DType::F32 => "<f4",
         DType::F64 => "<f8",
-        other => bail!(config, "NumPy has no {} type; save as .safetensors", other.as_str()),
+        other => bail!(
+            config,
+            "NumPy has no {} type; save as .safetensors",
+            other.as_str()
+        ),
     };
     let shape: String = tensor.dims().iter().map(|len| format!("{len},")).collect();
     let header = format!("{{'descr': '{number}', 'fortran_order': False, 'shape': ({shape}), }}");
@@ -57,5 +73,8 @@ fn write_npy(file: &mut impl Write, tensor: &Tensor) -> Result<()> {
         header.as_bytes(),
         &safetensors::View::data(&tensor),
     ];
-    parts.into_iter().try_for_each(|part| file.write_all(part)).map_err(unwritable)
+    parts
+        .into_iter()
+        .try_for_each(|part| file.write_all(part))
+        .map_err(unwritable)
 }

@@ -13,7 +13,9 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
         } else {
             text.into_owned()
         };
-        match text.lines().position(|line| (is_malformed && line.contains('\u{FFFD}')) || line.contains('\0'))
+        match text
+            .lines()
+            .position(|line| (is_malformed && line.contains('\u{FFFD}')) || line.contains('\0'))
         {
             Some(line) => Err(Error::config(format_args!(
                 "line {} is not UTF-8 text; save the file as UTF-8",

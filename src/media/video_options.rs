@@ -1,5 +1,7 @@
 /// How videos are read. In a config these are the keys under `video:`.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(default, deny_unknown_fields)]
 pub struct VideoOptions {
     /// Stretch the stored width so that pixels are square. Off, as in decord and torchcodec.

@@ -22,7 +22,9 @@ pub(super) fn write(job: &Job, folder: &OutputFolder, options: &PackOptions) -> 
 fn encode(job: &Job, mut file: File, options: &PackOptions) -> Result<()> {
     let origin = Origin::from(&job.source);
     match job.kind {
-        Kind::Photo => file.write_all(&photo::repack(&origin, job, options)?).map_err(unwritable),
+        Kind::Photo => file
+            .write_all(&photo::repack(&origin, job, options)?)
+            .map_err(unwritable),
         Kind::Video => {
             let mut video = Video::open_unnamed(&origin, Default::default())?;
             with_output(&mut video, job, options, |video, output| {

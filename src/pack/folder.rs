@@ -41,8 +41,15 @@ fn shard_name(rank: usize, shard: Shard) -> String {
 /// Makes the folders above `name`. A link among them could lead outside.
 fn make_folders(folder: &Path, name: &Path) -> Result<()> {
     let above = name.ancestors().skip(1).filter(|above| above != &"");
-    if let Some(link) = above.map(|above| folder.join(above)).find(|above| above.is_symlink()) {
-        bail!(config, "{} is a link, and pack writes only within its own folder", link.display());
+    if let Some(link) = above
+        .map(|above| folder.join(above))
+        .find(|above| above.is_symlink())
+    {
+        bail!(
+            config,
+            "{} is a link, and pack writes only within its own folder",
+            link.display()
+        );
     }
     fs::create_dir_all(folder.join(name).with_file_name("")).map_err(unwritable)
 }
@@ -53,10 +60,18 @@ impl OutputFolder {
         let open = || {
             let lock = Path::new(WORK_FOLDER).join(shard_name(shard.rank(), shard) + ".lock");
             make_folders(path, &lock)?;
-            let folder = Self { path: path.to_owned(), shard, _lock: ShardLock::take(&path.join(lock))? };
+            let folder = Self {
+                path: path.to_owned(),
+                shard,
+                _lock: ShardLock::take(&path.join(lock))?,
+            };
             for entry in path.join(WORK_FOLDER).read_dir().map_err(unreadable)? {
                 let entry = entry.map_err(unreadable)?;
-                if entry.file_name().to_string_lossy().starts_with(&folder.temporary_prefix()) {
+                if entry
+                    .file_name()
+                    .to_string_lossy()
+                    .starts_with(&folder.temporary_prefix())
+                {
                     fs::remove_file(entry.path()).map_err(unwritable)?;
                 }
             }
@@ -77,7 +92,8 @@ impl OutputFolder {
         may_replace: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let work_folder = self.path.join(WORK_FOLDER);
-        let (file, _unfinished): (_, Unfinished) = temporary_file(&work_folder, &self.temporary_prefix())?;
+        let (file, _unfinished): (_, Unfinished) =
+            temporary_file(&work_folder, &self.temporary_prefix())?;
         write(file.as_file().try_clone().map_err(unwritable)?)?;
         file.as_file().sync_all().map_err(unwritable)?;
         make_folders(&self.path, name)?;
@@ -85,13 +101,19 @@ impl OutputFolder {
         if if_present(&target)?.is_some() {
             may_replace()?;
         }
-        file.persist(target).map(drop).map_err(|failure| unwritable(failure.error))
+        file.persist(target)
+            .map(drop)
+            .map_err(|failure| unwritable(failure.error))
     }
 
     /// Writes a list or a record, whose place the caller has found to be pack's own.
     pub fn write_text(&self, name: &Path, text: &str) -> Result<()> {
-        self.write(name, |mut file| file.write_all(text.as_bytes()).map_err(unwritable), || Ok(()))
-            .map_err(|error| error.at(self.path.join(name).display()))
+        self.write(
+            name,
+            |mut file| file.write_all(text.as_bytes()).map_err(unwritable),
+            || Ok(()),
+        )
+        .map_err(|error| error.at(self.path.join(name).display()))
     }
 
     fn record_name(&self, rank: usize) -> PathBuf {
@@ -99,9 +121,20 @@ impl OutputFolder {
     }
 
     /// Records that this shard is done. If all now are, gives the jobs that failed in any of them.
-    pub fn finish_shard(&self, plan_stamp: &str, bad_jobs: Vec<usize>) -> Result<Option<HashSet<usize>>> {
-        let record = ShardRecord { version: VERSION, plan_stamp: plan_stamp.to_owned(), bad_jobs };
-        self.write_text(&self.record_name(self.shard.rank()), &serde_json::json!(record).to_string())?;
+    pub fn finish_shard(
+        &self,
+        plan_stamp: &str,
+        bad_jobs: Vec<usize>,
+    ) -> Result<Option<HashSet<usize>>> {
+        let record = ShardRecord {
+            version: VERSION,
+            plan_stamp: plan_stamp.to_owned(),
+            bad_jobs,
+        };
+        self.write_text(
+            &self.record_name(self.shard.rank()),
+            &serde_json::json!(record).to_string(),
+        )?;
 
         let mut all_bad_jobs = HashSet::new();
         for rank in 0..self.shard.world_size() {

@@ -63,10 +63,14 @@ impl Job {
     }
 
     fn for_record(record: &Record, index: usize, options: &PackOptions) -> Result<Self> {
-        let is_media = matches!(record.input, Input::File(_)) && !record.meta.contains_key("timestamp");
+        let is_media =
+            matches!(record.input, Input::File(_)) && !record.meta.contains_key("timestamp");
         let source = match record.input.path() {
             Some(path) if is_media && (is_folder(path)? || !PoseFile::is_likely(path)?) => path,
-            _ => bail!(config, "packing takes a list of videos, folders of frames or photos"),
+            _ => bail!(
+                config,
+                "packing takes a list of videos, folders of frames or photos"
+            ),
         };
         let kind = kind_of(source, record)?;
         let files: Vec<PathBuf> = match kind {
@@ -75,7 +79,9 @@ impl Job {
                     Err(error) if error.is_bad_sample() => None,
                     opened => Some(opened?),
                 };
-                frames.map(|frames| frames.files().collect()).unwrap_or_default()
+                frames
+                    .map(|frames| frames.files().collect())
+                    .unwrap_or_default()
             }
             _ => vec![source.to_owned()],
         };
@@ -86,11 +92,20 @@ impl Job {
             let found = if_present(file)?;
             total_len += found.as_ref().map_or(0, |found| found.len);
             let state = found.map(|found| {
-                (found.len, found.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok()))
+                (
+                    found.len,
+                    found
+                        .modified
+                        .and_then(|time| time.duration_since(UNIX_EPOCH).ok()),
+                )
             });
             states.push((file.file_name().map(|name| name.to_string_lossy()), state));
         }
-        let stamp = hash(serde_json::json!([options.identity(), states]).to_string().as_bytes());
+        let stamp = hash(
+            serde_json::json!([options.identity(), states])
+                .to_string()
+                .as_bytes(),
+        );
 
         let real_source = real_path(source)?.unwrap_or_else(|| plain_components(source));
         let head = match files.first() {
@@ -118,7 +133,9 @@ impl Job {
         if !path.is_symlink() && if_present(&path)?.is_none() {
             return Ok(Target::Free);
         }
-        let Some(record) = record_in(&path)? else { return Ok(Target::Foreign) };
+        let Some(record) = record_in(&path)? else {
+            return Ok(Target::Foreign);
+        };
         let has_same_stamp = record.stamp == self.stamp;
         Ok(match (&record.source, &self.identity) {
             // Files of the first release name no source, but their stamp holds its name, length and time.
@@ -148,11 +165,16 @@ pub(super) fn record_in(path: &Path) -> Result<Option<PackRecord>> {
         FileKind::Image => origin.head(4096).map(|head| PackRecord::find(&head)),
         _ => Video::pack_record_of(&origin),
     };
-    Ok(if_readable(record).map_err(|error| error.at(path.display()))?.flatten())
+    Ok(if_readable(record)
+        .map_err(|error| error.at(path.display()))?
+        .flatten())
 }
 
 fn kind_of(source: &Path, record: &Record) -> Result<Kind> {
-    let frames = Kind::Frames { offset: record.span()?.offset, count: record.frame_count()? };
+    let frames = Kind::Frames {
+        offset: record.span()?.offset,
+        count: record.frame_count()?,
+    };
     Ok(match (if_present(source)?, FileKind::of(source)) {
         (Some(found), _) if found.is_folder => frames,
         (Some(_), _) if Image::is_likely(source)? || photo::is_still_gif(source)? => Kind::Photo,
@@ -167,7 +189,10 @@ fn kind_of(source: &Path, record: &Record) -> Result<Kind> {
 /// The absolute path without its root, and with `..` resolved by name alone.
 fn plain_components(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+    for component in std::path::absolute(path)
+        .unwrap_or_else(|_| path.to_owned())
+        .components()
+    {
         match component {
             Component::Normal(name) => plain.push(name),
             Component::ParentDir => _ = plain.pop(),

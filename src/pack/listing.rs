@@ -78,13 +78,19 @@ impl NewList {
         for (index, job) in plan.job_of_record.iter().enumerate() {
             let name = &plan.jobs[*job].name;
             let file = folder.join(name);
-            if !failed.contains(job) || (old.entries.contains_key(name) && if_present(&file)?.is_some()) {
+            if !failed.contains(job)
+                || (old.entries.contains_key(name) && if_present(&file)?.is_some())
+            {
                 indices.push(index);
                 files.push(file);
             }
         }
         let packed = dataset.subset(indices)?.map_records(move |index, record| {
-            Ok(Record { label: record.label, boxes: record.boxes, ..Record::from(&files[index]) })
+            Ok(Record {
+                label: record.label,
+                boxes: record.boxes,
+                ..Record::from(&files[index])
+            })
         });
         let path = folder.join(LIST_NAME);
         let names = Names::new(&path, None)?;
@@ -120,7 +126,9 @@ impl NewList {
             && old.entries.keys().any(|name| new.contains_key(name));
         let is_lost = |name: &&PathBuf| match new.get(*name) {
             None => !was_edited,
-            Some(lines) => !is_same_list && !old.entries[*name].iter().all(|line| lines.contains(line)),
+            Some(lines) => {
+                !is_same_list && !old.entries[*name].iter().all(|line| lines.contains(line))
+            }
         };
         let lost = old.entries.keys().filter(is_lost).min();
         ensure!(

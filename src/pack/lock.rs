@@ -15,7 +15,11 @@ pub(super) struct ShardLock {
 
 impl ShardLock {
     pub fn take(path: &Path) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(path).map_err(unwritable)?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .map_err(unwritable)?;
         let is_taken = match file.try_lock() {
             Err(TryLockError::WouldBlock) => true,
             // Some cluster file systems have no locks. Files still appear whole there.

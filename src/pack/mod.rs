@@ -61,9 +61,12 @@ pub fn pack(
     check_sources(&plan, dataset, path)?;
     NewList::new(dataset, &plan, path, &HashSet::new(), &old_list)?
         .check_against(&old_list, dataset, &plan)?;
-    let own: Vec<usize> =
-        (options.shard.rank()..plan.jobs.len()).step_by(options.shard.world_size()).collect();
-    let targets = for_each_index(own.len(), options.workers, |at| checked_target(&plan.jobs[own[at]], path))?;
+    let own: Vec<usize> = (options.shard.rank()..plan.jobs.len())
+        .step_by(options.shard.world_size())
+        .collect();
+    let targets = for_each_index(own.len(), options.workers, |at| {
+        checked_target(&plan.jobs[own[at]], path)
+    })?;
 
     let folder = OutputFolder::open(path, options.shard)?;
     let done = AtomicUsize::new(0);
@@ -77,9 +80,9 @@ pub fn pack(
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, own.len());
         match outcome {
             Ok(()) => Ok(None),
-            Err(error) if error.is_bad_sample() => {
-                Ok(Some(dataset.locate(job.record, error.at(job.source.display()))))
-            }
+            Err(error) if error.is_bad_sample() => Ok(Some(
+                dataset.locate(job.record, error.at(job.source.display())),
+            )),
             Err(error) => Err(error.at(path.join(&job.name).display())),
         }
     })?;
@@ -99,8 +102,9 @@ pub fn pack(
     if options.shard == Shard::WHOLE && bad_jobs.len() == own.len() {
         return Ok(packed);
     }
-    if let Some(failed) =
-        folder.finish_shard(&plan.stamp, bad_jobs)?.filter(|failed| failed.len() < plan.jobs.len())
+    if let Some(failed) = folder
+        .finish_shard(&plan.stamp, bad_jobs)?
+        .filter(|failed| failed.len() < plan.jobs.len())
     {
         // Another run may have written a list in the meantime.
         let old_list = OldList::read(path)?;
@@ -112,12 +116,22 @@ pub fn pack(
 }
 
 fn check_sources(plan: &Plan, dataset: &Dataset, folder: &Path) -> Result<()> {
-    if let Some(first) = plan.jobs.first().filter(|_| plan.jobs.iter().all(|job| job.identity.is_none())) {
+    if let Some(first) = plan
+        .jobs
+        .first()
+        .filter(|_| plan.jobs.iter().all(|job| job.identity.is_none()))
+    {
         let cause = "neither this nor any other source can be read, so nothing was changed; if the list's paths are relative to another folder, name it with --root";
-        return Err(dataset.locate(first.record, Error::config(cause).at(first.source.display())));
+        return Err(dataset.locate(
+            first.record,
+            Error::config(cause).at(first.source.display()),
+        ));
     }
     if let Some(real) = crate::storage::real_path(folder)?
-        && let Some(job) = plan.jobs.iter().find(|job| job.real_source.starts_with(&real))
+        && let Some(job) = plan
+            .jobs
+            .iter()
+            .find(|job| job.real_source.starts_with(&real))
     {
         bail!(
             config,

@@ -21,11 +21,17 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(dataset: &Dataset, folder: &Path, old_list: &OldList, options: &PackOptions) -> Result<Self> {
+    pub fn new(
+        dataset: &Dataset,
+        folder: &Path,
+        old_list: &OldList,
+        options: &PackOptions,
+    ) -> Result<Self> {
         let mut jobs = IndexMap::new();
         let mut job_of_record = Vec::new();
-        for job in for_each_index(dataset.len(), options.workers, |index| Job::new(dataset, index, options))?
-        {
+        for job in for_each_index(dataset.len(), options.workers, |index| {
+            Job::new(dataset, index, options)
+        })? {
             let entry = jobs.entry((job.real_source.clone(), job.kind));
             job_of_record.push(entry.index());
             entry.or_insert(job);
@@ -39,23 +45,38 @@ impl Plan {
             stamp.update(job.name.as_os_str().as_encoded_bytes());
             stamp.update(job.stamp.as_bytes());
         }
-        Ok(Self { jobs, job_of_record, stamp: format!("{:016x}", stamp.digest()) })
+        Ok(Self {
+            jobs,
+            job_of_record,
+            stamp: format!("{:016x}", stamp.digest()),
+        })
     }
 }
 
 /// Names depend on the whole list, so they shift when it grows or shrinks. A copy that is done keeps its own.
 fn keep_earlier_names(jobs: &mut [Job], folder: &Path, old_list: &OldList) -> Result<()> {
     let planned: HashSet<&PathBuf> = jobs.iter().map(|job| &job.name).collect();
-    let is_inside =
-        |name: &PathBuf| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+    let is_inside = |name: &PathBuf| {
+        name.components()
+            .all(|part| matches!(part, std::path::Component::Normal(_)))
+    };
     let mut earlier = HashMap::new();
-    for name in old_list.entries.keys().filter(|name| !planned.contains(name) && is_inside(name)) {
+    for name in old_list
+        .entries
+        .keys()
+        .filter(|name| !planned.contains(name) && is_inside(name))
+    {
         if let Some(record) = record_in(&folder.join(name))? {
-            earlier.insert((record.stamp, record.source.map(|source| source.path)), name);
+            earlier.insert(
+                (record.stamp, record.source.map(|source| source.path)),
+                name,
+            );
         }
     }
     for job in jobs {
-        let Some(identity) = &job.identity else { continue };
+        let Some(identity) = &job.identity else {
+            continue;
+        };
         let keys = [Some(identity.path.clone()), None].map(|path| (job.stamp.clone(), path));
         if let Some(name) = keys.iter().find_map(|key| earlier.remove(key)) {
             job.name.clone_from(name);
@@ -67,11 +88,24 @@ fn keep_earlier_names(jobs: &mut [Job], folder: &Path, old_list: &OldList) -> Re
 /// Each source keeps its path below the folder that all share, with a new extension. Where names
 /// would clash, even on a file system that ignores case, each gets a hash of its source.
 fn assign_names(jobs: &mut [Job], options: &PackOptions) {
-    let mut shared = jobs.first().and_then(|job| job.name.parent()).unwrap_or(Path::new("")).to_owned();
-    while !jobs.iter().all(|job| job.name.parent().unwrap_or(Path::new("")).starts_with(&shared))
-        && shared.pop()
+    let mut shared = jobs
+        .first()
+        .and_then(|job| job.name.parent())
+        .unwrap_or(Path::new(""))
+        .to_owned();
+    while !jobs.iter().all(|job| {
+        job.name
+            .parent()
+            .unwrap_or(Path::new(""))
+            .starts_with(&shared)
+    }) && shared.pop()
     {}
-    let relative = |job: &Job| job.name.strip_prefix(&shared).unwrap_or(&job.name).to_owned();
+    let relative = |job: &Job| {
+        job.name
+            .strip_prefix(&shared)
+            .unwrap_or(&job.name)
+            .to_owned()
+    };
     let renamed = |job: &Job, mark: &str| {
         let mut name = if matches!(job.kind, Kind::Frames { .. }) {
             relative(job)
@@ -102,11 +136,19 @@ fn assign_names(jobs: &mut [Job], options: &PackOptions) {
         } else {
             let identity = format!("{}{:?}", relative(job).display(), job.kind);
             let candidates = (0..).map(|salt: u64| {
-                renamed(job, &format!("-{:08x}", xxh3_64(format!("{identity}{salt}").as_bytes()) as u32))
+                renamed(
+                    job,
+                    &format!(
+                        "-{:08x}",
+                        xxh3_64(format!("{identity}{salt}").as_bytes()) as u32
+                    ),
+                )
             });
-            let mut free = candidates
-                .filter(|name| !uses.contains_key(&folded(name)) && !folders.contains(&folded(name)));
-            free.find(|name| marked.insert(folded(name))).unwrap_or(plain)
+            let mut free = candidates.filter(|name| {
+                !uses.contains_key(&folded(name)) && !folders.contains(&folded(name))
+            });
+            free.find(|name| marked.insert(folded(name)))
+                .unwrap_or(plain)
         };
     }
 }

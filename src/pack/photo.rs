@@ -22,9 +22,11 @@ pub(super) fn is_still_gif(path: &Path) -> Result<bool> {
             return Ok(false);
         }
         let decoder = GifDecoder::new(Cursor::new(origin.read(MAX_IMAGE_FILE_BYTES)?));
-        let is_small =
-            |decoder: &GifDecoder<_>| image::ImageDecoder::total_bytes(decoder) <= 4 * MAX_PIXELS as u64;
-        Ok(decoder.is_ok_and(|decoder| is_small(&decoder) && decoder.into_frames().take(2).count() == 1))
+        let is_small = |decoder: &GifDecoder<_>| {
+            image::ImageDecoder::total_bytes(decoder) <= 4 * MAX_PIXELS as u64
+        };
+        Ok(decoder
+            .is_ok_and(|decoder| is_small(&decoder) && decoder.into_frames().take(2).count() == 1))
     };
     Ok(if_readable(is_still())?.unwrap_or(false))
 }
@@ -45,7 +47,14 @@ pub(super) fn repack(origin: &Origin, job: &Job, options: &PackOptions) -> Resul
         let chunk = [b"tEXtComment\0", record.as_bytes()].concat();
         let len = chunk.len() as u32 - 4;
         let checksum = crc32fast::hash(&chunk);
-        return Ok([&png[..33], &len.to_be_bytes(), &chunk, &checksum.to_be_bytes(), &png[33..]].concat());
+        return Ok([
+            &png[..33],
+            &len.to_be_bytes(),
+            &chunk,
+            &checksum.to_be_bytes(),
+            &png[33..],
+        ]
+        .concat());
     }
     // Encoding a JPEG again at its own size would only lose detail.
     let jpeg = if is_ready {
@@ -54,6 +63,17 @@ pub(super) fn repack(origin: &Origin, job: &Job, options: &PackOptions) -> Resul
         encode_jpeg(&rgb, size, options.jpeg_quality())?
     };
     // A JFIF header must come first.
-    let (head, rest) = jpeg.split_at(if jpeg[2..].starts_with(b"\xFF\xE0\x00\x10") { 20 } else { 2 });
-    Ok([head, &[0xFF, 0xFE], &(record.len() as u16 + 2).to_be_bytes(), record.as_bytes(), rest].concat())
+    let (head, rest) = jpeg.split_at(if jpeg[2..].starts_with(b"\xFF\xE0\x00\x10") {
+        20
+    } else {
+        2
+    });
+    Ok([
+        head,
+        &[0xFF, 0xFE],
+        &(record.len() as u16 + 2).to_be_bytes(),
+        record.as_bytes(),
+        rest,
+    ]
+    .concat())
 }

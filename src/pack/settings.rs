@@ -84,11 +84,21 @@ impl PackOptions {
 
     /// The preset, and a trade-off's own parameters between those that all share and the user's.
     fn x264_around(&self, own: &str) -> (&'static str, String) {
-        ("faster", [FOR_READING, own, &self.x264_params].join(":").trim_end_matches(':').to_owned())
+        (
+            "faster",
+            [FOR_READING, own, &self.x264_params]
+                .join(":")
+                .trim_end_matches(':')
+                .to_owned(),
+        )
     }
 
     pub(super) fn jpeg_quality(&self) -> u8 {
-        if self.tradeoff == Tradeoff::Small { 80 } else { 92 }
+        if self.tradeoff == Tradeoff::Small {
+            80
+        } else {
+            92
+        }
     }
 
     /// A photo's size.
@@ -99,7 +109,11 @@ impl PackOptions {
     /// A video's size. H.264 needs even sides.
     pub(super) fn packed_size(&self, size: Size) -> Size {
         let factor = ((self.short_side & !1) as f64 / size.short_side() as f64).min(1.0);
-        let even = |side: usize| ((side as f64 * factor / 2.0).round() as usize * 2).min(side & !1).max(2);
+        let even = |side: usize| {
+            ((side as f64 * factor / 2.0).round() as usize * 2)
+                .min(side & !1)
+                .max(2)
+        };
         Size::new(even(size.height), even(size.width))
     }
 
@@ -119,8 +133,15 @@ impl PackOptions {
             Tradeoff::Balanced => self.x264_around(BALANCED_IN_STAMPS),
             _ => self.x264(),
         };
-        serde_json::json!([self.short_side, self.tradeoff, x264, self.sound, self.frame_rate, image])
-            .to_string()
+        serde_json::json!([
+            self.short_side,
+            self.tradeoff,
+            x264,
+            self.sound,
+            self.frame_rate,
+            image
+        ])
+        .to_string()
     }
 }
 
@@ -133,10 +154,22 @@ mod tests {
     #[test]
     fn settings_that_give_other_files_have_another_identity() {
         let mut identities = HashSet::new();
-        for tradeoff in [Tradeoff::Balanced, Tradeoff::Fast, Tradeoff::Small, Tradeoff::Lossless] {
+        for tradeoff in [
+            Tradeoff::Balanced,
+            Tradeoff::Fast,
+            Tradeoff::Small,
+            Tradeoff::Lossless,
+        ] {
             for params in ["", "crf=15", BALANCED_IN_STAMPS] {
-                let options = PackOptions { tradeoff, x264_params: params.into(), ..Default::default() };
-                assert!(identities.insert(options.identity()), "{tradeoff:?} with `{params}`");
+                let options = PackOptions {
+                    tradeoff,
+                    x264_params: params.into(),
+                    ..Default::default()
+                };
+                assert!(
+                    identities.insert(options.identity()),
+                    "{tradeoff:?} with `{params}`"
+                );
             }
         }
     }

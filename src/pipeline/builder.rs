@@ -37,7 +37,11 @@ struct Unchecked {
 impl PipelineBuilder {
     /// Adds a step.
     pub fn then(mut self, step: impl Step) -> Self {
-        self.steps.push(Unchecked { step: Arc::new(step), place: None, written: Value::Null });
+        self.steps.push(Unchecked {
+            step: Arc::new(step),
+            place: None,
+            written: Value::Null,
+        });
         self
     }
 
@@ -47,7 +51,11 @@ impl PipelineBuilder {
         place: crate::Place,
         written: Value,
     ) -> Self {
-        self.steps.push(Unchecked { step, place: Some(place), written });
+        self.steps.push(Unchecked {
+            step,
+            place: Some(place),
+            written,
+        });
         self
     }
 
@@ -58,23 +66,35 @@ impl PipelineBuilder {
 
     /// Lets an evaluation pipeline have steps that draw at random.
     pub fn allow_random(self, allow_random: bool) -> Self {
-        Self { allow_random, ..self }
+        Self {
+            allow_random,
+            ..self
+        }
     }
 
     /// Says what kind of input to expect, where the steps do not show it.
     pub fn input(self, kind: InputKind) -> Self {
-        Self { input: Some(kind), ..self }
+        Self {
+            input: Some(kind),
+            ..self
+        }
     }
 
     /// Names the field that frames are read into. The default is `frames`.
     pub fn main_key(self, name: &str) -> Self {
-        Self { main_key: Some(name.to_owned()), ..self }
+        Self {
+            main_key: Some(name.to_owned()),
+            ..self
+        }
     }
 
     /// Names the field that a model takes. The default is the first that the steps leave, other than
     /// the label and boxes.
     pub fn model_input(self, name: &str) -> Self {
-        Self { model_input: Some(name.to_owned()), ..self }
+        Self {
+            model_input: Some(name.to_owned()),
+            ..self
+        }
     }
 
     /// Says how videos are read.
@@ -102,14 +122,21 @@ impl PipelineBuilder {
 
     /// See [`Pipeline::device`].
     pub fn device(self, device: impl std::borrow::Borrow<Device>) -> Self {
-        Self { uploader: Uploader::to(device.borrow()), ..self }
+        Self {
+            uploader: Uploader::to(device.borrow()),
+            ..self
+        }
     }
 
     /// Checks every step against the ones before it. No file is opened.
     pub fn build(self) -> Result<Pipeline> {
         let kind = self
             .input
-            .or(self.steps.iter().filter_map(|entry| entry.step.input_kind()).max())
+            .or(self
+                .steps
+                .iter()
+                .filter_map(|entry| entry.step.input_kind())
+                .max())
             .unwrap_or(InputKind::Image);
         let input_options = InputOptions {
             kind,
@@ -125,7 +152,15 @@ impl PipelineBuilder {
         let may_draw = self.mode == Mode::Training || self.allow_random;
 
         let mut steps = Vec::new();
-        for (number, Unchecked { step, place, written }) in self.steps.into_iter().enumerate() {
+        for (
+            number,
+            Unchecked {
+                step,
+                place,
+                written,
+            },
+        ) in self.steps.into_iter().enumerate()
+        {
             let mut checked = check(step.as_ref(), &mut outline);
             if checked.is_ok() && outline.step.draws && !may_draw {
                 checked = Err(Error::config(
@@ -139,7 +174,11 @@ impl PipelineBuilder {
                     None => error,
                 });
             }
-            steps.push(Checked { step, written, outline: outline.clone() });
+            steps.push(Checked {
+                step,
+                written,
+                outline: outline.clone(),
+            });
         }
         let model_input = find_model_input(&outline, self.model_input.as_deref())?;
         Ok(Pipeline {
@@ -155,18 +194,32 @@ impl PipelineBuilder {
 
 impl Pipeline {
     pub(crate) fn has_default_model_input(&self) -> bool {
-        find_model_input(self.final_outline(), None).is_ok_and(|default| default == self.model_input())
+        find_model_input(self.final_outline(), None)
+            .is_ok_and(|default| default == self.model_input())
     }
 }
 
 fn find_model_input<'a>(outline: &'a Outline, named: Option<&str>) -> Result<&'a str> {
-    let inputs = outline.fields.iter().filter(|(_, field)| !matches!(field, FieldType::Label));
+    let inputs = outline
+        .fields
+        .iter()
+        .filter(|(_, field)| !matches!(field, FieldType::Label));
     let names: Vec<&str> = inputs.map(|(name, _)| name).collect();
-    ensure!(!names.is_empty(), config, "the pipeline keeps no field that could be a model's input");
-    let Some(named) = named else { return Ok(names[0]) };
+    ensure!(
+        !names.is_empty(),
+        config,
+        "the pipeline keeps no field that could be a model's input"
+    );
+    let Some(named) = named else {
+        return Ok(names[0]);
+    };
     match names.iter().find(|&&name| name == named) {
         Some(name) => Ok(name),
-        None => bail!(config, "`{named}` cannot be the model's input; {}", suggest(named, names)),
+        None => bail!(
+            config,
+            "`{named}` cannot be the model's input; {}",
+            suggest(named, names)
+        ),
     }
 }
 
@@ -177,6 +230,8 @@ pub(super) fn check(step: &(impl Step + ?Sized), outline: &mut Outline) -> Resul
 
 impl std::fmt::Debug for PipelineBuilder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.steps.iter().map(|entry| entry.step.name())).finish()
+        f.debug_list()
+            .entries(self.steps.iter().map(|entry| entry.step.name()))
+            .finish()
     }
 }

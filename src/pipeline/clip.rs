@@ -8,8 +8,8 @@ use crate::media::Pose;
 use crate::random::Seed;
 use crate::sample::layout::Layout;
 use crate::sample::{
-    AUDIOS, Audio, DeviceSkeletons, Field, FieldType, Frames, FramesType, KEYPOINT, Meta, Mode, Outline,
-    Sample, SkeletonsType,
+    AUDIOS, Audio, DeviceSkeletons, Field, FieldType, Frames, FramesType, KEYPOINT, Meta, Mode,
+    Outline, Sample, SkeletonsType,
 };
 use crate::skeleton::{Channels, Keypoints};
 use crate::transform::{Step, StepContext};
@@ -77,14 +77,21 @@ impl Clip {
             channels.count()
         );
         let field = if tensor.device().is_cpu() {
-            let mut keypoints =
-                Keypoints::new(tensor.flatten_all()?.to_vec1()?, [dims[0], dims[1], dims[2]], channels)?;
+            let mut keypoints = Keypoints::new(
+                tensor.flatten_all()?.to_vec1()?,
+                [dims[0], dims[1], dims[2]],
+                channels,
+            )?;
             keypoints.remove_non_finite();
             Field::Skeletons(Pose::from(keypoints).into())
         } else {
             Field::DeviceSkeletons(DeviceSkeletons::new(&tensor, channels)?)
         };
-        Ok(Self::new(KEYPOINT, FieldType::Skeletons(SkeletonsType::default()), field))
+        Ok(Self::new(
+            KEYPOINT,
+            FieldType::Skeletons(SkeletonsType::default()),
+            field,
+        ))
     }
 
     /// Audio features: `[T, F]` for a video of `video_frames` frames, or clips of them as `[K, T, F]`.
@@ -93,7 +100,10 @@ impl Clip {
             3 => Self::new(
                 AUDIOS,
                 FieldType::Tensor(Some(vec![None; 3])),
-                Field::Tensor { tensor: tensor.clone(), has_views: true },
+                Field::Tensor {
+                    tensor: tensor.clone(),
+                    has_views: true,
+                },
             ),
             _ => Self::new(
                 AUDIOS,
@@ -117,16 +127,32 @@ impl Clip {
             tensor.dims()
         );
         let planar = tensor.permute(order)?;
-        let frames =
-            Frames::from_tchw(if planar.rank() == 3 { planar.unsqueeze(0)? } else { planar }, layout)?;
-        Ok(Self::new("frames", FieldType::Frames(FramesType::of(&frames)), Field::Frames(frames)))
+        let frames = Frames::from_tchw(
+            if planar.rank() == 3 {
+                planar.unsqueeze(0)?
+            } else {
+                planar
+            },
+            layout,
+        )?;
+        Ok(Self::new(
+            "frames",
+            FieldType::Frames(FramesType::of(&frames)),
+            Field::Frames(frames),
+        ))
     }
 
     fn new(key: &str, kind: FieldType, field: Field) -> Self {
         let sample = Sample::new(key, field, None, Meta::new());
         let outline = Outline::new(key, kind, Mode::Training);
         let promises = Promises::new(&sample, &outline);
-        Self { sample, outline, promises, seed: None, steps_applied: 0 }
+        Self {
+            sample,
+            outline,
+            promises,
+            seed: None,
+            steps_applied: 0,
+        }
     }
 
     /// Reads the time axis as `clips` clips of `clip_len` frames. What is left over counts as crops.
@@ -156,7 +182,10 @@ impl Clip {
 
     /// Seeds the steps that draw at random. They refuse to run without a seed.
     pub fn seed(self, seed: impl Into<Seed>) -> Self {
-        Self { seed: Some(seed.into()), ..self }
+        Self {
+            seed: Some(seed.into()),
+            ..self
+        }
     }
 
     /// Sets a fact that steps may read, such as `crop_mode`.
@@ -174,8 +203,13 @@ impl Clip {
                 config,
                 "draws at random; give the clip a seed first"
             );
-            let context = StepContext::new(self.seed.unwrap_or_default(), self.steps_applied, Mode::Training);
-            self.promises.apply(step, &self.outline, &mut self.sample, context)
+            let context = StepContext::new(
+                self.seed.unwrap_or_default(),
+                self.steps_applied,
+                Mode::Training,
+            );
+            self.promises
+                .apply(step, &self.outline, &mut self.sample, context)
         };
         attempt().map_err(|error| error.at(step.name()))?;
         self.steps_applied += 1;

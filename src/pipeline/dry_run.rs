@@ -34,18 +34,37 @@ struct StandIn {
 impl Pipeline {
     /// For each step, what it did to each stand-in that got past it.
     pub(super) fn dry_runs(&self) -> Vec<Vec<Observation>> {
-        let mut observations: Vec<Vec<Observation>> = self.steps.iter().map(|_| Vec::new()).collect();
+        let mut observations: Vec<Vec<Observation>> =
+            self.steps.iter().map(|_| Vec::new()).collect();
         let usual = [
-            StandIn { frame_count: 64, size: Size::new(256, 340), joints: 17 },
-            StandIn { frame_count: 48, size: Size::new(426, 240), joints: 17 },
+            StandIn {
+                frame_count: 64,
+                size: Size::new(256, 340),
+                joints: 17,
+            },
+            StandIn {
+                frame_count: 48,
+                size: Size::new(426, 240),
+                joints: 17,
+            },
         ];
         for stand_in in usual {
             self.dry_run(stand_in, &mut observations);
         }
         if observations.last().is_some_and(Vec::is_empty) {
-            let has_sampler = self.steps.iter().any(|checked| checked.outline.step.samples);
+            let has_sampler = self
+                .steps
+                .iter()
+                .any(|checked| checked.outline.step.samples);
             let frame_count = if has_sampler { 10_000 } else { 2 };
-            self.dry_run(StandIn { frame_count, size: Size::new(1080, 1920), joints: 25 }, &mut observations);
+            self.dry_run(
+                StandIn {
+                    frame_count,
+                    size: Size::new(1080, 1920),
+                    joints: 25,
+                },
+                &mut observations,
+            );
         }
         observations
     }
@@ -53,15 +72,18 @@ impl Pipeline {
     /// A step may refuse a stand-in, which then says nothing of that step and the later ones.
     fn dry_run(&self, stand_in: StandIn, observations: &mut [Vec<Observation>]) {
         for seed in 0..SEEDS {
-            let Ok(Some(mut sample)) = self.blank_sample(stand_in) else { return };
+            let Ok(Some(mut sample)) = self.blank_sample(stand_in) else {
+                return;
+            };
             for (number, checked) in self.steps.iter().enumerate() {
                 let before = sample.clone();
                 let mut context = StepContext::new(Seed::from(seed), number, self.mode);
                 if catching_panics(|| checked.step.apply(&mut sample, &mut context)).is_err() {
                     break;
                 }
-                let frames =
-                    sample.frame_fields().map(|(slot, frames)| (slot.name.clone(), FramesType::of(frames)));
+                let frames = sample
+                    .frame_fields()
+                    .map(|(slot, frames)| (slot.name.clone(), FramesType::of(frames)));
                 observations[number].push(Observation {
                     renders: sample.has_more_passes_than(&before),
                     frames: frames.collect(),
@@ -73,8 +95,10 @@ impl Pipeline {
     fn blank_sample(&self, stand_in: StandIn) -> Result<Option<Sample>> {
         let kind = self.input_options.kind;
         let meta = Record::from("").timestamp(1.0, 0.0).meta;
-        let mut pose =
-            Pose::from(Keypoints::zeros([1, stand_in.frame_count, stand_in.joints], Channels::XyScore)?);
+        let mut pose = Pose::from(Keypoints::zeros(
+            [1, stand_in.frame_count, stand_in.joints],
+            Channels::XyScore,
+        )?);
         pose.frame_size = Some(stand_in.size);
         let skeletons = Field::Skeletons(pose.into());
         let (frame_count, layout) = match kind {
@@ -86,10 +110,19 @@ impl Pipeline {
             }
         };
         let is_flow = kind == InputKind::Flow;
-        let blank = Blank { frame_count, size: stand_in.size, channels: if is_flow { 2 } else { 3 } };
+        let blank = Blank {
+            frame_count,
+            size: stand_in.size,
+            channels: if is_flow { 2 } else { 3 },
+        };
         let mut frames = Frames::encoded(&Encoded::new(Box::new(blank)), layout);
         frames.is_flow = is_flow;
-        let mut sample = Sample::new(&self.input_options.main_key, Field::Frames(frames), None, meta);
+        let mut sample = Sample::new(
+            &self.input_options.main_key,
+            Field::Frames(frames),
+            None,
+            meta,
+        );
         if kind == InputKind::VideoAndPose {
             sample.fields.insert(KEYPOINT, skeletons);
         }

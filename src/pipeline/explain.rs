@@ -14,9 +14,16 @@ impl Pipeline {
     ///
     /// No file is opened. The steps run on a few blank stand-ins, which shows the stages that they queue.
     pub fn explain(&self) -> String {
-        let purpose = if self.mode == Mode::Training { "training" } else { "evaluation" };
+        let purpose = if self.mode == Mode::Training {
+            "training"
+        } else {
+            "evaluation"
+        };
         let kind = flow_style(&serde_json::json!(self.input_options.kind)).replace('_', " ");
-        let mut text = format!("Reads {kind} for {purpose}: {}\n", fields(&self.first_outline));
+        let mut text = format!(
+            "Reads {kind} for {purpose}: {}\n",
+            fields(&self.first_outline)
+        );
 
         let dry_runs = self.dry_runs();
         let mut outline = Outline::clone(&self.first_outline);
@@ -27,12 +34,19 @@ impl Pipeline {
                 outline = checked.outline.clone();
             }
             correct(&mut outline, &dry_runs[number]);
-            let random = if checked.outline.step.draws { " (random)" } else { "" };
+            let random = if checked.outline.step.draws {
+                " (random)"
+            } else {
+                ""
+            };
             let title = format!("{}{random}", step.name());
             _ = writeln!(text, "{:2}. {title:26} {}", number + 1, fields(&outline));
 
             let mut parameters = Vec::new();
-            for (key, value) in parameters_by_name(step).iter().filter(|(_, value)| is_set(value)) {
+            for (key, value) in parameters_by_name(step)
+                .iter()
+                .filter(|(_, value)| is_set(value))
+            {
                 parameters.push(format!("{key}: {}", flow_style(value)));
             }
             if !parameters.is_empty() {
@@ -48,7 +62,10 @@ impl Pipeline {
     fn describe_passes(&self, dry_runs: &[Vec<Observation>]) -> String {
         let mut stops = Vec::new();
         for (number, seen) in dry_runs.iter().enumerate() {
-            let renders = seen.iter().filter(|observation| observation.renders).count();
+            let renders = seen
+                .iter()
+                .filter(|observation| observation.renders)
+                .count();
             if renders > 0 && renders == seen.len() {
                 stops.push(format!("step {}", number + 1));
             } else if renders > 0 || self.steps[number].outline.step.renders {
@@ -65,7 +82,10 @@ impl Pipeline {
         };
         match dry_runs.iter().position(Vec::is_empty) {
             Some(number) => {
-                format!("as far as can be told without data, which step {} needs, {passes}", number + 1)
+                format!(
+                    "as far as can be told without data, which step {} needs, {passes}",
+                    number + 1
+                )
             }
             None => passes,
         }
@@ -76,7 +96,10 @@ impl Pipeline {
 fn correct(outline: &mut Outline, seen: &[Observation]) {
     for slot in outline.fields.clone().slots() {
         let all = seen.iter().flat_map(|observation| &observation.frames);
-        let types: Vec<_> = all.filter(|(name, _)| *name == slot.name).map(|(_, frames)| frames).collect();
+        let types: Vec<_> = all
+            .filter(|(name, _)| *name == slot.name)
+            .map(|(_, frames)| frames)
+            .collect();
         if let Ok(FieldType::Frames(frames)) = outline.fields.value_mut(slot.id) {
             frames.correct(&types);
         }
@@ -93,27 +116,34 @@ fn is_set(value: &Value) -> bool {
 }
 
 fn fields(outline: &Outline) -> String {
-    let described =
-        outline.fields.iter().filter_map(|(name, field)| Some(format!("{name} {}", field.describe()?)));
+    let described = outline
+        .fields
+        .iter()
+        .filter_map(|(name, field)| Some(format!("{name} {}", field.describe()?)));
     described.collect::<Vec<_>>().join("; ")
 }
 
 /// A value on one line, as it would be written in YAML.
 pub(crate) fn flow_style(value: &Value) -> String {
     let is_word = |text: &str| {
-        let is_keyword =
-            ["null", "true", "false", "yes", "no", "on", "off", "y", "n"].contains(&&*text.to_lowercase());
+        let is_keyword = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"]
+            .contains(&&*text.to_lowercase());
         text.starts_with(|c: char| c.is_ascii_alphabetic())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./".contains(c))
+            && text
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-+./".contains(c))
             && !is_keyword
     };
     match value {
         Value::String(text) if is_word(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", items.iter().map(flow_style).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(flow_style).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(map) => {
-            let entries = map
-                .iter()
-                .map(|(key, item)| format!("{}: {}", flow_style(&key.as_str().into()), flow_style(item)));
+            let entries = map.iter().map(|(key, item)| {
+                format!("{}: {}", flow_style(&key.as_str().into()), flow_style(item))
+            });
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
         // An f32 parameter would otherwise show the digits of its widening to f64.

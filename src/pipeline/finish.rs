@@ -67,7 +67,11 @@ impl Pipeline {
         write_input: impl Fn(&dyn Pending) -> Result<Option<usize>>,
     ) -> Result<FinishedSample> {
         let input = sample.fields.id(&self.model_input)?;
-        let normalize = if sends_bytes { self.defer_input(&mut sample)? } else { None };
+        let normalize = if sends_bytes {
+            self.defer_input(&mut sample)?
+        } else {
+            None
+        };
         let mut slots = sample.fields.into_slots();
         slots.sort_by_key(|slot| slot.id != input);
 
@@ -77,7 +81,10 @@ impl Pipeline {
             let field = slot.value;
             if let Field::Label(Some(label)) = field {
                 label.check()?;
-                named_label = Some(NamedLabel { name: slot.name, label });
+                named_label = Some(NamedLabel {
+                    name: slot.name,
+                    label,
+                });
                 continue;
             }
             let place = match field.as_pending() {
@@ -99,7 +106,9 @@ impl Pipeline {
             });
         }
         crate::error::ensure!(
-            fields.first().is_some_and(|first| first.name == *self.model_input),
+            fields
+                .first()
+                .is_some_and(|first| first.name == *self.model_input),
             config,
             "the steps left no values in `{}`",
             self.model_input

@@ -30,8 +30,13 @@ impl ImageCache {
             return Ok(image.clone());
         }
         let image = read()?;
-        let Images { by_path: images, bytes } = &mut *lock();
-        if *bytes + image.elem_count() <= budget && images.insert(path.to_owned(), image.clone()).is_none() {
+        let Images {
+            by_path: images,
+            bytes,
+        } = &mut *lock();
+        if *bytes + image.elem_count() <= budget
+            && images.insert(path.to_owned(), image.clone()).is_none()
+        {
             *bytes += image.elem_count();
         }
         Ok(image)

@@ -82,13 +82,21 @@ pub(crate) struct Repeats {
 }
 
 impl Repeats {
-    pub const ONCE: Self = Self { count: 1, share_frames: false };
+    pub const ONCE: Self = Self {
+        count: 1,
+        share_frames: false,
+    };
 
     pub fn sharing(self) -> Sharing {
         match self {
             Self { count: 1, .. } => Sharing::Nothing,
-            Self { share_frames: false, .. } => Sharing::Decode,
-            Self { share_frames: true, .. } => Sharing::Frames,
+            Self {
+                share_frames: false,
+                ..
+            } => Sharing::Decode,
+            Self {
+                share_frames: true, ..
+            } => Sharing::Frames,
         }
     }
 }
@@ -103,7 +111,10 @@ impl Pipeline {
     /// normalised there, which moves a value by at most half a level of 255.
     #[must_use]
     pub fn device(self, device: impl std::borrow::Borrow<candle_core::Device>) -> Self {
-        Self { uploader: Uploader::to(device.borrow()), ..self }
+        Self {
+            uploader: Uploader::to(device.borrow()),
+            ..self
+        }
     }
 
     /// What the pipeline is for.
@@ -133,13 +144,16 @@ impl Pipeline {
 
     /// The first step of this type, such as a config's [`Pba`](crate::transform::Pba).
     pub fn step<S: Step>(&self) -> Option<&S> {
-        self.steps().find_map(|step| (step as &dyn std::any::Any).downcast_ref())
+        self.steps()
+            .find_map(|step| (step as &dyn std::any::Any).downcast_ref())
     }
 
     /// Makes one sample, with no batch dimension. The same seed gives the same sample.
     pub fn run(&self, record: impl Into<Record>, seed: impl Into<Seed>) -> Result<Output> {
         let record = record.into();
-        let output = self.open(&record).and_then(|sample| self.run_opened(sample, seed.into()));
+        let output = self
+            .open(&record)
+            .and_then(|sample| self.run_opened(sample, seed.into()));
         output.map_err(|error| error.at(&record.input))
     }
 
@@ -164,10 +178,16 @@ impl Pipeline {
     #[cfg(feature = "image")]
     pub(crate) fn without_steps(&self, names: &[&str]) -> Self {
         let keep = |checked: &Checked| match names.contains(&checked.step.name()) {
-            true => Checked { step: Arc::new(skipped::Skipped), ..checked.clone() },
+            true => Checked {
+                step: Arc::new(skipped::Skipped),
+                ..checked.clone()
+            },
             false => checked.clone(),
         };
-        Self { steps: self.steps.iter().map(keep).collect(), ..self.clone() }
+        Self {
+            steps: self.steps.iter().map(keep).collect(),
+            ..self.clone()
+        }
     }
 
     /// Whether another seed may give another sample.
@@ -177,14 +197,18 @@ impl Pipeline {
 
     /// The steps through which another seed may read other frames.
     pub(crate) fn random_samplers(&self) -> impl Iterator<Item = &dyn Step> {
-        let random =
-            self.steps.iter().filter(|checked| checked.outline.step.samples && checked.outline.step.draws);
+        let random = self
+            .steps
+            .iter()
+            .filter(|checked| checked.outline.step.samples && checked.outline.step.draws);
         random.map(|checked| checked.step.as_ref())
     }
 
     /// The sample after the last step.
     pub(crate) fn final_outline(&self) -> &Outline {
-        self.steps.last().map_or(&self.first_outline, |last| &last.outline)
+        self.steps
+            .last()
+            .map_or(&self.first_outline, |last| &last.outline)
     }
 
     /// What the model's input will be, if it is frames.
@@ -198,15 +222,22 @@ impl Pipeline {
     /// The largest short side that the steps are known to give frames of this size.
     pub(crate) fn largest_short_side(&self, size: Size) -> Option<usize> {
         let mut outline = Outline::clone(&self.first_outline);
-        let after_sampler =
-            self.steps.iter().position(|checked| checked.outline.step.samples).map_or(0, |at| at + 1);
+        let after_sampler = self
+            .steps
+            .iter()
+            .position(|checked| checked.outline.step.samples)
+            .map_or(0, |at| at + 1);
         for checked in &self.steps[..after_sampler] {
             checked.step.check(&mut outline).ok()?;
         }
         outline.set_size(Some(size)).ok()?;
-        let sizes = self.steps[after_sampler..]
-            .iter()
-            .map_while(|checked| checked.step.check(&mut outline).and_then(|()| outline.size()).ok());
+        let sizes = self.steps[after_sampler..].iter().map_while(|checked| {
+            checked
+                .step
+                .check(&mut outline)
+                .and_then(|()| outline.size())
+                .ok()
+        });
         sizes.flatten().map(Size::short_side).max()
     }
 
@@ -219,14 +250,20 @@ impl Pipeline {
             let is_sampler = checked.outline.step.samples;
             let shares_draws = is_sampler && seed.sharing == Sharing::Frames;
             for (repeat, sample) in (seed.repeat..).zip(&mut samples) {
-                let seed = Seed { repeat: if shares_draws { 0 } else { repeat }, ..seed };
+                let seed = Seed {
+                    repeat: if shares_draws { 0 } else { repeat },
+                    ..seed
+                };
                 let context = StepContext::new(seed, number, self.mode);
                 let applied = promises.apply(step, &checked.outline, sample, context);
                 applied.map_err(|error| error.at(step_name(number, step)))?;
             }
             // A lone repeat that is replayed goes this way too, so that it rounds as it did in its batch.
             if is_sampler && seed.sharing != Sharing::Nothing {
-                let mut drawn: Vec<_> = samples.iter_mut().flat_map(Sample::frames_to_decode).collect();
+                let mut drawn: Vec<_> = samples
+                    .iter_mut()
+                    .flat_map(Sample::frames_to_decode)
+                    .collect();
                 Frames::decode_together(&mut drawn);
             }
         }
@@ -235,16 +272,23 @@ impl Pipeline {
 
     /// Each step, with its entry in a config, or null if it was made in code.
     pub(crate) fn steps_as_written(&self) -> impl Iterator<Item = (&dyn Step, &serde_json::Value)> {
-        self.steps.iter().map(|checked| (checked.step.as_ref(), &checked.written))
+        self.steps
+            .iter()
+            .map(|checked| (checked.step.as_ref(), &checked.written))
     }
 }
 
 impl std::fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.steps.iter().map(|checked| checked.step.name())).finish()
+        f.debug_list()
+            .entries(self.steps.iter().map(|checked| checked.step.name()))
+            .finish()
     }
 }
 
 fn step_name(number: usize, step: &dyn Step) -> crate::Place {
-    crate::Place::Step { number: number + 1, name: step.name().to_owned() }
+    crate::Place::Step {
+        number: number + 1,
+        name: step.name().to_owned(),
+    }
 }

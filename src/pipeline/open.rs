@@ -11,8 +11,9 @@ use crate::geometry::Filter;
 use crate::media::{ImageOptions, IndexStore, PoseFile, PoseOptions, VideoOptions, open};
 use crate::sample::layout::Layout;
 use crate::sample::{
-    AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind, KEYPOINT,
-    LABEL, Label, Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons, SkeletonsType,
+    AUDIOS, Audio, CLASS_COUNT, Encoded, Field, FieldType, Frames, FramesType, Input, InputKind,
+    KEYPOINT, LABEL, Label, Mode, NON_FINITE_JOINTS, Outline, Record, Sample, Skeletons,
+    SkeletonsType,
 };
 use crate::storage::Origin;
 
@@ -46,10 +47,13 @@ impl InputOptions {
             InputKind::Pose => return Ok(Outline::new(KEYPOINT, keypoints, mode)),
             InputKind::Audio => return Ok(Outline::new(AUDIOS, FieldType::Audio(None), mode)),
             InputKind::Image => FramesType::decoded(Some(1), Some(3), Layout::hwc()),
-            InputKind::Flow => {
-                FramesType { is_flow: true, ..FramesType::decoded(None, Some(2), Layout::thwc()) }
+            InputKind::Flow => FramesType {
+                is_flow: true,
+                ..FramesType::decoded(None, Some(2), Layout::thwc())
+            },
+            InputKind::Video | InputKind::VideoAndPose => {
+                FramesType::decoded(None, Some(3), Layout::thwc())
             }
-            InputKind::Video | InputKind::VideoAndPose => FramesType::decoded(None, Some(3), Layout::thwc()),
         };
         let mut outline = Outline::new(&self.main_key, FieldType::Frames(frames), mode);
         if self.kind == InputKind::VideoAndPose {
@@ -71,12 +75,23 @@ impl InputOptions {
     }
 
     pub fn open_video(&self, origin: &Origin) -> Result<Arc<Encoded>> {
-        Ok(Encoded::new(open::video(origin, self.video, &self.indexes)?))
+        Ok(Encoded::new(open::video(
+            origin,
+            self.video,
+            &self.indexes,
+        )?))
     }
 
-    fn open_frames(&self, input: &Input, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+    fn open_frames(
+        &self,
+        input: &Input,
+        record: &Record,
+        open_video: &VideoOpener,
+    ) -> Result<Sample> {
         let mut sample = match input {
-            Input::File(origin) if self.kind == InputKind::Image => self.open_image(origin, record)?,
+            Input::File(origin) if self.kind == InputKind::Image => {
+                self.open_image(origin, record)?
+            }
             Input::File(origin) => self.open_recording(origin, record, open_video)?,
             Input::Tensor(tensor) => self.sample_of(self.frames_of_tensor(tensor)?, record),
             _ => bail!(
@@ -92,7 +107,12 @@ impl InputOptions {
 
     fn sample_of(&self, mut frames: Frames, record: &Record) -> Sample {
         frames.is_flow = self.kind == InputKind::Flow;
-        Sample::new(&self.main_key, Field::Frames(frames), record.label.clone(), record.meta.clone())
+        Sample::new(
+            &self.main_key,
+            Field::Frames(frames),
+            record.label.clone(),
+            record.meta.clone(),
+        )
     }
 
     fn sample_of_decoder(&self, decoder: Arc<Encoded>, layout: Layout, record: &Record) -> Sample {
@@ -123,16 +143,23 @@ impl InputOptions {
         let Some(size) = self.image.cache_size else {
             return Ok(self.sample_of_decoder(open()?, Layout::hwc(), record));
         };
-        let image = self.cache.get_or_read(origin.path(), self.image.cache_bytes, || {
-            let mut frames = Frames::encoded(&open()?, Layout::tchw());
-            frames.resize(size, Filter::Bilinear)?;
-            frames.to_tensor()
-        })?;
+        let image = self
+            .cache
+            .get_or_read(origin.path(), self.image.cache_bytes, || {
+                let mut frames = Frames::encoded(&open()?, Layout::tchw());
+                frames.resize(size, Filter::Bilinear)?;
+                frames.to_tensor()
+            })?;
         Ok(self.sample_of(Frames::from_tchw(image, Layout::hwc())?, record))
     }
 
     /// Opens a video, or a folder of frames.
-    fn open_recording(&self, origin: &Origin, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
+    fn open_recording(
+        &self,
+        origin: &Origin,
+        record: &Record,
+        open_video: &VideoOpener,
+    ) -> Result<Sample> {
         let is_flow = self.kind == InputKind::Flow;
         let Some(folder) = origin.folder()? else {
             ensure!(
@@ -153,10 +180,18 @@ impl InputOptions {
         let features = match &record.input {
             Input::File(origin) => open::audio_features(origin)?,
             Input::Tensor(tensor) => tensor.clone(),
-            _ => bail!(config, "the pipeline reads audio features, but this holds none"),
+            _ => bail!(
+                config,
+                "the pipeline reads audio features, but this holds none"
+            ),
         };
         let audio = Audio::new(&features, record.frame_count()?)?;
-        Ok(Sample::new(AUDIOS, Field::Audio(audio), record.label.clone(), record.meta.clone()))
+        Ok(Sample::new(
+            AUDIOS,
+            Field::Audio(audio),
+            record.label.clone(),
+            record.meta.clone(),
+        ))
     }
 
     fn open_pose(&self, record: &Record, open_video: &VideoOpener) -> Result<Sample> {
@@ -176,9 +211,10 @@ impl InputOptions {
             _ => None,
         };
         let (mut pose, entry) = match (clip, &record.input) {
-            (Some((file, index)), _) => {
-                (file.read_unnamed(index, self.pose.axes.as_deref())?, file.entry(index)?)
-            }
+            (Some((file, index)), _) => (
+                file.read_unnamed(index, self.pose.axes.as_deref())?,
+                file.entry(index)?,
+            ),
             (None, Input::Keypoints(pose)) => ((**pose).clone(), Default::default()),
             (None, _) => bail!(config, "the pipeline reads keypoints, but this holds none"),
         };
@@ -191,22 +227,40 @@ impl InputOptions {
         }
         if non_finite > 0 {
             tracing::warn!(input = %record.input, non_finite, "joints that are not finite were made missing");
-            record.meta.insert(NON_FINITE_JOINTS.to_owned(), non_finite.into());
+            record
+                .meta
+                .insert(NON_FINITE_JOINTS.to_owned(), non_finite.into());
         }
         if self.kind == InputKind::Pose {
-            return Ok(Sample::new(KEYPOINT, Field::Skeletons(skeletons), record.label, record.meta));
+            return Ok(Sample::new(
+                KEYPOINT,
+                Field::Skeletons(skeletons),
+                record.label,
+                record.meta,
+            ));
         }
 
         let Some((file, _)) = clip else {
-            bail!(config, "the pipeline reads a video too, and keypoints in memory name none")
+            bail!(
+                config,
+                "the pipeline reads a video too, and keypoints in memory name none"
+            )
         };
-        let video = file.root.join(entry.video.unwrap_or_else(|| format!("{}.mp4", entry.name)));
+        let video = file
+            .root
+            .join(entry.video.unwrap_or_else(|| format!("{}.mp4", entry.name)));
         let mut sample = self
             .open_frames(&Input::File(Origin::from(&video)), &record, open_video)
             .map_err(|error| error.at(video.display()))?;
         // The video may have been shrunk since the keypoints were found.
-        let original_size = sample.decoder.as_ref().and_then(|decoder| decoder.lock().original_size());
-        skeletons.pose.frame_size.get_or_insert(original_size.unwrap_or(sample.size()?));
+        let original_size = sample
+            .decoder
+            .as_ref()
+            .and_then(|decoder| decoder.lock().original_size());
+        skeletons
+            .pose
+            .frame_size
+            .get_or_insert(original_size.unwrap_or(sample.size()?));
         skeletons.resize(sample.size()?)?;
         sample.fields.insert(KEYPOINT, Field::Skeletons(skeletons));
         Ok(sample)

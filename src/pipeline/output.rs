@@ -28,11 +28,19 @@ impl Output {
             *input = uploader.normalize(normalize, input)?;
         }
         if let Some(named) = &sample.label {
-            tensors.push((named.name.clone(), uploader.upload(&named.label.to_tensor()?)?));
+            tensors.push((
+                named.name.clone(),
+                uploader.upload(&named.label.to_tensor()?)?,
+            ));
         }
         publish(tensors.iter().map(|(_, tensor)| tensor))?;
         let label = sample.label.map(|named| named.label);
-        Ok(Self { tensors, label, meta: sample.meta, frame_indices: sample.frame_indices })
+        Ok(Self {
+            tensors,
+            label,
+            meta: sample.meta,
+            frame_indices: sample.frame_indices,
+        })
     }
 
     /// The model's input, such as `[views, C, T, H, W]`.
@@ -47,7 +55,10 @@ impl Output {
 
     /// The field of this name.
     pub fn get(&self, name: &str) -> Option<&Tensor> {
-        self.tensors.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
+        self.tensors
+            .iter()
+            .find(|entry| entry.0 == name)
+            .map(|entry| &entry.1)
     }
 
     /// The label, as the steps left it.

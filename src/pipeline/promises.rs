@@ -16,7 +16,9 @@ pub(super) struct Promises {
 impl Promises {
     /// A tensor may bring other channels or axes than the pipeline was checked for.
     pub fn new(sample: &Sample, outline: &Outline) -> Self {
-        Self { are_binding: cfg!(debug_assertions) && outline.mismatch(sample).is_none() }
+        Self {
+            are_binding: cfg!(debug_assertions) && outline.mismatch(sample).is_none(),
+        }
     }
 
     /// `promised` is the outline as the step's `check` left it.
@@ -67,8 +69,13 @@ fn have_equal_fields(one: &Sample, other: &Sample) -> Result<bool> {
 /// Turns a panic in users' code into an error, so that it cannot take a worker down.
 pub(crate) fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message =
-            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Err(Error::system(format_args!("panicked: {}", message.unwrap_or("with no message"))))
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
+        Err(Error::system(format_args!(
+            "panicked: {}",
+            message.unwrap_or("with no message")
+        )))
     })
 }

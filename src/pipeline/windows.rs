@@ -74,7 +74,14 @@ impl Pipeline {
             config,
             "a window needs from 1 to {MAX_SAMPLE_FRAMES} frames, and a stride of at least 1"
         );
-        Ok(Windows { pipeline: self.clone(), len, stride, held: VecDeque::new(), seen: 0, covered: 0 })
+        Ok(Windows {
+            pipeline: self.clone(),
+            len,
+            stride,
+            held: VecDeque::new(),
+            seen: 0,
+            covered: 0,
+        })
     }
 }
 
@@ -90,17 +97,23 @@ impl Windows {
             self.seen,
             frame.dims()
         );
-        self.held.drain(..(self.held.len() + 1).saturating_sub(self.len));
+        self.held
+            .drain(..(self.held.len() + 1).saturating_sub(self.len));
         self.held.push_back(frame);
         self.seen += 1;
-        let is_complete = self.seen.checked_sub(self.len).is_some_and(|start| start % self.stride == 0);
+        let is_complete = self
+            .seen
+            .checked_sub(self.len)
+            .is_some_and(|start| start % self.stride == 0);
         is_complete.then(|| self.window()).transpose()
     }
 
     /// One more window that ends with the last frame, unless one already has. A stream shorter than
     /// a window gives a short one.
     pub fn finish(&mut self) -> Result<Option<Window>> {
-        (self.covered < self.seen).then(|| self.window()).transpose()
+        (self.covered < self.seen)
+            .then(|| self.window())
+            .transpose()
     }
 
     /// Every window of a stream, such as `Video::stream`, the [last](Self::finish) included.
@@ -108,18 +121,29 @@ impl Windows {
         mut self,
         frames: impl Iterator<Item = Result<Tensor>>,
     ) -> impl Iterator<Item = Result<Window>> {
-        frames.map(Some).chain([None]).filter_map(move |frame| match frame {
-            Some(frame) => frame.and_then(|frame| self.push(frame)).transpose(),
-            None => self.finish().transpose(),
-        })
+        frames
+            .map(Some)
+            .chain([None])
+            .filter_map(move |frame| match frame {
+                Some(frame) => frame.and_then(|frame| self.push(frame)).transpose(),
+                None => self.finish().transpose(),
+            })
     }
 
     fn window(&mut self) -> Result<Window> {
         let frames = self.seen - self.held.len()..self.seen;
         self.covered = self.seen;
-        let seed = Seed { position: frames.start as u64, ..Seed::default() };
-        let output = self.input().and_then(|input| self.pipeline.run(Record::new(input), seed));
-        Ok(Window { output: output.map_err(|error| error.at(format_args!("frames {frames:?}")))?, frames })
+        let seed = Seed {
+            position: frames.start as u64,
+            ..Seed::default()
+        };
+        let output = self
+            .input()
+            .and_then(|input| self.pipeline.run(Record::new(input), seed));
+        Ok(Window {
+            output: output.map_err(|error| error.at(format_args!("frames {frames:?}")))?,
+            frames,
+        })
     }
 
     fn input(&mut self) -> Result<Input> {
@@ -129,14 +153,21 @@ impl Windows {
         }
         let (_, joints, channels) = held[0].dims3()?;
         ensure!(
-            matches!(channels, 2 | 3) && held.iter().all(|pose| pose.dims()[1..] == [joints, channels]),
+            matches!(channels, 2 | 3)
+                && held
+                    .iter()
+                    .all(|pose| pose.dims()[1..] == [joints, channels]),
             bad_sample,
             "each pose must be [people, {joints}, 2 or 3]"
         );
         let people = held.iter().map(|pose| pose.dims()[0]).max().unwrap_or(0);
         let mut keypoints = Keypoints::zeros(
             [people, held.len(), joints],
-            if channels == 2 { Channels::Xy } else { Channels::Unlabelled },
+            if channels == 2 {
+                Channels::Xy
+            } else {
+                Channels::Unlabelled
+            },
         )?;
         for (frame, pose) in held.iter().enumerate() {
             let values = pose.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>()?;

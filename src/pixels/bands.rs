@@ -26,7 +26,11 @@ impl Bands {
     /// Takes the weights of `taps`. Only finite inputs allow padding: zero times infinity would spoil a neighbour.
     pub fn set_weights(&mut self, taps: &Taps, inputs_are_finite: bool) {
         let widest = taps.widest_band();
-        self.width = if inputs_are_finite && widest <= MAX_PADDED { widest } else { 0 };
+        self.width = if inputs_are_finite && widest <= MAX_PADDED {
+            widest
+        } else {
+            0
+        };
         self.padded_weights.clear();
         if self.width == 0 {
             return;

@@ -20,9 +20,18 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    pub const BT601: Self = Self::YCbCr { red: 0.299, blue: 0.114 };
-    pub const BT709: Self = Self::YCbCr { red: 0.2126, blue: 0.0722 };
-    pub const BT2020: Self = Self::YCbCr { red: 0.2627, blue: 0.0593 };
+    pub const BT601: Self = Self::YCbCr {
+        red: 0.299,
+        blue: 0.114,
+    };
+    pub const BT709: Self = Self::YCbCr {
+        red: 0.2126,
+        blue: 0.0722,
+    };
+    pub const BT2020: Self = Self::YCbCr {
+        red: 0.2627,
+        blue: 0.0593,
+    };
 }
 
 /// The code values that a plane uses.
@@ -46,11 +55,15 @@ impl ColourMatrix {
             entry(row + 1, column + 1) * entry(row + 2, column + 2)
                 - entry(row + 1, column + 2) * entry(row + 2, column + 1)
         };
-        let determinant: f32 = (0..3).map(|column| entry(0, column) * cofactor(0, column)).sum();
-        let inverse = [0, 1, 2].map(|row| [0, 1, 2].map(|column| cofactor(column, row) / determinant));
+        let determinant: f32 = (0..3)
+            .map(|column| entry(0, column) * cofactor(0, column))
+            .sum();
+        let inverse =
+            [0, 1, 2].map(|row| [0, 1, 2].map(|column| cofactor(column, row) / determinant));
         let area = planes.len() / 3;
         for at in 0..area {
-            let rgb = [0, 1, 2].map(|channel| f32::from(planes[channel * area + at]) - self.0[channel][3]);
+            let rgb = [0, 1, 2]
+                .map(|channel| f32::from(planes[channel * area + at]) - self.0[channel][3]);
             for (plane, [a, b, c]) in inverse.into_iter().enumerate() {
                 planes[plane * area + at] = (a * rgb[0] + b * rgb[1] + c * rgb[2] + 0.5) as u8;
             }
@@ -61,12 +74,25 @@ impl ColourMatrix {
         let step = (1u32 << bits) as f32 / 256.0;
         let peak = ((1u32 << bits) - 1) as f32;
         let luma = if full_range {
-            CodeRange { zero: 0.0, span: peak }
+            CodeRange {
+                zero: 0.0,
+                span: peak,
+            }
         } else {
-            CodeRange { zero: 16.0 * step, span: 219.0 * step }
+            CodeRange {
+                zero: 16.0 * step,
+                span: 219.0 * step,
+            }
         };
-        let chroma = CodeRange { zero: 128.0 * step, span: if full_range { peak } else { 224.0 * step } };
-        let planes = if encoding == Encoding::Gbr { [luma; 3] } else { [luma, chroma, chroma] };
+        let chroma = CodeRange {
+            zero: 128.0 * step,
+            span: if full_range { peak } else { 224.0 * step },
+        };
+        let planes = if encoding == Encoding::Gbr {
+            [luma; 3]
+        } else {
+            [luma, chroma, chroma]
+        };
         let weights = match encoding {
             Encoding::YCbCr { red, blue } => {
                 let from_cr = 2.0 * (1.0 - red);
@@ -84,7 +110,12 @@ impl ColourMatrix {
         };
         Self(weights.map(|row| {
             let [a, b, c] = std::array::from_fn(|plane| row[plane] * 255.0 / planes[plane].span);
-            [a, b, c, -(a * planes[0].zero + b * planes[1].zero + c * planes[2].zero)]
+            [
+                a,
+                b,
+                c,
+                -(a * planes[0].zero + b * planes[1].zero + c * planes[2].zero),
+            ]
         }))
     }
 }
@@ -109,8 +140,11 @@ pub(crate) struct ToneMap {
 const PEAK: f32 = 10.0;
 
 /// ITU-R BT.2407, section 2.2.
-const BT2020_TO_BT709: [[f32; 3]; 3] =
-    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]];
+const BT2020_TO_BT709: [[f32; 3]; 3] = [
+    [1.6605, -0.5876, -0.0728],
+    [-0.1246, 1.1329, -0.0083],
+    [-0.0182, -0.1006, 1.1187],
+];
 
 impl ToneMap {
     /// Maps HDR signals to SDR signals, both on the scale of 0 to 255.
@@ -129,7 +163,11 @@ impl ToneMap {
         }
         if self.wide_gamut {
             let [red, green, blue] = BT2020_TO_BT709;
-            rgb = [dot::<S>(rgb, red), dot::<S>(rgb, green), dot::<S>(rgb, blue)];
+            rgb = [
+                dot::<S>(rgb, red),
+                dot::<S>(rgb, green),
+                dot::<S>(rgb, blue),
+            ];
         }
         let brightest = rgb[0].max(rgb[1]).max(rgb[2]).max(0.0);
         let gain = (brightest + 1.0).recip() * ((PEAK + 1.0) / PEAK);
@@ -162,5 +200,7 @@ fn hlg_scene_light<S: Simd>(simd: S, signal: Floats<S>) -> Floats<S> {
     const B: f32 = 0.284_668_92;
     const C: f32 = 0.559_910_7;
     let bright = (exp2(simd, (signal - C) * (std::f32::consts::LOG2_E / A)) + B) * (1.0 / 12.0);
-    signal.simd_le(0.5).select(signal * signal * (1.0 / 3.0), bright)
+    signal
+        .simd_le(0.5)
+        .select(signal * signal * (1.0 / 3.0), bright)
 }

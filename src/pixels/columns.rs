@@ -33,7 +33,12 @@ impl ColumnBlender<'_> {
         lines: &mut [f32],
         spare: &mut [f32],
     ) {
-        let Self { taps, bands, rounds, .. } = *self;
+        let Self {
+            taps,
+            bands,
+            rounds,
+            ..
+        } = *self;
         match self.rgb_maps() {
             Some(maps) if !rounds && maps.iter().all(ChannelMap::is_identity) => {
                 self.sum(simd, columns, outputs, lines)
@@ -91,7 +96,13 @@ impl ColumnBlender<'_> {
     }
 
     #[inline(always)]
-    fn sum_each_channel<S: Simd>(&self, simd: S, columns: &[f32], outputs: Range<usize>, sums: &mut [f32]) {
+    fn sum_each_channel<S: Simd>(
+        &self,
+        simd: S,
+        columns: &[f32],
+        outputs: Range<usize>,
+        sums: &mut [f32],
+    ) {
         let lanes = Floats::<S>::LEN;
         let step = self.picture_channels * lanes;
         for (x, sums) in outputs.zip(sums.chunks_exact_mut(step)) {
@@ -105,15 +116,23 @@ impl ColumnBlender<'_> {
     }
 
     #[inline(always)]
-    fn fill_and_map<S: Simd>(&self, simd: S, sums: &[f32], outputs: Range<usize>, lines: &mut [f32]) {
+    fn fill_and_map<S: Simd>(
+        &self,
+        simd: S,
+        sums: &[f32],
+        outputs: Range<usize>,
+        lines: &mut [f32],
+    ) {
         let lanes = Floats::<S>::LEN;
         let maps = &self.values.channels;
-        let pixels =
-            sums.chunks_exact(self.picture_channels * lanes).zip(lines.chunks_exact_mut(maps.len() * lanes));
+        let pixels = sums
+            .chunks_exact(self.picture_channels * lanes)
+            .zip(lines.chunks_exact_mut(maps.len() * lanes));
         for (x, (sums, lines)) in outputs.zip(pixels) {
             let mut uncovered = None;
             if let Some(row_coverage) = &self.row_coverage {
-                uncovered = Some(vector(simd, row_coverage, 0).mul_add(-self.taps.coverage(x), 1.0));
+                uncovered =
+                    Some(vector(simd, row_coverage, 0).mul_add(-self.taps.coverage(x), 1.0));
             }
             for (map, line) in maps.iter().zip(lines.chunks_exact_mut(lanes)) {
                 let mut sum = vector(simd, sums, map.source * lanes);
@@ -127,7 +146,11 @@ impl ColumnBlender<'_> {
 }
 
 #[inline(always)]
-fn apply_each<S: Simd>(maps: [ChannelMap; 3], mut sums: [Floats<S>; 3], rounds: bool) -> [Floats<S>; 3] {
+fn apply_each<S: Simd>(
+    maps: [ChannelMap; 3],
+    mut sums: [Floats<S>; 3],
+    rounds: bool,
+) -> [Floats<S>; 3] {
     for (sum, map) in sums.iter_mut().zip(maps) {
         *sum = map.apply::<S>(*sum, rounds);
     }

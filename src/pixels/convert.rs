@@ -87,8 +87,17 @@ pub(super) fn convert_row<S: Simd, T: Code>(
     };
     let chroma_y = y >> planes.chroma_row_shift;
     let chroma_x = layout.first_column >> u32::from(planes.half_width_chroma);
-    let row = [from(0, y, layout.first_column), from(1, chroma_y, chroma_x), from(2, chroma_y, chroma_x)];
-    let Planes { matrix, tone_map, half_width_chroma, .. } = *planes;
+    let row = [
+        from(0, y, layout.first_column),
+        from(1, chroma_y, chroma_x),
+        from(2, chroma_y, chroma_x),
+    ];
+    let Planes {
+        matrix,
+        tone_map,
+        half_width_chroma,
+        ..
+    } = *planes;
     if half_width_chroma && tone_map.is_none() {
         // Nearly all video is of this kind, so it has a loop of its own.
         isolated(
@@ -117,7 +126,10 @@ fn convert<S: Simd, T: Code>(
     let len = block_len::<S>();
     let (reds, rest) = out.split_at_mut(out.len() / 3);
     let (greens, blues) = rest.split_at_mut(reds.len());
-    let outs = reds.chunks_exact_mut(len).zip(greens.chunks_exact_mut(len)).zip(blues.chunks_exact_mut(len));
+    let outs = reds
+        .chunks_exact_mut(len)
+        .zip(greens.chunks_exact_mut(len))
+        .zip(blues.chunks_exact_mut(len));
     let mut spare = [T::default(); MAX_BLOCK];
     for (block, ((reds, greens), blues)) in outs.enumerate() {
         let x = block * len;
@@ -126,8 +138,11 @@ fn convert<S: Simd, T: Code>(
         let red = chroma_phases(simd, red, x, half_width_chroma, &mut spare);
         let planes = [luma, blue, red];
         if let Some(tone_map) = tone_map {
-            let mut rgb =
-                [weigh::<S>(planes, matrix[0]), weigh::<S>(planes, matrix[1]), weigh::<S>(planes, matrix[2])];
+            let mut rgb = [
+                weigh::<S>(planes, matrix[0]),
+                weigh::<S>(planes, matrix[1]),
+                weigh::<S>(planes, matrix[2]),
+            ];
             for phase in 0..4 {
                 let mapped = tone_map.apply(simd, [rgb[0][phase], rgb[1][phase], rgb[2][phase]]);
                 for (channel, value) in rgb.iter_mut().zip(mapped) {

@@ -27,7 +27,11 @@ struct Adapted {
 
 impl<'a> FrameTaps<'a> {
     pub fn new(taps: &'a TapTables, upright: Size) -> Self {
-        Self { taps, upright, adapted: None }
+        Self {
+            taps,
+            upright,
+            adapted: None,
+        }
     }
 
     /// The tables with the frame's mirroring in front, and a resize if the frame has another size.
@@ -35,13 +39,23 @@ impl<'a> FrameTaps<'a> {
         if size == self.upright && orientation == Orientation::default() {
             return self.taps;
         }
-        self.adapted.take_if(|adapted| adapted.size != size || adapted.orientation != orientation);
+        self.adapted
+            .take_if(|adapted| adapted.size != size || adapted.orientation != orientation);
         let adapted = self.adapted.get_or_insert_with(|| {
             let turned = orientation.upright(size);
-            let taps = TapTables::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
-                .then(&TapTables::resize(turned, self.upright, Filter::BilinearAntialiased))
-                .then(self.taps);
-            Adapted { size, orientation, taps }
+            let taps =
+                TapTables::mirror(turned, orientation.mirror_rows, orientation.mirror_columns)
+                    .then(&TapTables::resize(
+                        turned,
+                        self.upright,
+                        Filter::BilinearAntialiased,
+                    ))
+                    .then(self.taps);
+            Adapted {
+                size,
+                orientation,
+                taps,
+            }
         });
         &adapted.taps
     }
@@ -58,7 +72,11 @@ impl Resampler {
         mut place: Placement,
     ) {
         let taps = taps.adapt(frame.size, frame.orientation);
-        let mut recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values };
+        let mut recipe = Recipe {
+            rows: &taps.rows,
+            columns: &taps.columns,
+            values,
+        };
         if frame.orientation.transposed {
             std::mem::swap(&mut recipe.rows, &mut recipe.columns);
             std::mem::swap(&mut place.row_stride, &mut place.column_stride);

@@ -79,7 +79,11 @@ impl Canvas<'_> {
                 for jitter in jitters {
                     let towards = |[red, green, blue]: [f32; 3], grey: f32, factor: f32| {
                         let rest = (1.0 - factor) * grey;
-                        [factor * red + rest, factor * green + rest, factor * blue + rest]
+                        [
+                            factor * red + rest,
+                            factor * green + rest,
+                            factor * blue + rest,
+                        ]
                     };
                     match *jitter {
                         Jitter::Brightness(factor) => map_pixels(

@@ -81,12 +81,20 @@ impl Stored for f32 {
 /// The vector that starts at `at`. Lanes past the end of `values` are zero.
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Floats<S> {
-    Floats::<S>::from_slice(simd, padded(values, at, Floats::<S>::LEN, &mut [0.0; MAX_LANES]))
+    Floats::<S>::from_slice(
+        simd,
+        padded(values, at, Floats::<S>::LEN, &mut [0.0; MAX_LANES]),
+    )
 }
 
 /// `len` values from `at` on. Where they reach past the end, those that exist are copied over the start of `spare`.
 #[inline(always)]
-pub(crate) fn padded<'a, T: Copy>(values: &'a [T], at: usize, len: usize, spare: &'a mut [T]) -> &'a [T] {
+pub(crate) fn padded<'a, T: Copy>(
+    values: &'a [T],
+    at: usize,
+    len: usize,
+    spare: &'a mut [T],
+) -> &'a [T] {
     match values.get(at..at + len) {
         Some(values) => values,
         None => {
@@ -205,7 +213,13 @@ pub(crate) fn pow<S: Simd>(simd: S, base: Floats<S>, exponent: f32) -> Floats<S>
     let mantissa = (bits - (whole << 23)).bitcast::<Floats<S>>();
     let z = (mantissa - 1.0) / (mantissa + 1.0);
     let square = z * z;
-    let series = square.mul_add(1.0 / 7.0, 0.2).mul_add(square, 1.0 / 3.0).mul_add(square, 1.0);
-    let log2 = (series * z).mul_add(2.0 * std::f32::consts::LOG2_E, whole.to_float::<Floats<S>>());
+    let series = square
+        .mul_add(1.0 / 7.0, 0.2)
+        .mul_add(square, 1.0 / 3.0)
+        .mul_add(square, 1.0);
+    let log2 = (series * z).mul_add(
+        2.0 * std::f32::consts::LOG2_E,
+        whole.to_float::<Floats<S>>(),
+    );
     exp2(simd, log2 * exponent)
 }

@@ -2,7 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, MAX_LANES, block_len, isolated, pack_bytes, prefetch, starts, transpose, vector};
+use super::lanes::{
+    Floats, MAX_LANES, block_len, isolated, pack_bytes, prefetch, starts, transpose, vector,
+};
 use super::target::{Placement, Values};
 
 /// Part of a strip, as a vector for each output column and channel.
@@ -17,13 +19,24 @@ impl Lines<'_> {
     /// Writes the lines to `place`. `spare` is as long as they are, and a square more.
     #[inline(always)]
     pub fn write<S: Simd>(&self, simd: S, out: &mut Values, place: Placement, spare: &mut [f32]) {
-        let Self { height, width, channels, .. } = *self;
+        let Self {
+            height,
+            width,
+            channels,
+            ..
+        } = *self;
         let lanes = Floats::<S>::LEN;
         if place.row_stride < place.column_stride {
             // The frame is turned, so the lines already run along the output's rows.
-            for (x, lines) in self.values.chunks_exact(channels * lanes).take(width).enumerate() {
+            for (x, lines) in self
+                .values
+                .chunks_exact(channels * lanes)
+                .take(width)
+                .enumerate()
+            {
                 for (channel, line) in lines.chunks_exact(lanes).enumerate() {
-                    let at = place.offset + x * place.column_stride + channel * place.channel_stride;
+                    let at =
+                        place.offset + x * place.column_stride + channel * place.channel_stride;
                     out.write(simd, line, height, at, place.row_stride);
                 }
             }
@@ -34,7 +47,11 @@ impl Lines<'_> {
         let out_step = if interleaved { 1 } else { place.column_stride };
         let len = width * channels / runs;
         for index in 0..runs {
-            let run = Run { lines: &self.values[index * lanes..], step: runs * lanes, len };
+            let run = Run {
+                lines: &self.values[index * lanes..],
+                step: runs * lanes,
+                len,
+            };
             let at = place.offset + index * place.channel_stride;
             let is_direct = out_step == 1 && height == lanes;
             match out {
@@ -48,7 +65,13 @@ impl Lines<'_> {
                     let stride = len.max(lanes);
                     Run { len: stride, ..run }.write_floats(simd, spare, stride);
                     for y in 0..height {
-                        out.write(simd, &spare[y * stride..], len, at + y * place.row_stride, out_step);
+                        out.write(
+                            simd,
+                            &spare[y * stride..],
+                            len,
+                            at + y * place.row_stride,
+                            out_step,
+                        );
                     }
                 }
             }
@@ -75,7 +98,13 @@ impl Run<'_> {
             3 => isolated(
                 simd,
                 #[inline(always)]
-                || Self { step: 3 * Floats::<S>::LEN, ..self }.transpose_floats(simd, out, stride),
+                || {
+                    Self {
+                        step: 3 * Floats::<S>::LEN,
+                        ..self
+                    }
+                    .transpose_floats(simd, out, stride)
+                },
             ),
             _ => isolated(
                 simd,
@@ -92,12 +121,24 @@ impl Run<'_> {
             1 => isolated(
                 simd,
                 #[inline(always)]
-                || Self { step: Floats::<S>::LEN, ..self }.transpose_bytes(simd, out, stride),
+                || {
+                    Self {
+                        step: Floats::<S>::LEN,
+                        ..self
+                    }
+                    .transpose_bytes(simd, out, stride)
+                },
             ),
             3 => isolated(
                 simd,
                 #[inline(always)]
-                || Self { step: 3 * Floats::<S>::LEN, ..self }.transpose_bytes(simd, out, stride),
+                || {
+                    Self {
+                        step: 3 * Floats::<S>::LEN,
+                        ..self
+                    }
+                    .transpose_bytes(simd, out, stride)
+                },
             ),
             _ => isolated(
                 simd,

@@ -79,7 +79,11 @@ pub(super) fn join(level: Level, planes: [&[u8]; 3], packed: &mut [u8], rows: Ro
 #[inline(always)]
 pub(super) fn join_with<S: Simd>(simd: S, planes: [&[u8]; 3], packed: &mut [u8], rows: Rows) {
     let lanes = Bytes::<S>::LEN;
-    let order = |channel: usize| table(simd, |lane| ((channel + 2 * lane) * lanes % 3 * lanes + lane) / 3);
+    let order = |channel: usize| {
+        table(simd, |lane| {
+            ((channel + 2 * lane) * lanes % 3 * lanes + lane) / 3
+        })
+    };
     let choice = |vector: usize| table(simd, |lane| (vector * lanes + lane) % 3);
     let orders = [order(0), order(1), order(2)];
     let choices = [choice(0), choice(1), choice(2)];
@@ -95,9 +99,13 @@ pub(super) fn join_with<S: Simd>(simd: S, planes: [&[u8]; 3], packed: &mut [u8],
         for x in starts(rows.width, lanes) {
             let mut vectors = orders;
             for (vector, plane) in vectors.iter_mut().zip(planes) {
-                *vector = Bytes::<S>::from_slice(simd, &plane[from + x..][..lanes]).swizzle_dyn(*vector);
+                *vector =
+                    Bytes::<S>::from_slice(simd, &plane[from + x..][..lanes]).swizzle_dyn(*vector);
             }
-            for (out, choice) in packed[to + 3 * x..][..3 * lanes].chunks_exact_mut(lanes).zip(choices) {
+            for (out, choice) in packed[to + 3 * x..][..3 * lanes]
+                .chunks_exact_mut(lanes)
+                .zip(choices)
+            {
                 choose::<S>(choice, vectors).store_slice(out);
             }
         }
@@ -127,7 +135,9 @@ fn mirror_with<S: Simd>(simd: S, from: &[u8], to: &mut [u8], rows: Rows) {
         while done + lanes <= len {
             let pixels = Bytes::<S>::from_slice(simd, &row[done..][..lanes]);
             prefetch(simd, out, rows.out_stride + done);
-            pixels.swizzle_dyn(order).store_slice(&mut out[len - done - lanes..][..lanes]);
+            pixels
+                .swizzle_dyn(order)
+                .store_slice(&mut out[len - done - lanes..][..lanes]);
             done += step;
         }
         let (pixels, _) = row[done..].as_chunks::<3>();

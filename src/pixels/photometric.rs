@@ -35,8 +35,11 @@ impl Grey {
     #[inline(always)]
     fn of(self, [red, green, blue]: [u8; 3]) -> u8 {
         // In 16.16 fixed point. Pillow rounds, and torchvision truncates weights that sum to 0.9999.
-        let [a, b, c, rounding] =
-            if self == Self::Pillow { [19595, 38470, 7471, 32768] } else { [19589, 38470, 7471, 0] };
+        let [a, b, c, rounding] = if self == Self::Pillow {
+            [19595, 38470, 7471, 32768]
+        } else {
+            [19589, 38470, 7471, 0]
+        };
         ((a * u32::from(red) + b * u32::from(green) + c * u32::from(blue) + rounding) >> 16) as u8
     }
 }
@@ -87,7 +90,11 @@ impl Canvas<'_> {
                     || scratch.iter().map(|&level| u64::from(level)).sum(),
                 );
                 let mean = sum as f64 / scratch.len() as f64;
-                (if grey == Grey::Pillow { mean.round() } else { mean }) as f32
+                (if grey == Grey::Pillow {
+                    mean.round()
+                } else {
+                    mean
+                }) as f32
             }
             Baseline::Grey(grey) => {
                 self.grey(grey, scratch);
@@ -201,8 +208,9 @@ impl Canvas<'_> {
                         }
                     } else {
                         let (upper, lower) = plane.split_at_mut(plane.len() / width / 2 * width);
-                        for (upper, lower) in
-                            upper.chunks_exact_mut(width).zip(lower.rchunks_exact_mut(width))
+                        for (upper, lower) in upper
+                            .chunks_exact_mut(width)
+                            .zip(lower.rchunks_exact_mut(width))
                         {
                             upper.swap_with_slice(lower);
                         }
@@ -216,7 +224,10 @@ impl Canvas<'_> {
     pub fn paint(&mut self, rect: Rect, mut paint: impl FnMut(usize, &mut [u8])) {
         let width = self.size.width;
         for (channel, plane) in self.planes().enumerate() {
-            let rows = plane.chunks_exact_mut(width).skip(rect.top as usize).take(rect.size.height);
+            let rows = plane
+                .chunks_exact_mut(width)
+                .skip(rect.top as usize)
+                .take(rect.size.height);
             for row in rows {
                 paint(channel, &mut row[rect.left as usize..][..rect.size.width]);
             }
@@ -285,14 +296,20 @@ fn blend_planes(plane: &mut [u8], baseline: &[u8], factor: f32) {
 fn smooth(plane: &[u8], width: usize, out: &mut Vec<u8>) {
     out.clear();
     out.extend_from_slice(plane);
-    let Some(len) = plane.len().checked_sub(2 * width + 2) else { return };
+    let Some(len) = plane.len().checked_sub(2 * width + 2) else {
+        return;
+    };
     let inner = &mut out[width + 1..][..len];
     vectorised(
         #[inline(always)]
         || {
             // Slices of one length let the loop run without bounds checks.
             let row = |start: usize| {
-                [&plane[start..][..len], &plane[start + 1..][..len], &plane[start + 2..][..len]]
+                [
+                    &plane[start..][..len],
+                    &plane[start + 1..][..len],
+                    &plane[start + 2..][..len],
+                ]
             };
             let above = row(0);
             let middle = row(width);

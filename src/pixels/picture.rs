@@ -52,9 +52,18 @@ impl RowLayout {
         let channels = picture.channels();
         // An even start keeps each chroma sample with its two pixels.
         let first_column = columns.start & !1;
-        let runs = if picture.is_interleaved() { 1 } else { channels };
+        let runs = if picture.is_interleaved() {
+            1
+        } else {
+            channels
+        };
         let run_len = (columns.end - first_column).max(1) * channels / runs;
-        Self { first_column, channels, runs, run_len }
+        Self {
+            first_column,
+            channels,
+            runs,
+            run_len,
+        }
     }
 }
 

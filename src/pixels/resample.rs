@@ -59,14 +59,26 @@ impl Default for Resampler {
 
 impl Resampler {
     pub fn with_level(level: Level) -> Self {
-        Self { level, scratch: Vec::new(), rows: RowReader::default(), column_bands: Bands::default() }
+        Self {
+            level,
+            scratch: Vec::new(),
+            rows: RowReader::default(),
+            column_bands: Bands::default(),
+        }
     }
 
     /// Renders `picture` by `recipe` into its place in `out`.
-    pub fn render(&mut self, picture: &Picture, recipe: Recipe, out: &mut Values, place: Placement) {
+    pub fn render(
+        &mut self,
+        picture: &Picture,
+        recipe: Recipe,
+        out: &mut Values,
+        place: Placement,
+    ) {
         let is_copied = match (picture, &mut *out) {
             (Picture::Bytes(grid), Values::U8(out)) => {
-                copy::crop(grid, recipe, out, place) || copy::rearrange(self.level, grid, recipe, out, place)
+                copy::crop(grid, recipe, out, place)
+                    || copy::rearrange(self.level, grid, recipe, out, place)
             }
             (Picture::Floats(grid), Values::F32(out)) => copy::crop(grid, recipe, out, place),
             _ => false,
@@ -77,21 +89,30 @@ impl Resampler {
         let layout = RowLayout::new(picture, recipe.columns.reach());
 
         // Padded bands read past the end of the tile and of the columns, and whole squares are transposed.
-        let tile_rows = recipe.rows.reach().len().min(MAX_LANES * recipe.rows.widest_band());
+        let tile_rows = recipe
+            .rows
+            .reach()
+            .len()
+            .min(MAX_LANES * recipe.rows.widest_band());
         let tile_len = (tile_rows + MAX_PADDED) * MAX_BLOCK;
-        let columns_len = (layout.run_len * layout.runs + 2 * MAX_LANES * layout.channels) * MAX_LANES;
+        let columns_len =
+            (layout.run_len * layout.runs + 2 * MAX_LANES * layout.channels) * MAX_LANES;
         let lines_len =
             (2 * GROUP + MAX_LANES) * layout.channels.max(recipe.values.channels.len()) * MAX_LANES;
         let spare_len = lines_len.max(recipe.columns.len().next_multiple_of(MAX_BLOCK));
         let lens = [tile_len, columns_len, lines_len, spare_len];
         let needed = lens.iter().sum::<usize>() + MAX_LANES;
         self.scratch.resize(needed.max(self.scratch.len()), 0.0);
-        let misalignment = self.scratch.as_ptr().align_offset(size_of::<[f32; MAX_LANES]>());
+        let misalignment = self
+            .scratch
+            .as_ptr()
+            .align_offset(size_of::<[f32; MAX_LANES]>());
         let mut free = &mut self.scratch[misalignment..];
-        let [tile, columns, lines, spare] = lens.map(|len| free.split_off_mut(..len).unwrap_or_default());
+        let [tile, columns, lines, spare] =
+            lens.map(|len| free.split_off_mut(..len).unwrap_or_default());
 
-        let gives_levels =
-            matches!(out, Values::U8(_)) && recipe.values.channels.iter().all(ChannelMap::is_identity);
+        let gives_levels = matches!(out, Values::U8(_))
+            && recipe.values.channels.iter().all(ChannelMap::is_identity);
         let mut pass = Pass {
             picture,
             layout,
@@ -132,8 +153,18 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, reader: &mut RowReader, out: &mut Values, place: Placement) {
-        let Recipe { rows, columns, values } = self.recipe;
+    fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        reader: &mut RowReader,
+        out: &mut Values,
+        place: Placement,
+    ) {
+        let Recipe {
+            rows,
+            columns,
+            values,
+        } = self.recipe;
         let lanes = Floats::<S>::LEN;
         let keeps_columns =
             self.layout.runs == self.layout.channels && columns.is_crop() && !values.has_fill();
@@ -143,8 +174,13 @@ impl Pass<'_> {
             self.prepare_transposing(lanes);
         }
         for top in starts(rows.len(), lanes) {
-            let strip =
-                reader.strip(simd, self.picture, &self.layout, rows, top..rows.len().min(top + lanes));
+            let strip = reader.strip(
+                simd,
+                self.picture,
+                &self.layout,
+                rows,
+                top..rows.len().min(top + lanes),
+            );
             if keeps_columns
                 && self.gives_levels
                 && let Values::U8(out) = out
@@ -156,7 +192,15 @@ impl Pass<'_> {
                 isolated(
                     simd,
                     #[inline(always)]
-                    || strip.blend_transposed(simd, self.layout, self.tile, self.spare, self.columns),
+                    || {
+                        strip.blend_transposed(
+                            simd,
+                            self.layout,
+                            self.tile,
+                            self.spare,
+                            self.columns,
+                        )
+                    },
                 );
                 self.blend_columns(simd, strip.outputs, out, place);
             } else {
@@ -170,12 +214,19 @@ impl Pass<'_> {
     }
 
     fn prepare_transposing(&mut self, lanes: usize) {
-        let RowLayout { first_column, channels, runs, run_len } = self.layout;
+        let RowLayout {
+            first_column,
+            channels,
+            runs,
+            run_len,
+        } = self.layout;
         let taps = self.recipe.columns;
-        let start = |x: usize| (taps.band(x).first.saturating_sub(first_column) * channels * lanes) as u32;
+        let start =
+            |x: usize| (taps.band(x).first.saturating_sub(first_column) * channels * lanes) as u32;
         self.column_bands.starts.clear();
         self.column_bands.starts.extend((0..taps.len()).map(start));
-        self.column_bands.set_weights(taps, self.picture.is_finite());
+        self.column_bands
+            .set_weights(taps, self.picture.is_finite());
         // What padded bands read must be finite too, whatever an earlier picture left there.
         self.tile.fill(0.0);
         self.columns[runs * run_len * lanes..][..MAX_PADDED * channels * lanes].fill(0.0);
@@ -183,13 +234,24 @@ impl Pass<'_> {
 
     /// Copies a strip whose columns are a crop. It gives up if rows need blending, or at an unusual layout.
     #[inline(always)]
-    fn copy_rows<S: Simd>(&self, simd: S, strip: &Strip, out: &mut [u8], place: Placement) -> Option<()> {
-        let Recipe { columns, values, .. } = self.recipe;
+    fn copy_rows<S: Simd>(
+        &self,
+        simd: S,
+        strip: &Strip,
+        out: &mut [u8],
+        place: Placement,
+    ) -> Option<()> {
+        let Recipe {
+            columns, values, ..
+        } = self.recipe;
         let skipped = columns.band(0).first - self.layout.first_column;
         let width = columns.len();
         for y in strip.outputs.clone() {
-            let run =
-                |map: &ChannelMap| strip.copied_bytes::<S>(y, map.source)?.get(skipped..skipped + width);
+            let run = |map: &ChannelMap| {
+                strip
+                    .copied_bytes::<S>(y, map.source)?
+                    .get(skipped..skipped + width)
+            };
             let out = &mut out[place.starting_at(y, 0).offset..];
             if place.column_stride == 1 {
                 for (channel, map) in values.channels.iter().enumerate() {
@@ -198,7 +260,12 @@ impl Pass<'_> {
             } else if let [a, b, c] = &values.channels[..]
                 && place.is_packed(3)
             {
-                let row = packing::Rows { count: 1, width, source_stride: 0, out_stride: 0 };
+                let row = packing::Rows {
+                    count: 1,
+                    width,
+                    source_stride: 0,
+                    out_stride: 0,
+                };
                 packing::join_with(simd, [run(a)?, run(b)?, run(c)?], out, row);
             } else {
                 return None;
@@ -210,7 +277,9 @@ impl Pass<'_> {
     /// Writes a strip whose columns are a crop, from planes to planes. That needs no transposing.
     #[inline(always)]
     fn blend_rows<S: Simd>(&mut self, simd: S, strip: &Strip, out: &mut Values, place: Placement) {
-        let Recipe { columns, values, .. } = self.recipe;
+        let Recipe {
+            columns, values, ..
+        } = self.recipe;
         let rounds = self.rounds();
         let skipped = columns.band(0).first - self.layout.first_column;
         let row = &mut self.spare[..columns.len().next_multiple_of(block_len::<S>())];
@@ -219,7 +288,8 @@ impl Pass<'_> {
                 strip.blend_run(simd, y, map.source, skipped, row);
                 if rounds || !map.is_identity() {
                     for values in row.chunks_exact_mut(Floats::<S>::LEN) {
-                        map.apply::<S>(Floats::<S>::from_slice(simd, values), rounds).store_slice(values);
+                        map.apply::<S>(Floats::<S>::from_slice(simd, values), rounds)
+                            .store_slice(values);
                     }
                 }
                 let at = place.starting_at(y, 0).offset + channel * place.channel_stride;
@@ -230,11 +300,21 @@ impl Pass<'_> {
 
     /// Blends and writes the transposed strip, a group of output columns at a time.
     #[inline(always)]
-    fn blend_columns<S: Simd>(&mut self, simd: S, outputs: Range<usize>, out: &mut Values, place: Placement) {
-        let Recipe { rows, columns, values } = self.recipe;
-        let row_coverage = values
-            .has_fill()
-            .then(|| std::array::from_fn(|y| rows.coverage((outputs.start + y).min(outputs.end - 1))));
+    fn blend_columns<S: Simd>(
+        &mut self,
+        simd: S,
+        outputs: Range<usize>,
+        out: &mut Values,
+        place: Placement,
+    ) {
+        let Recipe {
+            rows,
+            columns,
+            values,
+        } = self.recipe;
+        let row_coverage = values.has_fill().then(|| {
+            std::array::from_fn(|y| rows.coverage((outputs.start + y).min(outputs.end - 1)))
+        });
         let blender = ColumnBlender {
             taps: columns,
             bands: self.column_bands,
@@ -247,7 +327,11 @@ impl Pass<'_> {
         for group in 0..groups {
             let left = group * GROUP;
             // The last group takes the rest too, since a narrow one would be slow to write.
-            let right = if group + 1 == groups { columns.len() } else { left + GROUP };
+            let right = if group + 1 == groups {
+                columns.len()
+            } else {
+                left + GROUP
+            };
             blender.blend(simd, self.columns, left..right, self.lines, self.spare);
             let lines = Lines {
                 values: self.lines,
@@ -255,7 +339,12 @@ impl Pass<'_> {
                 width: right - left,
                 channels: values.channels.len(),
             };
-            lines.write(simd, out, place.starting_at(outputs.start, left), self.spare);
+            lines.write(
+                simd,
+                out,
+                place.starting_at(outputs.start, left),
+                self.spare,
+            );
         }
     }
 }

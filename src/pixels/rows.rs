@@ -6,7 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::bands::Bands;
 use super::convert::{Code, convert_row};
-use super::lanes::{Floats, MAX_BLOCK, Stored, block_len, padded, prefetch, store, transpose, vector};
+use super::lanes::{
+    Floats, MAX_BLOCK, Stored, block_len, padded, prefetch, store, transpose, vector,
+};
 use super::picture::{Grid, Picture, Planes, RowLayout};
 use crate::geometry::Taps;
 
@@ -71,13 +73,29 @@ impl RowReader {
             Picture::Floats(grid) => Source::Floats(grid.values),
             Picture::Planes8(_) | Picture::Planes16(_) => Source::Bytes(&self.ring),
         };
-        Strip { outputs, taps, bands: &self.bands, values, row_starts: &self.rows, run_stride }
+        Strip {
+            outputs,
+            taps,
+            bands: &self.bands,
+            values,
+            row_starts: &self.rows,
+            run_stride,
+        }
     }
 
     /// Lists the rows in `reach`, or those of each band in turn if that is fewer, and points the bands at them.
-    fn list_rows(&mut self, taps: &Taps, outputs: Range<usize>, reach: Range<usize>, block_len: usize) {
+    fn list_rows(
+        &mut self,
+        taps: &Taps,
+        outputs: Range<usize>,
+        reach: Range<usize>,
+        block_len: usize,
+    ) {
         self.rows.clear();
-        let terms: usize = outputs.clone().map(|output| taps.band(output).weights.len()).sum();
+        let terms: usize = outputs
+            .clone()
+            .map(|output| taps.band(output).weights.len())
+            .sum();
         if reach.len() <= terms {
             for output in outputs {
                 let index = taps.band(output).first.saturating_sub(reach.start);
@@ -120,7 +138,13 @@ impl RowReader {
             let slot = *row & (self.held.len() - 1);
             if self.held[slot] != Some(*row) {
                 self.held[slot] = Some(*row);
-                convert_row(simd, planes, *row, layout, &mut self.ring[slot * row_len..][..row_len]);
+                convert_row(
+                    simd,
+                    planes,
+                    *row,
+                    layout,
+                    &mut self.ring[slot * row_len..][..row_len],
+                );
             }
             *row = slot * row_len;
         }
@@ -148,7 +172,14 @@ impl Strip<'_> {
 
     /// Fills `out`, which is whole blocks, with a run of one output row from value `skipped` on.
     #[inline(always)]
-    pub fn blend_run<S: Simd>(&self, simd: S, output: usize, run: usize, skipped: usize, out: &mut [f32]) {
+    pub fn blend_run<S: Simd>(
+        &self,
+        simd: S,
+        output: usize,
+        run: usize,
+        skipped: usize,
+        out: &mut [f32],
+    ) {
         let rows = self.rows_of::<S>(output);
         let weights = self.taps.band(output).weights;
         let offset = run * self.run_stride + skipped;
@@ -176,8 +207,12 @@ impl Strip<'_> {
             for run in 0..layout.runs {
                 let offset = run * self.run_stride + x;
                 match self.values {
-                    Source::Bytes(values) => read_tile(simd, rest(values, offset), self.row_starts, tile),
-                    Source::Floats(values) => read_tile(simd, rest(values, offset), self.row_starts, tile),
+                    Source::Bytes(values) => {
+                        read_tile(simd, rest(values, offset), self.row_starts, tile)
+                    }
+                    Source::Floats(values) => {
+                        read_tile(simd, rest(values, offset), self.row_starts, tile)
+                    }
                 }
                 self.bands.blend::<S, 4>(
                     simd,
@@ -220,7 +255,12 @@ fn blend_run<S: Simd, T: Stored>(
     for (block, out) in out.chunks_exact_mut(block_len::<S>()).enumerate() {
         let mut sums = [Floats::<S>::splat(simd, zero); 4];
         for (start, &weight) in row_starts.iter().zip(weights) {
-            let values = padded(values, start + block * block_len::<S>(), block_len::<S>(), &mut spare);
+            let values = padded(
+                values,
+                start + block * block_len::<S>(),
+                block_len::<S>(),
+                &mut spare,
+            );
             for (sum, values) in sums.iter_mut().zip(values.chunks_exact(lanes)) {
                 *sum = T::widen(simd, values).mul_add(weight, *sum);
             }
@@ -236,7 +276,10 @@ fn blend_run<S: Simd, T: Stored>(
 fn read_tile<S: Simd, T: Stored>(simd: S, values: &[T], row_starts: &[usize], tile: &mut [f32]) {
     let lanes = Floats::<S>::LEN;
     let mut spare = [T::default(); MAX_BLOCK];
-    for (&start, out) in row_starts.iter().zip(tile.chunks_exact_mut(block_len::<S>())) {
+    for (&start, out) in row_starts
+        .iter()
+        .zip(tile.chunks_exact_mut(block_len::<S>()))
+    {
         let block = padded(values, start, block_len::<S>(), &mut spare);
         prefetch(simd, block, READ_AHEAD / size_of::<T>());
         for (values, out) in block.chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {

@@ -31,7 +31,10 @@ impl Placement {
 
     /// The place of the part of the frame from row `y` and column `x` on.
     pub(super) fn starting_at(self, y: usize, x: usize) -> Self {
-        Self { offset: self.offset + y * self.row_stride + x * self.column_stride, ..self }
+        Self {
+            offset: self.offset + y * self.row_stride + x * self.column_stride,
+            ..self
+        }
     }
 
     /// The place of one frame in `[T, H, W, C]`.
@@ -71,7 +74,14 @@ impl Values<'_> {
 
     /// Writes `len` values from `at` on, `stride` apart. `floats` may be longer, which is faster.
     #[inline(always)]
-    pub(super) fn write<S: Simd>(&mut self, simd: S, floats: &[f32], len: usize, at: usize, stride: usize) {
+    pub(super) fn write<S: Simd>(
+        &mut self,
+        simd: S,
+        floats: &[f32],
+        len: usize,
+        at: usize,
+        stride: usize,
+    ) {
         if stride == 1 {
             with_slice!(self, out => Output::convert(simd, floats, &mut out[at..at + len]));
         } else {
@@ -127,10 +137,13 @@ impl Output for u8 {
         let rest = out.len() % lanes;
         let whole = out.len() - rest;
         for (out, floats) in out.chunks_exact_mut(lanes).zip(floats.chunks_exact(lanes)) {
-            out.copy_from_slice(&to_bytes(simd, Floats::<S>::from_slice(simd, floats)).as_slice()[..lanes]);
+            out.copy_from_slice(
+                &to_bytes(simd, Floats::<S>::from_slice(simd, floats)).as_slice()[..lanes],
+            );
         }
         if rest > 0 {
-            out[whole..].copy_from_slice(&to_bytes(simd, load(simd, floats, whole)).as_slice()[..rest]);
+            out[whole..]
+                .copy_from_slice(&to_bytes(simd, load(simd, floats, whole)).as_slice()[..rest]);
         }
     }
 }

@@ -17,20 +17,36 @@ pub(super) fn levels() -> Vec<Level> {
     #[cfg(target_arch = "x86_64")]
     let lower = {
         use fearless_simd::Simd;
-        [best.as_sse2().map(Simd::level), best.as_sse4_2().map(Simd::level), best.as_avx2().map(Simd::level)]
+        [
+            best.as_sse2().map(Simd::level),
+            best.as_sse4_2().map(Simd::level),
+            best.as_avx2().map(Simd::level),
+        ]
     };
     #[cfg(not(target_arch = "x86_64"))]
     let lower = [None];
-    [Level::fallback(), best].into_iter().chain(lower.into_iter().flatten()).collect()
+    [Level::fallback(), best]
+        .into_iter()
+        .chain(lower.into_iter().flatten())
+        .collect()
 }
 
 fn grid_value<T: Copy + Into<f64>>(grid: &Grid<T>, channel: usize, y: usize, x: usize) -> f64 {
-    let within_row = grid.plane_stride.map_or(x * grid.channels + channel, |plane| channel * plane + x);
+    let within_row = grid
+        .plane_stride
+        .map_or(x * grid.channels + channel, |plane| channel * plane + x);
     grid.values[y * grid.row_stride + within_row].into()
 }
 
-fn planes_value<T: Copy + Into<f64>>(planes: &Planes<T>, channel: usize, y: usize, x: usize) -> f64 {
-    let at = |plane: usize, y: usize, x: usize| planes.planes[plane].0[y * planes.planes[plane].1 + x].into();
+fn planes_value<T: Copy + Into<f64>>(
+    planes: &Planes<T>,
+    channel: usize,
+    y: usize,
+    x: usize,
+) -> f64 {
+    let at = |plane: usize, y: usize, x: usize| {
+        planes.planes[plane].0[y * planes.planes[plane].1 + x].into()
+    };
     let chroma_y = y >> planes.chroma_row_shift;
     let chroma_x = x >> u32::from(planes.half_width_chroma);
     let [a, b, c, offset] = planes.matrix.0[channel].map(f64::from);
@@ -66,7 +82,11 @@ struct Rendered {
 
 impl Rendered {
     fn new<T: Into<f32>>(values: Vec<T>, bounds: [f64; 2], rounding: f64) -> Self {
-        Self { values: values.into_iter().map(Into::into).collect(), bounds, rounding }
+        Self {
+            values: values.into_iter().map(Into::into).collect(),
+            bounds,
+            rounding,
+        }
     }
 }
 
@@ -180,13 +200,28 @@ proptest! {
 
 /// Renders one channel into rows.
 fn render_plane(resampler: &mut Resampler, picture: Picture, taps: &TapTables, mut out: Values) {
-    let recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values: &ValueMap::identity(1) };
-    let place = Placement { offset: 0, channel_stride: 0, row_stride: taps.columns.len(), column_stride: 1 };
+    let recipe = Recipe {
+        rows: &taps.rows,
+        columns: &taps.columns,
+        values: &ValueMap::identity(1),
+    };
+    let place = Placement {
+        offset: 0,
+        channel_stride: 0,
+        row_stride: taps.columns.len(),
+        column_stride: 1,
+    };
     resampler.render(&picture, recipe, &mut out, place);
 }
 
 fn plane<T>(values: &[T], width: usize) -> Grid<'_, T> {
-    Grid { values, row_stride: width, channels: 1, plane_stride: Some(0), missing: 0 }
+    Grid {
+        values,
+        row_stride: width,
+        channels: 1,
+        plane_stride: Some(0),
+        missing: 0,
+    }
 }
 
 #[test]
@@ -204,7 +239,11 @@ fn a_value_that_is_not_a_number_spoils_only_the_outputs_that_read_it() {
             Values::F32(&mut out),
         );
         for (at, value) in out.iter().enumerate() {
-            assert_eq!(value.is_nan(), reads_it(at / 33) && reads_it(at % 33), "{level:?} at {at}");
+            assert_eq!(
+                value.is_nan(),
+                reads_it(at / 33) && reads_it(at % 33),
+                "{level:?} at {at}"
+            );
         }
     }
 }
@@ -228,13 +267,28 @@ fn an_earlier_picture_leaves_no_trace() {
             &smaller,
             Values::F32(&mut out),
         );
-        assert!(out[..27 * 27].iter().all(|value| (value - 7.0).abs() < 1e-4), "{level:?}");
+        assert!(
+            out[..27 * 27]
+                .iter()
+                .all(|value| (value - 7.0).abs() < 1e-4),
+            "{level:?}"
+        );
     }
 }
 
 #[test]
 fn bytes_saturate_and_round_halves_to_even() {
-    let floats = [f32::NEG_INFINITY, -1e20, -0.6, 0.5, 1.5, 254.5, 1e20, f32::INFINITY].repeat(8 * 16);
+    let floats = [
+        f32::NEG_INFINITY,
+        -1e20,
+        -0.6,
+        0.5,
+        1.5,
+        254.5,
+        1e20,
+        f32::INFINITY,
+    ]
+    .repeat(8 * 16);
     let taps = TapTables::mirror(Size::new(16, 64), false, true);
     for level in levels() {
         let mut out = vec![9; floats.len()];
@@ -244,7 +298,11 @@ fn bytes_saturate_and_round_halves_to_even() {
             &taps,
             Values::U8(&mut out),
         );
-        assert_eq!(out, [255, 255, 254, 2, 0, 0, 0, 0].repeat(8 * 16), "{level:?}");
+        assert_eq!(
+            out,
+            [255, 255, 254, 2, 0, 0, 0, 0].repeat(8 * 16),
+            "{level:?}"
+        );
     }
 }
 
@@ -259,15 +317,31 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
             half_width_chroma: false,
             chroma_row_shift: 0,
             matrix: ColourMatrix::new(Encoding::Grey, 16, true),
-            tone_map: Some(ToneMap { transfer, wide_gamut: true }),
+            tone_map: Some(ToneMap {
+                transfer,
+                wide_gamut: true,
+            }),
         });
         let taps = TapTables::whole(Size::new(1, 3));
-        let recipe = Recipe { rows: &taps.rows, columns: &taps.columns, values: &ValueMap::identity(1) };
+        let recipe = Recipe {
+            rows: &taps.rows,
+            columns: &taps.columns,
+            values: &ValueMap::identity(1),
+        };
         for level in levels() {
             let mut out = [9; 3];
-            let place = Placement { offset: 0, channel_stride: 3, row_stride: 3, column_stride: 1 };
+            let place = Placement {
+                offset: 0,
+                channel_stride: 3,
+                row_stride: 3,
+                column_stride: 1,
+            };
             Resampler::with_level(level).render(&picture, recipe, &mut Values::U8(&mut out), place);
-            assert_eq!(out, [0, expected.round() as u8, 255], "{transfer:?} {level:?}");
+            assert_eq!(
+                out,
+                [0, expected.round() as u8, 255],
+                "{transfer:?} {level:?}"
+            );
         }
     }
 }
@@ -276,14 +350,29 @@ fn tone_mapping_follows_the_published_curves_at_every_level() {
 fn packing_agrees_with_plain_loops_at_every_level() {
     for level in levels() {
         for width in [1, 15, 16, 33, 64, 131] {
-            let rows = Rows { count: 1, width, source_stride: 0, out_stride: 0 };
+            let rows = Rows {
+                count: 1,
+                width,
+                source_stride: 0,
+                out_stride: 0,
+            };
             let packed: Vec<u8> = (0..3 * width).map(|at| (at * 7 % 251) as u8).collect();
             let mut planes = [(); 3].map(|()| vec![0; width]);
-            packing::split(level, &packed, planes.each_mut().map(|plane| &mut plane[..]), rows);
+            packing::split(
+                level,
+                &packed,
+                planes.each_mut().map(|plane| &mut plane[..]),
+                rows,
+            );
             assert!((0..3 * width).all(|at| planes[at % 3][at / 3] == packed[at]));
 
             let mut out = vec![0; 3 * width];
-            packing::join(level, planes.each_ref().map(|plane| &plane[..]), &mut out, rows);
+            packing::join(
+                level,
+                planes.each_ref().map(|plane| &plane[..]),
+                &mut out,
+                rows,
+            );
             assert_eq!(out, packed);
             packing::mirror(level, &packed, &mut out, rows);
             assert!(out.chunks(3).eq(packed.rchunks(3)));

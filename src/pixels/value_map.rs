@@ -22,8 +22,16 @@ pub(crate) struct ChannelMap {
 
 impl ValueMap {
     pub fn identity(channels: usize) -> Self {
-        let channel = |source| ChannelMap { source, fill: 0.0, scale: 1.0, offset: 0.0 };
-        Self { channels: (0..channels).map(channel).collect(), rounds: false }
+        let channel = |source| ChannelMap {
+            source,
+            fill: 0.0,
+            scale: 1.0,
+            offset: 0.0,
+        };
+        Self {
+            channels: (0..channels).map(channel).collect(),
+            rounds: false,
+        }
     }
 
     pub(super) fn has_fill(&self) -> bool {
@@ -38,7 +46,11 @@ impl ChannelMap {
 
     #[inline(always)]
     pub(super) fn apply<S: Simd>(&self, values: Floats<S>, rounds: bool) -> Floats<S> {
-        let values = if rounds { to_levels::<S>(values) } else { values };
+        let values = if rounds {
+            to_levels::<S>(values)
+        } else {
+            values
+        };
         values.mul_add(self.scale, self.offset)
     }
 }

@@ -27,9 +27,16 @@ pub(crate) struct Warp {
 
 enum Map {
     /// Each row reads from this many columns to its right, and then each column from this many rows below.
-    Slides { rows: Vec<isize>, columns: Vec<isize> },
+    Slides {
+        rows: Vec<isize>,
+        columns: Vec<isize>,
+    },
     /// `bordered` holds three planes, a byte for each, with a border of the fill: one pixel before and two after.
-    Bilinear { affine: Affine, masks: bool, bordered: Vec<u32> },
+    Bilinear {
+        affine: Affine,
+        masks: bool,
+        bordered: Vec<u32>,
+    },
 }
 
 impl Warp {
@@ -37,14 +44,20 @@ impl Warp {
         let map = if sampling == Sampling::Nearest {
             let [[_, shear_x, across], [shear_y, _, down]] = affine;
             let slides = |len: usize, shear: f64, shift: f64| {
-                (0..len).map(|at| (0.5 + shear * (at as f64 + 0.5) + shift).floor() as isize).collect()
+                (0..len)
+                    .map(|at| (0.5 + shear * (at as f64 + 0.5) + shift).floor() as isize)
+                    .collect()
             };
             Map::Slides {
                 rows: slides(size.height, shear_x, across),
                 columns: slides(size.width, shear_y, down),
             }
         } else {
-            Map::Bilinear { affine, masks: sampling == Sampling::BilinearMasked, bordered: Vec::new() }
+            Map::Bilinear {
+                affine,
+                masks: sampling == Sampling::BilinearMasked,
+                bordered: Vec::new(),
+            }
         };
         Self { size, fill, map }
     }
@@ -58,7 +71,11 @@ impl Warp {
                     slide_columns(plane, columns, fill);
                 }
             }
-            Map::Bilinear { affine, masks, bordered } => {
+            Map::Bilinear {
+                affine,
+                masks,
+                bordered,
+            } => {
                 for planes in canvas.values.chunks_mut(3 * size.area()) {
                     gather_planes(planes, size, fill, bordered);
                     vectorised(
@@ -73,7 +90,11 @@ impl Warp {
 
 fn slide_rows(plane: &mut [u8], slides: &[isize], fill: u8) {
     let width = plane.len() / slides.len();
-    for (row, &slide) in plane.chunks_exact_mut(width).zip(slides).filter(|(_, slide)| **slide != 0) {
+    for (row, &slide) in plane
+        .chunks_exact_mut(width)
+        .zip(slides)
+        .filter(|(_, slide)| **slide != 0)
+    {
         let gap = slide.unsigned_abs().min(width);
         if slide > 0 {
             row.copy_within(gap.., 0);
@@ -93,14 +114,25 @@ fn slide_columns(plane: &mut [u8], slides: &[isize], fill: u8) {
         return slide_rows(plane, &[slides[0] * width as isize], fill);
     }
     let fills = vec![fill; width];
-    let farthest = slides.iter().map(|slide| slide.unsigned_abs()).max().unwrap_or(0);
-    for distance in (0..usize::BITS).map(|bit| 1 << bit).take_while(|&distance| distance <= farthest) {
+    let farthest = slides
+        .iter()
+        .map(|slide| slide.unsigned_abs())
+        .max()
+        .unwrap_or(0);
+    for distance in (0..usize::BITS)
+        .map(|bit| 1 << bit)
+        .take_while(|&distance| distance <= farthest)
+    {
         for reads_below in [true, false] {
-            let moves = |slide: &isize| (*slide > 0) == reads_below && slide.unsigned_abs() & distance != 0;
+            let moves =
+                |slide: &isize| (*slide > 0) == reads_below && slide.unsigned_abs() & distance != 0;
             if !slides.iter().any(moves) {
                 continue;
             }
-            let masks: Vec<u8> = slides.iter().map(|slide| if moves(slide) { 0xFF } else { 0 }).collect();
+            let masks: Vec<u8> = slides
+                .iter()
+                .map(|slide| if moves(slide) { 0xFF } else { 0 })
+                .collect();
             dispatch!(Level::new(), simd => {
                 for step in 0..height {
                     let y = if reads_below { step } else { height - 1 - step };
@@ -144,23 +176,38 @@ fn copy_masked<S: Simd>(simd: S, row: &mut [u8], source: &[u8], masks: &[u8]) {
 fn select_at<S: Simd>(simd: S, [old, new, masks]: [&[u8]; 3], x: usize) -> S::u8s {
     let span = x..x + S::u8s::LEN;
     let kept = S::u8s::from_slice(simd, &masks[span.clone()]).simd_eq(0);
-    kept.select(S::u8s::from_slice(simd, &old[span.clone()]), S::u8s::from_slice(simd, &new[span]))
+    kept.select(
+        S::u8s::from_slice(simd, &old[span.clone()]),
+        S::u8s::from_slice(simd, &new[span]),
+    )
 }
 
 /// With a pixel's channels side by side, one fetch serves them all.
 fn gather_planes(planes: &[u8], size: Size, [red, green, blue]: [u8; 3], bordered: &mut Vec<u32>) {
     let stride = size.width + 3;
-    bordered.resize((size.height + 3) * stride, u32::from_le_bytes([red, green, blue, 0]));
+    bordered.resize(
+        (size.height + 3) * stride,
+        u32::from_le_bytes([red, green, blue, 0]),
+    );
     let plane = |channel: usize| {
-        planes.get(channel * size.area()..).filter(|plane| !plane.is_empty()).unwrap_or(planes)
+        planes
+            .get(channel * size.area()..)
+            .filter(|plane| !plane.is_empty())
+            .unwrap_or(planes)
     };
     vectorised(
         #[inline(always)]
         || {
-            for (y, row) in bordered[stride + 1..].chunks_mut(stride).take(size.height).enumerate() {
+            for (y, row) in bordered[stride + 1..]
+                .chunks_mut(stride)
+                .take(size.height)
+                .enumerate()
+            {
                 let [reds, greens, blues] =
                     [0, 1, 2].map(|channel| &plane(channel)[y * size.width..][..size.width]);
-                for (((pixel, &red), &green), &blue) in row.iter_mut().zip(reds).zip(greens).zip(blues) {
+                for (((pixel, &red), &green), &blue) in
+                    row.iter_mut().zip(reds).zip(greens).zip(blues)
+                {
                     *pixel = u32::from(red) | u32::from(green) << 8 | u32::from(blue) << 16;
                 }
             }
@@ -169,7 +216,14 @@ fn gather_planes(planes: &[u8], size: Size, [red, green, blue]: [u8; 3], bordere
 }
 
 #[inline(always)]
-fn interpolate(planes: &mut [u8], size: Size, fill: [u8; 3], bordered: &[u32], affine: Affine, masks: bool) {
+fn interpolate(
+    planes: &mut [u8],
+    size: Size,
+    fill: [u8; 3],
+    bordered: &[u32],
+    affine: Affine,
+    masks: bool,
+) {
     // Loops of a fixed length vectorise with no remainder.
     const RUN: usize = 32;
     let stride = size.width + 3;

@@ -11,7 +11,11 @@ use super::lanes::Floats;
 /// The token, if this is AVX2 and not a level above it.
 #[inline(always)]
 pub(super) fn exactly_avx2<S: Simd>(simd: S) -> Option<Avx2> {
-    if Floats::<S>::LEN == 8 { simd.level().as_avx2() } else { None }
+    if Floats::<S>::LEN == 8 {
+        simd.level().as_avx2()
+    } else {
+        None
+    }
 }
 
 #[inline(always)]
@@ -59,14 +63,22 @@ kernel!(
     /// Both low halves, and both high halves.
     #[inline(always)]
     fn pair_halves(avx2: Avx2, a: __m256, b: __m256) -> [__m256; 2] {
-        [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]
+        [
+            _mm256_permute2f128_ps::<0x20>(a, b),
+            _mm256_permute2f128_ps::<0x31>(a, b),
+        ]
     }
 );
 
 /// See [`super::lanes::pack_bytes`].
 #[inline(always)]
 pub(super) fn pack_bytes<S: Simd>(simd: S, avx2: Avx2, [a, b, c, d]: [Floats<S>; 4]) -> Floats<S> {
-    let vectors = [native::<S>(avx2, a), native::<S>(avx2, b), native::<S>(avx2, c), native::<S>(avx2, d)];
+    let vectors = [
+        native::<S>(avx2, a),
+        native::<S>(avx2, b),
+        native::<S>(avx2, c),
+        native::<S>(avx2, d),
+    ];
     portable(simd, avx2, saturate(avx2, vectors))
 }
 
@@ -78,7 +90,10 @@ kernel!(
         let low = _mm256_packs_epi32(whole(vectors[0]), whole(vectors[1]));
         let high = _mm256_packs_epi32(whole(vectors[2]), whole(vectors[3]));
         let order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-        let bytes = _mm256_shuffle_epi8(_mm256_packus_epi16(low, high), _mm256_broadcastsi128_si256(order));
+        let bytes = _mm256_shuffle_epi8(
+            _mm256_packus_epi16(low, high),
+            _mm256_broadcastsi128_si256(order),
+        );
         _mm256_castsi256_ps(bytes)
     }
 );

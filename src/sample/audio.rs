@@ -27,6 +27,10 @@ impl Audio {
             bad_sample,
             "the video cannot have {video_frames} frames"
         );
-        Ok(Self { features: features.to_dtype(DType::F32)?, video_frames, picks: None })
+        Ok(Self {
+            features: features.to_dtype(DType::F32)?,
+            video_frames,
+            picks: None,
+        })
     }
 }

@@ -36,7 +36,11 @@ pub(crate) struct PixelBoxes {
 
 impl PixelBoxes {
     pub fn new(shares: &[[f32; 4]], frame: Size, are_true: bool) -> Self {
-        let mut boxes = Self { boxes: shares.to_vec(), are_true, frame: Size::new(1, 1) };
+        let mut boxes = Self {
+            boxes: shares.to_vec(),
+            are_true,
+            frame: Size::new(1, 1),
+        };
         boxes.resize(frame);
         boxes
     }
@@ -56,12 +60,17 @@ impl PixelBoxes {
     pub fn crop(&mut self, rect: Rect) {
         let corner = [rect.left, rect.top];
         let sides = [rect.size.width, rect.size.height];
-        self.map(rect.size, |axis, value| (value - corner[axis] as f32).clamp(0.0, sides[axis] as f32 - 1.0));
+        self.map(rect.size, |axis, value| {
+            (value - corner[axis] as f32).clamp(0.0, sides[axis] as f32 - 1.0)
+        });
     }
 
     pub fn mirror(&mut self, horizontally: bool) {
-        let (axis, edge) =
-            if horizontally { (0, self.frame.width as f32) } else { (1, self.frame.height as f32) };
+        let (axis, edge) = if horizontally {
+            (0, self.frame.width as f32)
+        } else {
+            (1, self.frame.height as f32)
+        };
         for own in &mut self.boxes {
             own.swap(axis, axis + 2);
             own[axis] = edge - own[axis];
@@ -70,6 +79,10 @@ impl PixelBoxes {
     }
 
     pub fn to_tensor(&self) -> Result<Tensor> {
-        Ok(Tensor::from_slice(self.boxes.as_flattened(), (self.boxes.len(), 4), &Device::Cpu)?)
+        Ok(Tensor::from_slice(
+            self.boxes.as_flattened(),
+            (self.boxes.len(), 4),
+            &Device::Cpu,
+        )?)
     }
 }

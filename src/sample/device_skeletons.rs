@@ -15,8 +15,16 @@ pub(crate) struct DeviceSkeletons {
 impl DeviceSkeletons {
     /// Makes each joint with a value that is not finite a missing one.
     pub fn new(tensor: &Tensor, channels: Channels) -> Result<Self> {
-        let is_finite = tensor.abs()?.le(f32::MAX)?.min_keepdim(3)?.broadcast_as(tensor.shape())?;
-        Ok(Self { tensor: is_finite.where_cond(tensor, &tensor.zeros_like()?)?, channels, clips: 1 })
+        let is_finite = tensor
+            .abs()?
+            .le(f32::MAX)?
+            .min_keepdim(3)?
+            .broadcast_as(tensor.shape())?;
+        Ok(Self {
+            tensor: is_finite.where_cond(tensor, &tensor.zeros_like()?)?,
+            channels,
+            clips: 1,
+        })
     }
 
     pub fn make_bones(&mut self, layout: &JointLayout) -> Result<()> {
@@ -45,14 +53,27 @@ impl DeviceSkeletons {
     pub fn formatted(&self, format: GraphFormat) -> Result<Tensor> {
         let (people, frames, joints, channels) = self.tensor.dims4()?;
         let sources = Tensor::from_iter(
-            format.sources(people).into_iter().map(|person| person as u32),
+            format
+                .sources(people)
+                .into_iter()
+                .map(|person| person as u32),
             self.tensor.device(),
         )?;
-        let placed = self.tensor.pad_with_zeros(0, 0, 1)?.contiguous()?.index_select(&sources, 0)?;
+        let placed = self
+            .tensor
+            .pad_with_zeros(0, 0, 1)?
+            .contiguous()?
+            .index_select(&sources, 0)?;
         Ok(match format.channels_first {
             true => placed.permute((3, 1, 2, 0))?,
             false => placed
-                .reshape((format.people, self.clips, frames / self.clips, joints, channels))?
+                .reshape((
+                    format.people,
+                    self.clips,
+                    frames / self.clips,
+                    joints,
+                    channels,
+                ))?
                 .transpose(0, 1)?,
         }
         .contiguous()?)

@@ -26,14 +26,26 @@ impl Frames {
 
     /// Like [`edit`](Self::edit), with the clips apart: `[views, T, C, H, W]`, where a view is one crop
     /// of one clip. Every dimension but the first may change.
-    pub fn edit_clips(&mut self, edit: impl FnOnce(Tensor) -> candle_core::Result<Tensor>) -> Result<()> {
+    pub fn edit_clips(
+        &mut self,
+        edit: impl FnOnce(Tensor) -> candle_core::Result<Tensor>,
+    ) -> Result<()> {
         let views = self.count() / self.clip_len();
         let size = self.size();
-        let shape = (views, self.clip_len(), self.channels(), size.height, size.width);
+        let shape = (
+            views,
+            self.clip_len(),
+            self.channels(),
+            size.height,
+            size.width,
+        );
         let edited = edit(self.render(&Layout::tchw())?.reshape(shape)?).map_err(failed_edit)?;
         let clip_len = match *edited.dims() {
             [first, clip_len, _, _, _] if first == views => clip_len,
-            ref dims => bail!(config, "an edit must give [{views}, T, C, H, W], but gave {dims:?}"),
+            ref dims => bail!(
+                config,
+                "an edit must give [{views}, T, C, H, W], but gave {dims:?}"
+            ),
         };
         self.check_clip_len(clip_len)?;
         self.continue_from(edited.flatten_to(1)?, clip_len)
@@ -61,7 +73,9 @@ fn failed_edit(error: candle_core::Error) -> Error {
         // One of our own errors travels through candle inside an I/O error, and keeps its kind.
         Io(error) => error.downcast().unwrap_or_else(crate::storage::unreadable),
         // What is wrapped cannot be told apart any more, and candle wraps a device's errors too.
-        Cuda(_) | Metal(_) | Wrapped(_) | WrappedContext { .. } => Error::system(&error).caused_by(error),
+        Cuda(_) | Metal(_) | Wrapped(_) | WrappedContext { .. } => {
+            Error::system(&error).caused_by(error)
+        }
         _ => Error::bad_sample(&error).caused_by(error),
     }
 }

@@ -32,7 +32,9 @@ pub(crate) struct Moment {
 
 impl Moment {
     pub fn of(meta: &Meta) -> Result<Option<Self>> {
-        let Some(timestamp) = read_meta(meta, TIMESTAMP)? else { return Ok(None) };
+        let Some(timestamp) = read_meta(meta, TIMESTAMP)? else {
+            return Ok(None);
+        };
         Ok(Some(Self {
             timestamp,
             start: read_meta(meta, TIMESTAMP_START)?,
@@ -63,7 +65,10 @@ impl Record {
     }
 
     pub(crate) fn span(&self) -> Result<FrameSpan> {
-        Ok(FrameSpan { offset: read_meta(&self.meta, OFFSET)?.unwrap_or(0), count: self.frame_count()? })
+        Ok(FrameSpan {
+            offset: read_meta(&self.meta, OFFSET)?.unwrap_or(0),
+            count: self.frame_count()?,
+        })
     }
 
     pub(crate) fn frame_count(&self) -> Result<Option<usize>> {

@@ -54,7 +54,9 @@ impl Field {
         match self {
             Self::Frames(frames) => frames.layout.has_views,
             Self::Tensor { has_views, .. } => *has_views,
-            Self::Skeletons(skeletons) => skeletons.format.is_some_and(|format| !format.channels_first),
+            Self::Skeletons(skeletons) => skeletons
+                .format
+                .is_some_and(|format| !format.channels_first),
             _ => false,
         }
     }

@@ -86,11 +86,15 @@ impl super::Slotted for FieldType {
 impl FieldType {
     /// Its type and shape, with letters for lengths that are not known. Labels have none.
     pub fn describe(&self) -> Option<String> {
-        let known = |len: Option<usize>, letter: &str| len.map_or(letter.to_owned(), |len| len.to_string());
+        let known =
+            |len: Option<usize>, letter: &str| len.map_or(letter.to_owned(), |len| len.to_string());
         let (dtype, dims): (_, Vec<String>) = match self {
             Self::Label | Self::Boxes => return None,
             Self::Tensor(None) | Self::Metadata => return Some("tensor".to_owned()),
-            Self::Tensor(Some(shape)) => (DType::F32, shape.iter().map(|&len| known(len, "F")).collect()),
+            Self::Tensor(Some(shape)) => (
+                DType::F32,
+                shape.iter().map(|&len| known(len, "F")).collect(),
+            ),
             Self::Audio(_) => (DType::F32, vec!["T".to_owned(), "F".to_owned()]),
             Self::Frames(frames) => {
                 let dim = |axes: &Vec<Axis>| {
@@ -154,8 +158,11 @@ impl FramesType {
     pub(crate) fn admits(&self, actual: &Self) -> bool {
         let mut promised = self.extent;
         promised[Axis::Proposal] = None;
-        let lens_agree =
-            promised.0.iter().zip(actual.extent.0).all(|(len, actual)| len.is_none() || *len == actual);
+        let lens_agree = promised
+            .0
+            .iter()
+            .zip(actual.extent.0)
+            .all(|(len, actual)| len.is_none() || *len == actual);
         lens_agree && self.dtype == actual.dtype && self.layout == actual.layout
     }
 
@@ -166,7 +173,8 @@ impl FramesType {
         for (axis, len) in self.extent.0.iter_mut().enumerate() {
             let observed = first.extent.0[axis];
             if len.is_some() {
-                *len = observed.filter(|_| seen.iter().all(|other| other.extent.0[axis] == observed));
+                *len =
+                    observed.filter(|_| seen.iter().all(|other| other.extent.0[axis] == observed));
             }
         }
     }
@@ -184,7 +192,11 @@ impl FramesType {
     }
 
     pub(crate) fn of(frames: &super::Frames) -> Self {
-        let scale = if frames.dtype() == DType::U8 { ValueScale::Levels } else { ValueScale::Unknown };
+        let scale = if frames.dtype() == DType::U8 {
+            ValueScale::Levels
+        } else {
+            ValueScale::Unknown
+        };
         Self {
             dtype: frames.dtype(),
             extent: PerAxis(frames.lens().0.map(Some)),

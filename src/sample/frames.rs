@@ -51,14 +51,28 @@ impl Frames {
         let (frame_count, channels, height, width) = tensor.dims4()?;
         let dtype = tensor.dtype();
         let is_supported = matches!(dtype, DType::U8 | DType::F16 | DType::BF16 | DType::F32);
-        ensure!(is_supported, bad_sample, "frames are u8, f16, bf16 or f32, not {}", dtype.as_str());
+        ensure!(
+            is_supported,
+            bad_sample,
+            "frames are u8, f16, bf16 or f32, not {}",
+            dtype.as_str()
+        );
         ensure!(
             frame_count > 0 && channels > 0,
             bad_sample,
             "the tensor has {frame_count} frames of {channels} channels"
         );
         let size = Size::new(height, width).checked()?;
-        Ok(Self::new(Pixels::Tensor(tensor), SourceInfo { frame_count, size, channels, dtype }, layout))
+        Ok(Self::new(
+            Pixels::Tensor(tensor),
+            SourceInfo {
+                frame_count,
+                size,
+                channels,
+                dtype,
+            },
+            layout,
+        ))
     }
 
     /// The size of each frame.
@@ -114,9 +128,14 @@ impl Frames {
         check_indices(positions, picks.clip_len)?;
         self.check_clip_len(positions.len())?;
         let starts = (0..picks.indices.len()).step_by(picks.clip_len);
-        let indices =
-            starts.flat_map(|start| positions.iter().map(move |position| start + position)).collect();
-        self.plan.select(&Picks { indices, proposals: picks.proposals, clip_len: positions.len() })
+        let indices = starts
+            .flat_map(|start| positions.iter().map(move |position| start + position))
+            .collect();
+        self.plan.select(&Picks {
+            indices,
+            proposals: picks.proposals,
+            clip_len: positions.len(),
+        })
     }
 
     pub(super) fn check_clip_len(&self, clip_len: usize) -> Result<()> {
@@ -135,7 +154,12 @@ impl Frames {
     }
 
     /// Reads a run of frames as crops of proposals of clips.
-    pub(crate) fn regroup(&mut self, proposals: usize, clips: usize, clip_len: usize) -> Result<()> {
+    pub(crate) fn regroup(
+        &mut self,
+        proposals: usize,
+        clips: usize,
+        clip_len: usize,
+    ) -> Result<()> {
         self.plan.regroup(proposals, clips, clip_len)
     }
 
@@ -146,7 +170,9 @@ impl Frames {
             let fill = self.for_each_channel(fill, "fill values")?;
             self.plan.pad_with(rect, &fill);
         } else {
-            self.plan.last.append(&TapTables::window(size, rect, outside));
+            self.plan
+                .last
+                .append(&TapTables::window(size, rect, outside));
         }
         Ok(())
     }
@@ -162,7 +188,11 @@ impl Frames {
         if !self.is_flow {
             return Ok(());
         }
-        ensure!(pass.input.dtype == DType::U8, config, "optical flow must be flipped while it is still u8");
+        ensure!(
+            pass.input.dtype == DType::U8,
+            config,
+            "optical flow must be flipped while it is still u8"
+        );
         // Motion along a mirrored axis reverses. 255 - v commutes with every tap table.
         for map in &mut pass.values.channels {
             let is_mirrored = if map.source == 0 { columns } else { rows };
@@ -177,11 +207,18 @@ impl Frames {
 
     /// Replaces each frame by several crops of it. All frames of the first crop come first.
     pub(crate) fn multiply(&mut self, crops: &[TapTables]) -> Result<()> {
-        product_within(&[crops.len(), self.count()], MAX_SAMPLE_FRAMES, "frames in one sample")?;
+        product_within(
+            &[crops.len(), self.count()],
+            MAX_SAMPLE_FRAMES,
+            "frames in one sample",
+        )?;
         let mut multiplied = Vec::new();
         for taps in crops {
             for crop in &self.plan.last.crops {
-                multiplied.push(Crop { taps: crop.taps.then(taps), ..*crop });
+                multiplied.push(Crop {
+                    taps: crop.taps.then(taps),
+                    ..*crop
+                });
             }
         }
         self.plan.last.crops = multiplied;
@@ -193,7 +230,11 @@ impl Frames {
     ///
     /// This is fused into the final pass. The frames must hold floats.
     pub fn map_values(&mut self, scale: &[f32], offset: &[f32]) -> Result<()> {
-        ensure!(self.dtype().is_float(), config, "needs float values but gets u8");
+        ensure!(
+            self.dtype().is_float(),
+            config,
+            "needs float values but gets u8"
+        );
         let scale = self.for_each_channel(scale, "scales")?;
         let offset = self.for_each_channel(offset, "offsets")?;
         for (channel, map) in self.plan.last.values.channels.iter_mut().enumerate() {
@@ -219,7 +260,12 @@ impl Frames {
             return Ok(());
         }
         ensure!(self.is_on_host(), config, "this step works only on the CPU");
-        ensure!(self.dtype() == DType::U8, config, "needs u8 values but gets {}", self.dtype().as_str());
+        ensure!(
+            self.dtype() == DType::U8,
+            config,
+            "needs u8 values but gets {}",
+            self.dtype().as_str()
+        );
         self.plan.push_stage(operations);
         Ok(())
     }
@@ -231,7 +277,8 @@ impl Frames {
         }
         let run = self.layout.strides(&self.lens())[Axis::Channel];
         let pass = &mut self.plan.last;
-        let take = |map: &mut ChannelMap| [replace(&mut map.scale, 1.0), replace(&mut map.offset, 0.0)];
+        let take =
+            |map: &mut ChannelMap| [replace(&mut map.scale, 1.0), replace(&mut map.offset, 0.0)];
         Some(DeviceNormalize {
             maps: pass.values.channels.iter_mut().map(take).collect(),
             channels: pass.channels(),
@@ -261,12 +308,18 @@ impl Frames {
     pub(crate) fn decode_together(all: &mut [&mut Self]) {
         let Some(first) = all.first() else { return };
         let mut pass = Pass::new(first.plan.last.input);
-        let mut indices: Vec<usize> = all.iter().flat_map(|frames| frames.plan.last.input_frames()).collect();
+        let mut indices: Vec<usize> = all
+            .iter()
+            .flat_map(|frames| frames.plan.last.input_frames())
+            .collect();
         indices.sort_unstable();
         indices.dedup();
         pass.picks = Picks::clips(indices.clone(), indices.len());
 
-        let stage = Arc::new(Stage { pass, operations: Vec::new() });
+        let stage = Arc::new(Stage {
+            pass,
+            operations: Vec::new(),
+        });
         for frames in all {
             frames.plan.stages.push(stage.clone());
             frames.plan.last.input = stage.pass.output();

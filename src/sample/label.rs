@@ -42,8 +42,15 @@ impl Label {
     }
 
     pub(crate) fn check_below(&self, count: usize) -> Result<()> {
-        if let Some(class) = self.classes().iter().find(|&&class| class as usize >= count) {
-            bail!(bad_sample, "class {class} is out of range: there are {count}, numbered from 0");
+        if let Some(class) = self
+            .classes()
+            .iter()
+            .find(|&&class| class as usize >= count)
+        {
+            bail!(
+                bad_sample,
+                "class {class} is out of range: there are {count}, numbered from 0"
+            );
         }
         Ok(())
     }
@@ -62,14 +69,26 @@ impl Label {
     pub(crate) fn stack(labels: &[&Self]) -> Result<Option<Tensor>> {
         let class_count = labels
             .iter()
-            .filter_map(|label| if let Self::Several { of, .. } = label { Some(*of) } else { None })
+            .filter_map(|label| {
+                if let Self::Several { of, .. } = label {
+                    Some(*of)
+                } else {
+                    None
+                }
+            })
             .max();
         let device = &Device::Cpu;
         Ok(Some(match class_count {
             _ if labels.is_empty() => return Ok(None),
-            None => Tensor::from_iter(labels.iter().flat_map(|label| label.classes()).copied(), device)?,
+            None => Tensor::from_iter(
+                labels.iter().flat_map(|label| label.classes()).copied(),
+                device,
+            )?,
             Some(count) => Tensor::new(
-                labels.iter().map(|label| label.multi_hot(count)).collect::<Result<Vec<_>>>()?,
+                labels
+                    .iter()
+                    .map(|label| label.multi_hot(count))
+                    .collect::<Result<Vec<_>>>()?,
                 device,
             )?,
         }))

@@ -53,7 +53,9 @@ impl Extent {
     }
 
     pub fn product(&self, axes: &[Axis]) -> Option<usize> {
-        axes.iter().try_fold(1usize, |product, &axis| Some(product.saturating_mul(self[axis]?)))
+        axes.iter().try_fold(1usize, |product, &axis| {
+            Some(product.saturating_mul(self[axis]?))
+        })
     }
 }
 
@@ -67,11 +69,17 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new(dims: &[&[Axis]]) -> Self {
-        Self { dims: dims.iter().map(|axes| axes.to_vec()).collect(), has_views: false }
+        Self {
+            dims: dims.iter().map(|axes| axes.to_vec()).collect(),
+            has_views: false,
+        }
     }
 
     pub fn with_views(dims: &[&[Axis]]) -> Self {
-        Self { has_views: true, ..Self::new(dims) }
+        Self {
+            has_views: true,
+            ..Self::new(dims)
+        }
     }
 
     pub fn thwc() -> Self {
@@ -126,7 +134,10 @@ impl Layout {
 
     pub fn without_first_dim(mut self) -> Self {
         self.dims.remove(0);
-        Self { has_views: false, ..self }
+        Self {
+            has_views: false,
+            ..self
+        }
     }
 
     /// Dimension `k` of the result is dimension `order[k]` of this.
@@ -139,11 +150,17 @@ impl Layout {
             "`order` must name each of the {rank} dimensions once, from 0, but is {order:?}"
         );
         let dims = order.iter().map(|&dim| self.dims[dim].clone()).collect();
-        Ok(Self { dims, has_views: self.has_views && order[0] == 0 })
+        Ok(Self {
+            dims,
+            has_views: self.has_views && order[0] == 0,
+        })
     }
 
     pub fn shape(&self, lens: &PerAxis<usize>) -> Vec<usize> {
-        self.dims.iter().map(|axes| axes.iter().map(|&axis| lens[axis]).product()).collect()
+        self.dims
+            .iter()
+            .map(|axes| axes.iter().map(|&axis| lens[axis]).product())
+            .collect()
     }
 
     pub fn strides(&self, lens: &PerAxis<usize>) -> PerAxis<usize> {

@@ -97,17 +97,30 @@ impl Sample {
         for name in BOX_FIELDS.into_iter().filter(|&name| name != main) {
             fields.insert(name, Field::NoBoxes);
         }
-        Self { fields, meta, path: None, decoder: None, drawn: Vec::new(), first_frame: 0 }
+        Self {
+            fields,
+            meta,
+            path: None,
+            decoder: None,
+            drawn: Vec::new(),
+            first_frame: 0,
+        }
     }
 
     pub(crate) fn add_boxes(&mut self, boxes: &Boxes) -> Result<()> {
         let size = self.size()?;
-        self.fields.insert(TRUE_BOXES, Field::Boxes(PixelBoxes::new(&boxes.truth, size, true)));
+        self.fields.insert(
+            TRUE_BOXES,
+            Field::Boxes(PixelBoxes::new(&boxes.truth, size, true)),
+        );
         if let Some(rows) = Label::stack(&boxes.labels.iter().collect::<Vec<_>>())? {
             self.fields.insert(BOX_LABELS, Field::BoxLabels(rows));
         }
         if let Some(proposals) = &boxes.proposals {
-            self.fields.insert(PROPOSED_BOXES, Field::Boxes(PixelBoxes::new(proposals, size, false)));
+            self.fields.insert(
+                PROPOSED_BOXES,
+                Field::Boxes(PixelBoxes::new(proposals, size, false)),
+            );
         }
         Ok(())
     }
@@ -129,7 +142,9 @@ impl Sample {
 
     /// When each of those frames appears, counted from the file's first frame, if the input is a video.
     pub fn frame_times(&self) -> Result<Option<Vec<Duration>>> {
-        let Some(decoder) = &self.decoder else { return Ok(None) };
+        let Some(decoder) = &self.decoder else {
+            return Ok(None);
+        };
         decoder.times(&self.drawn)
     }
 
@@ -168,7 +183,11 @@ impl Sample {
 
     fn has_more_than(&self, before: &Self, count: fn(&Frames) -> usize) -> bool {
         // A new field is a copy of an earlier one.
-        let most = before.frame_fields().map(|(_, frames)| count(frames)).max().unwrap_or(0);
+        let most = before
+            .frame_fields()
+            .map(|(_, frames)| count(frames))
+            .max()
+            .unwrap_or(0);
         self.frame_fields().any(|(slot, frames)| {
             let earlier = before.frame_fields().find(|(other, _)| other.id == slot.id);
             count(frames) > earlier.map_or(most, |(_, frames)| count(frames))
@@ -188,7 +207,9 @@ impl Sample {
     }
 
     pub(crate) fn keypoints_id(&self) -> Result<FieldId> {
-        let found = self.fields.find(|field| matches!(field, Field::Skeletons(_)));
+        let found = self
+            .fields
+            .find(|field| matches!(field, Field::Skeletons(_)));
         found.ok_or_else(|| Error::config("this step needs keypoints on the CPU"))
     }
 
@@ -202,13 +223,25 @@ impl Sample {
 
     /// Adds a field, or replaces the one of this name.
     pub fn insert(&mut self, name: &str, tensor: Tensor) {
-        self.fields.insert(name, Field::Tensor { tensor, has_views: false });
+        self.fields.insert(
+            name,
+            Field::Tensor {
+                tensor,
+                has_views: false,
+            },
+        );
     }
 
     /// Like [`insert`](Self::insert), for a tensor whose first dimension counts views.
     /// [`Batch::folded`](crate::Batch::folded) folds those into the batch, as it does for frames.
     pub fn insert_views(&mut self, name: &str, tensor: Tensor) {
-        self.fields.insert(name, Field::Tensor { tensor, has_views: true });
+        self.fields.insert(
+            name,
+            Field::Tensor {
+                tensor,
+                has_views: true,
+            },
+        );
     }
 
     /// The current values of a field. Frames are rendered for this.
@@ -297,7 +330,13 @@ impl Sample {
         self.cut(rect, PadMode::Constant, &[0.0], false)
     }
 
-    fn cut(&mut self, rect: Rect, outside: PadMode, fill: &[f32], moves_missing_joints: bool) -> Result<()> {
+    fn cut(
+        &mut self,
+        rect: Rect,
+        outside: PadMode,
+        fill: &[f32],
+        moves_missing_joints: bool,
+    ) -> Result<()> {
         rect.size.checked()?;
         for field in self.fields.in_reach() {
             match field {
@@ -326,7 +365,11 @@ impl Sample {
 
     /// Mirrors left and right, or else top and bottom. The joints of `left` and `right` change places.
     pub fn mirror(&mut self, horizontally: bool, left: &[usize], right: &[usize]) -> Result<()> {
-        ensure!(left.len() == right.len(), config, "there must be as many left joints as right ones");
+        ensure!(
+            left.len() == right.len(),
+            config,
+            "there must be as many left joints as right ones"
+        );
         for field in self.fields.in_reach() {
             match field {
                 Field::Frames(frames) => frames.mirror(!horizontally, horizontally)?,

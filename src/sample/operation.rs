@@ -63,19 +63,34 @@ impl Operation {
                 let mut scratch = Vec::new();
                 Box::new(move |canvas| canvas.jitter(jitters, &mut scratch))
             }
-            Self::Warp { affine, sampling, fill } => {
+            Self::Warp {
+                affine,
+                sampling,
+                fill,
+            } => {
                 let mut warp = Warp::new(affine, sampling, size, fill);
                 Box::new(move |canvas| warp.apply(canvas))
             }
-            Self::Fill { ref rects, ref colour } => Box::new(move |canvas| {
+            Self::Fill {
+                ref rects,
+                ref colour,
+            } => Box::new(move |canvas| {
                 for &rect in rects {
-                    canvas.paint(rect, |channel, row| row.fill(colour[channel % colour.len()]));
+                    canvas.paint(rect, |channel, row| {
+                        row.fill(colour[channel % colour.len()])
+                    });
                 }
             }),
-            Self::Noise { rect, ref noise, ref generator } => {
+            Self::Noise {
+                rect,
+                ref noise,
+                ref generator,
+            } => {
                 let mut generator = generator.clone();
                 Box::new(move |canvas| {
-                    canvas.paint(rect, |channel, row| noise.fill(row, channel, &mut generator))
+                    canvas.paint(rect, |channel, row| {
+                        noise.fill(row, channel, &mut generator)
+                    })
                 })
             }
             Self::Mirror { horizontally } => Box::new(move |canvas| canvas.mirror(horizontally)),

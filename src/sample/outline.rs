@@ -43,7 +43,11 @@ impl Outline {
         for name in BOX_FIELDS.into_iter().filter(|&name| name != main) {
             fields.insert(name, FieldType::Boxes);
         }
-        Self { fields, mode, step: StepTraits::default() }
+        Self {
+            fields,
+            mode,
+            step: StepTraits::default(),
+        }
     }
 
     /// How a sample differs from this outline, if it does.
@@ -59,8 +63,12 @@ impl Outline {
                 (FieldType::Frames(_), _) => false,
                 (FieldType::Skeletons(promised), Field::Skeletons(skeletons)) => {
                     let keypoints = &skeletons.pose.keypoints;
-                    promised.frames.is_none_or(|frames| frames == keypoints.frames)
-                        && promised.joints.is_none_or(|joints| joints == keypoints.joints)
+                    promised
+                        .frames
+                        .is_none_or(|frames| frames == keypoints.frames)
+                        && promised
+                            .joints
+                            .is_none_or(|joints| joints == keypoints.joints)
                 }
                 _ => true,
             };
@@ -125,7 +133,11 @@ impl Outline {
     /// The frames, for a step that must come before their layout is fixed.
     pub(crate) fn unformatted_frames(&mut self) -> Result<&mut FramesType> {
         let frames = self.frames()?;
-        ensure!(frames.progress < Progress::Formatted, config, "must come before FormatShape and Transpose");
+        ensure!(
+            frames.progress < Progress::Formatted,
+            config,
+            "must come before FormatShape and Transpose"
+        );
         Ok(frames)
     }
 
@@ -149,13 +161,21 @@ impl Outline {
 
     pub(crate) fn keypoints(&mut self) -> Result<&mut SkeletonsType> {
         let keypoints = self.any_keypoints()?;
-        ensure!(keypoints.format.is_none(), config, "must come before FormatGCNInput");
+        ensure!(
+            keypoints.format.is_none(),
+            config,
+            "must come before FormatGCNInput"
+        );
         Ok(keypoints)
     }
 
     pub(crate) fn keypoints_id(&self) -> Result<FieldId> {
-        let found = self.fields.find(|field| matches!(field, FieldType::Skeletons(_)));
-        found.ok_or_else(|| crate::Error::config("needs keypoints, and the sample has none at this point"))
+        let found = self
+            .fields
+            .find(|field| matches!(field, FieldType::Skeletons(_)));
+        found.ok_or_else(|| {
+            crate::Error::config("needs keypoints, and the sample has none at this point")
+        })
     }
 
     pub(crate) fn any_keypoints(&mut self) -> Result<&mut SkeletonsType> {
@@ -167,7 +187,11 @@ impl Outline {
 
     fn keypoints_in_reach(&mut self) -> impl Iterator<Item = &mut SkeletonsType> {
         self.fields.in_reach().filter_map(|field| {
-            if let FieldType::Skeletons(keypoints) = field { Some(keypoints) } else { None }
+            if let FieldType::Skeletons(keypoints) = field {
+                Some(keypoints)
+            } else {
+                None
+            }
         })
     }
 
@@ -176,7 +200,12 @@ impl Outline {
         self.sample(Some(1), clips, clip_len)
     }
 
-    pub(crate) fn sample(&mut self, proposals: Option<usize>, clips: usize, clip_len: usize) -> Result<()> {
+    pub(crate) fn sample(
+        &mut self,
+        proposals: Option<usize>,
+        clips: usize,
+        clip_len: usize,
+    ) -> Result<()> {
         self.sample_focused(proposals, clips, clip_len)?;
         let clips = proposals.map(|proposals| proposals * clips);
         for keypoints in self.keypoints_in_reach() {
@@ -197,12 +226,24 @@ impl Outline {
             MAX_SAMPLE_FRAMES,
             "frames in one sample",
         )?;
-        ensure!(count > 0, config, "the numbers of clips and of frames in a clip must be at least 1");
+        ensure!(
+            count > 0,
+            config,
+            "the numbers of clips and of frames in a clip must be at least 1"
+        );
         self.step.samples = true;
         match self.fields.target_mut()? {
             FieldType::Frames(frames) => {
-                ensure!(frames.layout.has(Axis::Time), config, "needs a video, but gets an image");
-                ensure!(frames.progress != Progress::Sampled, config, "the frames have already been sampled");
+                ensure!(
+                    frames.layout.has(Axis::Time),
+                    config,
+                    "needs a video, but gets an image"
+                );
+                ensure!(
+                    frames.progress != Progress::Sampled,
+                    config,
+                    "the frames have already been sampled"
+                );
                 ensure!(
                     frames.progress == Progress::Whole,
                     config,
@@ -219,7 +260,11 @@ impl Outline {
                 Ok(())
             }
             FieldType::Skeletons(_) => {
-                ensure!(self.keypoints()?.clips.is_none(), config, "the keypoints have already been sampled");
+                ensure!(
+                    self.keypoints()?.clips.is_none(),
+                    config,
+                    "the keypoints have already been sampled"
+                );
                 Ok(())
             }
             _ => bail!(config, "needs frames or keypoints to draw from"),

@@ -8,7 +8,11 @@ pub(crate) struct Picks {
 
 impl Picks {
     pub fn clips(indices: Vec<usize>, clip_len: usize) -> Self {
-        Self { indices, proposals: 1, clip_len }
+        Self {
+            indices,
+            proposals: 1,
+            clip_len,
+        }
     }
 
     /// All of `count` frames, as one clip.

@@ -64,7 +64,10 @@ enum Barrier {
 impl Plan {
     /// All of a source, unchanged.
     pub fn new(source: SourceInfo) -> Self {
-        Self { stages: Vec::new(), last: Pass::new(source) }
+        Self {
+            stages: Vec::new(),
+            last: Pass::new(source),
+        }
     }
 
     /// Ends the current pass, and queues `operations` on its result.
@@ -85,7 +88,11 @@ impl Plan {
     pub fn select(&mut self, picks: &Picks) -> Result<()> {
         let current = &self.last.picks.indices;
         check_indices(&picks.indices, current.len())?;
-        let indices = picks.indices.iter().map(|&position| current[position]).collect();
+        let indices = picks
+            .indices
+            .iter()
+            .map(|&position| current[position])
+            .collect();
         self.last.picks = Picks { indices, ..*picks };
         Ok(())
     }
@@ -99,11 +106,16 @@ impl Plan {
             bad_sample,
             "{count} frames do not divide into groups of {group}"
         );
-        let is_one_run = self.last.crops.len() == 1 && self.last.picks.indices.iter().copied().eq(0..count);
+        let is_one_run =
+            self.last.crops.len() == 1 && self.last.picks.indices.iter().copied().eq(0..count);
         if !is_one_run {
             self.push_stage(Vec::new());
         }
-        self.last.group_like(&Picks { indices: (0..group).collect(), proposals, clip_len });
+        self.last.group_like(&Picks {
+            indices: (0..group).collect(),
+            proposals,
+            clip_len,
+        });
         Ok(())
     }
 
@@ -152,8 +164,11 @@ impl Plan {
 
     /// Whether both give the same frames, but for the operations in their stages.
     pub fn has_passes_of(&self, other: &Self) -> bool {
-        let same_stages =
-            self.stages.iter().map(|stage| &stage.pass).eq(other.stages.iter().map(|stage| &stage.pass));
+        let same_stages = self
+            .stages
+            .iter()
+            .map(|stage| &stage.pass)
+            .eq(other.stages.iter().map(|stage| &stage.pass));
         same_stages && self.last == other.last
     }
 }
@@ -163,7 +178,10 @@ impl Pass {
         Self {
             input,
             picks: Picks::all(input.frame_count),
-            crops: vec![Crop { taps: TapTables::whole(input.size), first_frame: 0 }],
+            crops: vec![Crop {
+                taps: TapTables::whole(input.size),
+                first_frame: 0,
+            }],
             values: ValueMap::identity(input.channels),
             dtype: input.dtype,
             is_padded: false,
@@ -212,9 +230,17 @@ impl Pass {
         let count = self.count();
         let group = picks.indices.len();
         let taps = self.crops.swap_remove(0).taps;
-        self.picks = Picks { indices: (0..group).collect(), ..*picks };
-        self.crops =
-            (0..count).step_by(group).map(|first_frame| Crop { taps: taps.clone(), first_frame }).collect();
+        self.picks = Picks {
+            indices: (0..group).collect(),
+            ..*picks
+        };
+        self.crops = (0..count)
+            .step_by(group)
+            .map(|first_frame| Crop {
+                taps: taps.clone(),
+                first_frame,
+            })
+            .collect();
     }
 
     /// Follows the geometry so far with `next`.
@@ -226,7 +252,12 @@ impl Pass {
 
     /// The values that the map turns into `fill`.
     fn unmapped(&self, fill: &[f32]) -> Vec<f32> {
-        self.values.channels.iter().zip(fill).map(|(map, fill)| (fill - map.offset) / map.scale).collect()
+        self.values
+            .channels
+            .iter()
+            .zip(fill)
+            .map(|(map, fill)| (fill - map.offset) / map.scale)
+            .collect()
     }
 
     /// A pass has one fill, which goes through its rounding and its map like any other value.
@@ -234,35 +265,56 @@ impl Pass {
         let unmapped = self.unmapped(fill);
         let is_level = |fill: &f32| (0.0..=255.0).contains(fill) && fill.fract() == 0.0;
         let survives = |fill: &f32| fill.is_finite() && (!self.values.rounds || is_level(fill));
-        let is_current = self.values.channels.iter().map(|map| &map.fill).eq(&unmapped);
+        let is_current = self
+            .values
+            .channels
+            .iter()
+            .map(|map| &map.fill)
+            .eq(&unmapped);
         (!self.is_padded || is_current) && unmapped.iter().all(survives)
     }
 
     /// Whether floats are made from values that all fit a byte.
     pub fn maps_bytes_to_floats(&self) -> bool {
-        let fills_fit =
-            !self.is_padded || self.values.channels.iter().all(|map| (0.0..=255.0).contains(&map.fill));
+        let fills_fit = !self.is_padded
+            || self
+                .values
+                .channels
+                .iter()
+                .all(|map| (0.0..=255.0).contains(&map.fill));
         self.dtype.is_float() && self.input.dtype == DType::U8 && fills_fit && !self.has_overshot
     }
 
     /// The input frame behind each output frame.
     pub fn input_frames(&self) -> Vec<usize> {
         let of_crop = |first: usize| self.picks.indices.iter().map(move |pick| first + pick);
-        self.crops.iter().flat_map(|crop| of_crop(crop.first_frame)).collect()
+        self.crops
+            .iter()
+            .flat_map(|crop| of_crop(crop.first_frame))
+            .collect()
     }
 
     /// The part of the input frames that any crop reads.
     pub fn hint(&self) -> DecodeHint {
         let span = |axis: fn(&TapTables) -> &Taps| {
             let reaches = self.crops.iter().map(|crop| axis(&crop.taps).reach());
-            reaches.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+            reaches
+                .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+                .unwrap_or_default()
         };
         let rows = span(|taps| &taps.rows);
         let columns = span(|taps| &taps.columns);
         let shrink = |taps: &Taps| taps.reach().len() / taps.len();
-        let shrinks = self.crops.iter().map(|crop| shrink(&crop.taps.rows).min(shrink(&crop.taps.columns)));
+        let shrinks = self
+            .crops
+            .iter()
+            .map(|crop| shrink(&crop.taps.rows).min(shrink(&crop.taps.columns)));
         DecodeHint {
-            region: Rect::new(rows.start, columns.start, Size::new(rows.len(), columns.len())),
+            region: Rect::new(
+                rows.start,
+                columns.start,
+                Size::new(rows.len(), columns.len()),
+            ),
             shrink: shrinks.min().unwrap_or(1),
         }
     }

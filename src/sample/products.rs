@@ -18,30 +18,62 @@ impl Pass {
         };
         let for_channels = |values: Vec<f32>| Tensor::from_vec(values, (maps.len(), 1, 1), device);
         let fill = for_channels(maps.iter().map(|map| map.fill).collect())?;
-        let source =
-            source.contiguous()?.index_select(&indices(&mut maps.iter().map(|map| map.source))?, 1)?;
+        let source = source
+            .contiguous()?
+            .index_select(&indices(&mut maps.iter().map(|map| map.source))?, 1)?;
 
         let mut crops = Vec::new();
         for crop in &self.crops {
             let frames = source.index_select(
-                &indices(&mut self.picks.indices.iter().map(|pick| crop.first_frame + pick))?,
+                &indices(
+                    &mut self
+                        .picks
+                        .indices
+                        .iter()
+                        .map(|pick| crop.first_frame + pick),
+                )?,
                 0,
             )?;
             let frames = frames.to_dtype(DType::F32)?.broadcast_sub(&fill)?;
             let frames = resample_last(&frames, &crop.taps.columns, device)?;
-            crops.push(resample_last(&frames.t()?, &crop.taps.rows, device)?.t()?.broadcast_add(&fill)?);
+            crops.push(
+                resample_last(&frames.t()?, &crop.taps.rows, device)?
+                    .t()?
+                    .broadcast_add(&fill)?,
+            );
         }
         let to_levels = |values: Tensor| values.clamp(0f32, 255f32)?.round();
         let values = Tensor::cat(&crops, 0)?;
-        let values = if self.values.rounds { to_levels(values)? } else { values }
-            .broadcast_mul(&for_channels(maps.iter().map(|map| map.scale).collect())?)?
-            .broadcast_add(&for_channels(maps.iter().map(|map| map.offset).collect())?)?;
-        let values =
-            if self.dtype == DType::U8 { to_levels(values)? } else { values }.to_dtype(self.dtype)?;
+        let values = if self.values.rounds {
+            to_levels(values)?
+        } else {
+            values
+        }
+        .broadcast_mul(&for_channels(maps.iter().map(|map| map.scale).collect())?)?
+        .broadcast_add(&for_channels(maps.iter().map(|map| map.offset).collect())?)?;
+        let values = if self.dtype == DType::U8 {
+            to_levels(values)?
+        } else {
+            values
+        }
+        .to_dtype(self.dtype)?;
 
-        let mut order: Vec<usize> = layout.dims().iter().flatten().map(|&axis| axis as usize).collect();
-        order.extend((0..lens.0.len()).filter(|axis| !order.contains(axis)).collect::<Vec<_>>());
-        Ok(values.reshape(lens.0.as_slice())?.permute(order)?.contiguous()?.reshape(layout.shape(&lens))?)
+        let mut order: Vec<usize> = layout
+            .dims()
+            .iter()
+            .flatten()
+            .map(|&axis| axis as usize)
+            .collect();
+        order.extend(
+            (0..lens.0.len())
+                .filter(|axis| !order.contains(axis))
+                .collect::<Vec<_>>(),
+        );
+        Ok(values
+            .reshape(lens.0.as_slice())?
+            .permute(order)?
+            .contiguous()?
+            .reshape(layout.shape(&lens))?)
     }
 }
 

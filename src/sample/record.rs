@@ -85,13 +85,21 @@ pub enum Input {
 impl Record {
     /// A record with no label.
     pub fn new(input: Input) -> Self {
-        Self { input, label: None, meta: Meta::new(), boxes: None }
+        Self {
+            input,
+            label: None,
+            meta: Meta::new(),
+            boxes: None,
+        }
     }
 
     /// This record with a label.
     #[must_use]
     pub fn label(self, label: impl Into<Label>) -> Self {
-        Self { label: Some(label.into()), ..self }
+        Self {
+            label: Some(label.into()),
+            ..self
+        }
     }
 
     pub(crate) fn count(&self, key: &str) -> crate::Result<Option<usize>> {

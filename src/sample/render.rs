@@ -22,12 +22,16 @@ impl Frames {
     }
 
     pub(super) fn render(&self, layout: &Layout) -> Result<Tensor> {
-        self.plan.last.render(&self.plan.run_stages(&self.source)?, layout)
+        self.plan
+            .last
+            .render(&self.plan.run_stages(&self.source)?, layout)
     }
 
     /// Overwrites all of `out`, which has the frames' shape and type. The source must be on the host.
     pub(super) fn render_into(&self, out: &mut Values) -> Result<()> {
-        self.plan.last.render_into(&self.plan.run_stages(&self.source)?, &self.layout, out)
+        self.plan
+            .last
+            .render_into(&self.plan.run_stages(&self.source)?, &self.layout, out)
     }
 
     /// Whether both would give the same tensor. Pixels are compared only if their sources differ.
@@ -47,7 +51,9 @@ impl Frames {
             let values = frames.render(&Layout::thwc())?.to_dtype(DType::F32)?;
             let low = f64::from(values.min_all()?.to_scalar::<f32>()?);
             let high = f64::from(values.max_all()?.to_scalar::<f32>()?);
-            return Ok(((values - low)? * (255.0 / (high - low).max(1e-9)))?.round()?.to_dtype(DType::U8)?);
+            return Ok(((values - low)? * (255.0 / (high - low).max(1e-9)))?
+                .round()?
+                .to_dtype(DType::U8)?);
         }
         let pass = &mut frames.plan.last;
         pass.dtype = DType::U8;
@@ -92,10 +98,18 @@ impl Stage {
         }
         let size = output.size;
         let mut frames = U8Frames::to_overwrite(output.frame_count, output.channels, size)?;
-        self.pass.render_into(input, &Layout::tchw(), &mut Values::U8(&mut frames.values))?;
-        let mut editors: Vec<_> = self.operations.iter().map(|operation| operation.editor(size)).collect();
+        self.pass
+            .render_into(input, &Layout::tchw(), &mut Values::U8(&mut frames.values))?;
+        let mut editors: Vec<_> = self
+            .operations
+            .iter()
+            .map(|operation| operation.editor(size))
+            .collect();
         // A frame goes through all of the operations while it is in the processor's cache.
-        for values in frames.values.chunks_exact_mut(output.channels * size.area()) {
+        for values in frames
+            .values
+            .chunks_exact_mut(output.channels * size.area())
+        {
             let mut canvas = Canvas { values, size };
             for edit in &mut editors {
                 edit(&mut canvas);
@@ -147,7 +161,11 @@ impl<'a> Renderer<'a> {
             pass,
             lens,
             strides: layout.strides(&lens),
-            crops: pass.crops.iter().map(|crop| FrameTaps::new(&crop.taps, pass.input.size)).collect(),
+            crops: pass
+                .crops
+                .iter()
+                .map(|crop| FrameTaps::new(&crop.taps, pass.input.size))
+                .collect(),
             resampler: Resampler::default(),
         }
     }
@@ -167,6 +185,7 @@ impl<'a> Renderer<'a> {
             column_stride: self.strides[Axis::Column],
         };
         let taps = &mut self.crops[position / self.pass.picks.indices.len()];
-        self.resampler.render_frame(frame, taps, &self.pass.values, out, place);
+        self.resampler
+            .render_frame(frame, taps, &self.pass.values, out, place);
     }
 }

@@ -34,7 +34,11 @@ impl Request {
         for sample in samples {
             let decoder = sample.decoder.as_ref()?;
             for (_, frames) in sample.frame_fields() {
-                if frames.source.encoded().is_some_and(|own| Arc::ptr_eq(own, decoder)) {
+                if frames
+                    .source
+                    .encoded()
+                    .is_some_and(|own| Arc::ptr_eq(own, decoder))
+                {
                     let first = FirstPass::of(frames);
                     if !passes.contains(&first) {
                         passes.push(first);
@@ -42,12 +46,23 @@ impl Request {
                 }
             }
         }
-        let region = passes.iter().map(|first| first.pass.hint().region).reduce(around_both)?;
+        let region = passes
+            .iter()
+            .map(|first| first.pass.hint().region)
+            .reduce(around_both)?;
         let mut frames: Vec<usize> = passes.iter().flat_map(FirstPass::input_frames).collect();
         frames.sort_unstable();
         frames.dedup();
-        let sole_pass = if passes.len() == 1 { passes.pop() } else { None };
-        Some(Self { frames, region, sole_pass })
+        let sole_pass = if passes.len() == 1 {
+            passes.pop()
+        } else {
+            None
+        };
+        Some(Self {
+            frames,
+            region,
+            sole_pass,
+        })
     }
 }
 
@@ -56,14 +71,24 @@ fn around_both(one: Rect, other: Rect) -> Rect {
     let left = one.left.min(other.left);
     let bottom = (one.top + one.size.height as isize).max(other.top + other.size.height as isize);
     let right = (one.left + one.size.width as isize).max(other.left + other.size.width as isize);
-    Rect { top, left, size: Size::new((bottom - top) as usize, (right - left) as usize) }
+    Rect {
+        top,
+        left,
+        size: Size::new((bottom - top) as usize, (right - left) as usize),
+    }
 }
 
 impl FirstPass {
     fn of(frames: &Frames) -> Self {
         match frames.plan.stages.first() {
-            Some(stage) => Self { pass: stage.pass.clone(), layout: Layout::tchw() },
-            None => Self { pass: frames.plan.last.clone(), layout: frames.layout.clone() },
+            Some(stage) => Self {
+                pass: stage.pass.clone(),
+                layout: Layout::tchw(),
+            },
+            None => Self {
+                pass: frames.plan.last.clone(),
+                layout: frames.layout.clone(),
+            },
         }
     }
 
@@ -73,7 +98,8 @@ impl FirstPass {
 
     pub fn output_bytes(&self) -> usize {
         let lens = self.pass.lens().0;
-        lens.into_iter().fold(self.dtype().size_in_bytes(), usize::saturating_mul)
+        lens.into_iter()
+            .fold(self.dtype().size_in_bytes(), usize::saturating_mul)
     }
 
     /// The source's frame behind each output frame.

@@ -32,14 +32,24 @@ impl GraphFormat {
     /// The person in each place. One past the end stands for nobody.
     pub fn sources(self, present: usize) -> Vec<usize> {
         (0..self.people)
-            .map(|place| if self.repeats_lone_person && present == 1 { 0 } else { place.min(present) })
+            .map(|place| {
+                if self.repeats_lone_person && present == 1 {
+                    0
+                } else {
+                    place.min(present)
+                }
+            })
             .collect()
     }
 }
 
 impl From<Pose> for Skeletons {
     fn from(pose: Pose) -> Self {
-        Self { pose, clips: 1, format: None }
+        Self {
+            pose,
+            clips: 1,
+            format: None,
+        }
     }
 }
 
@@ -64,7 +74,11 @@ impl Skeletons {
         let keypoints = self.keypoints_mut()?;
         keypoints.channels = keypoints.channels.or(Channels::XyScore);
         let is_flat = matches!(keypoints.channels, Channels::Xy | Channels::XyScore);
-        ensure!(is_flat, bad_sample, "needs 2-D keypoints, but these have depth or are several streams");
+        ensure!(
+            is_flat,
+            bad_sample,
+            "needs 2-D keypoints, but these have depth or are several streams"
+        );
         Ok(keypoints)
     }
 
@@ -98,7 +112,10 @@ impl Skeletons {
     pub fn size(&self) -> Result<Size> {
         match self.pose.frame_size {
             _ if self.pose.units == Some(Units::Centred) => {
-                bail!(bad_sample, "needs keypoints in pixels, but these are shares of the picture")
+                bail!(
+                    bad_sample,
+                    "needs keypoints in pixels, but these are shares of the picture"
+                )
             }
             Some(size) => Ok(size),
             None => bail!(
@@ -120,7 +137,11 @@ impl Skeletons {
         let corner = [rect.left as f32, rect.top as f32];
         for joint in self.pixels_mut()?.joints_mut() {
             for (value, corner) in joint.iter_mut().zip(corner) {
-                *value -= if moves_zeros || *value != 0.0 { corner } else { 0.0 };
+                *value -= if moves_zeros || *value != 0.0 {
+                    corner
+                } else {
+                    0.0
+                };
             }
         }
         self.pose.frame_size = Some(rect.size);
@@ -138,13 +159,22 @@ impl Skeletons {
     pub fn mirror(&mut self, horizontally: bool) -> Result<()> {
         let axis = usize::from(!horizontally);
         let has_depth = self.keypoints()?.channels == Channels::Xyz;
-        let edge = match if has_depth { Units::Centred } else { self.pose.settle_units()? } {
+        let edge = match if has_depth {
+            Units::Centred
+        } else {
+            self.pose.settle_units()?
+        } {
             Units::Centred => 0.0,
             Units::Shares => 1.0,
             Units::Pixels if horizontally => self.size()?.width as f32,
             Units::Pixels => self.size()?.height as f32,
         };
-        for joint in self.pose.keypoints.joints_mut().filter(|joint| joint[axis] != 0.0) {
+        for joint in self
+            .pose
+            .keypoints
+            .joints_mut()
+            .filter(|joint| joint[axis] != 0.0)
+        {
             joint[axis] = edge - joint[axis];
         }
         Ok(())
@@ -162,7 +192,10 @@ impl Sample {
     pub(crate) fn expect_joints(&mut self, layout: &JointLayout) -> Result<()> {
         for field in self.fields.in_reach() {
             if let Field::Skeletons(skeletons) = field {
-                skeletons.pose.keypoints.expect_joints(layout.joints(), layout)?;
+                skeletons
+                    .pose
+                    .keypoints
+                    .expect_joints(layout.joints(), layout)?;
             }
         }
         Ok(())
@@ -175,7 +208,10 @@ pub(crate) const CLASS_COUNT: &str = "class_count";
 pub(crate) fn check_class(class: u32, class_count: Option<usize>) -> Result<()> {
     match class_count {
         Some(count) if class as usize >= count => {
-            bail!(config, "class {class} is out of range: there are {count}, numbered from 0")
+            bail!(
+                config,
+                "class {class} is out of range: there are {count}, numbered from 0"
+            )
         }
         _ => Ok(()),
     }
@@ -184,15 +220,18 @@ pub(crate) fn check_class(class: u32, class_count: Option<usize>) -> Result<()> 
 impl Label {
     /// A clip's label. If any clip of the file has several classes, all labels are of that kind, so
     /// that batches agree in shape.
-    pub(crate) fn of_clip(file: &PoseFile, index: usize, class_count: Option<usize>) -> Result<Option<Self>> {
+    pub(crate) fn of_clip(
+        file: &PoseFile,
+        index: usize,
+        class_count: Option<usize>,
+    ) -> Result<Option<Self>> {
         let classes = file.entry(index)?.classes;
         for &class in &classes {
             check_class(class, class_count)?;
         }
         Ok(match (file.label_kind(), class_count) {
-            (LabelKind::Several(_) | LabelKind::Listed, Some(of)) | (LabelKind::Several(of), None) => {
-                Some(Self::Several { classes, of })
-            }
+            (LabelKind::Several(_) | LabelKind::Listed, Some(of))
+            | (LabelKind::Several(of), None) => Some(Self::Several { classes, of }),
             _ => classes.first().copied().map(Self::Class),
         })
     }
@@ -204,7 +243,13 @@ impl Pending for Skeletons {
         match self.format {
             None => shape.into(),
             Some(format) if format.channels_first => vec![channels, frames, joints, format.people],
-            Some(format) => vec![self.clips, format.people, frames / self.clips, joints, channels],
+            Some(format) => vec![
+                self.clips,
+                format.people,
+                frames / self.clips,
+                joints,
+                channels,
+            ],
         }
     }
 
@@ -222,17 +267,27 @@ impl Pending for Skeletons {
             return Ok(());
         };
         let [people, frames, joints, channels] = keypoints.shape();
-        let of_person =
-            |person: usize| keypoints.values().chunks_exact(frames * joints * channels).nth(person);
+        let of_person = |person: usize| {
+            keypoints
+                .values()
+                .chunks_exact(frames * joints * channels)
+                .nth(person)
+        };
         let sources = format.sources(people);
         if format.channels_first {
             out.fill(0.0);
-            for (place, values) in
-                sources.iter().enumerate().filter_map(|(place, &person)| Some((place, of_person(person)?)))
+            for (place, values) in sources
+                .iter()
+                .enumerate()
+                .filter_map(|(place, &person)| Some((place, of_person(person)?)))
             {
-                for (channel, plane) in out.chunks_exact_mut(frames * joints * format.people).enumerate() {
-                    for (out, joint) in
-                        plane.chunks_exact_mut(format.people).zip(values.chunks_exact(channels))
+                for (channel, plane) in out
+                    .chunks_exact_mut(frames * joints * format.people)
+                    .enumerate()
+                {
+                    for (out, joint) in plane
+                        .chunks_exact_mut(format.people)
+                        .zip(values.chunks_exact(channels))
                     {
                         out[place] = joint[channel];
                     }
@@ -243,7 +298,9 @@ impl Pending for Skeletons {
         let clip_len = frames / self.clips * joints * channels;
         for (at, out) in out.chunks_exact_mut(clip_len).enumerate() {
             match of_person(sources[at % format.people]) {
-                Some(values) => out.copy_from_slice(&values[at / format.people * clip_len..][..clip_len]),
+                Some(values) => {
+                    out.copy_from_slice(&values[at / format.people * clip_len..][..clip_len])
+                }
                 None => out.fill(0.0),
             }
         }

@@ -39,8 +39,12 @@ pub(crate) struct Slots<T> {
 
 impl<T: Slotted> Slots<T> {
     pub fn new(main: &str, value: T) -> Self {
-        let mut fields =
-            Self { slots: Vec::with_capacity(8), next_id: 0, main: FieldId(0), target: FieldId(0) };
+        let mut fields = Self {
+            slots: Vec::with_capacity(8),
+            next_id: 0,
+            main: FieldId(0),
+            target: FieldId(0),
+        };
         fields.insert(main, value);
         fields
     }
@@ -114,14 +118,22 @@ impl<T: Slotted> Slots<T> {
     /// The fields that the current step moves together.
     pub fn in_reach(&mut self) -> impl Iterator<Item = &mut T> {
         let reaches = self.reach();
-        self.slots.iter_mut().filter(move |slot| reaches(slot)).map(|slot| &mut slot.value)
+        self.slots
+            .iter_mut()
+            .filter(move |slot| reaches(slot))
+            .map(|slot| &mut slot.value)
     }
 
     /// The target if it is of the right kind, and else the first such field in reach.
     pub fn find(&self, is_kind: impl Fn(&T) -> bool) -> Option<FieldId> {
         let reaches = self.reach();
-        let candidates = self.slots.iter().filter(|slot| reaches(slot) && is_kind(&slot.value));
-        candidates.map(|slot| slot.id).min_by_key(|&id| id != self.target)
+        let candidates = self
+            .slots
+            .iter()
+            .filter(|slot| reaches(slot) && is_kind(&slot.value));
+        candidates
+            .map(|slot| slot.id)
+            .min_by_key(|&id| id != self.target)
     }
 
     /// Replaces the field of this name, or adds it at the end.
@@ -132,7 +144,11 @@ impl<T: Slotted> Slots<T> {
         }
         let id = FieldId(self.next_id);
         self.next_id += 1;
-        self.slots.push(Slot { id, name: name.to_owned(), value });
+        self.slots.push(Slot {
+            id,
+            name: name.to_owned(),
+            value,
+        });
         id
     }
 
@@ -142,7 +158,14 @@ impl<T: Slotted> Slots<T> {
             self.insert(name, value);
         } else {
             self.slots.retain(|slot| slot.name != name);
-            self.slots.insert(0, Slot { id: self.main, name: name.to_owned(), value });
+            self.slots.insert(
+                0,
+                Slot {
+                    id: self.main,
+                    name: name.to_owned(),
+                    value,
+                },
+            );
         }
     }
 
@@ -164,7 +187,11 @@ impl<T: Slotted> Slots<T> {
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         let Ok(id) = self.id(old) else { return Ok(()) };
         if self.has(new) {
-            ensure!(!self.has(old), config, "cannot rename `{old}` to `{new}`, which already exists");
+            ensure!(
+                !self.has(old),
+                config,
+                "cannot rename `{old}` to `{new}`, which already exists"
+            );
             return Ok(());
         }
         self.slots.retain(|slot| slot.name != new || slot.id == id);

@@ -29,7 +29,10 @@ struct StageResult {
 
 impl Source {
     pub fn new(pixels: Pixels) -> Self {
-        Self(Arc::new(SharedSource { pixels, results: Mutex::default() }))
+        Self(Arc::new(SharedSource {
+            pixels,
+            results: Mutex::default(),
+        }))
     }
 
     pub fn pixels(&self) -> &Pixels {
@@ -48,7 +51,10 @@ impl Source {
     }
 
     fn results(&self) -> MutexGuard<'_, Vec<StageResult>> {
-        self.0.results.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0
+            .results
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn result_of(&self, stage: &Arc<Stage>) -> Option<Pixels> {
@@ -59,7 +65,10 @@ impl Source {
     }
 
     pub fn keep(&self, stage: &Arc<Stage>, pixels: Pixels) {
-        self.results().push(StageResult { stage: stage.clone(), pixels });
+        self.results().push(StageResult {
+            stage: stage.clone(),
+            pixels,
+        });
     }
 }
 
@@ -86,7 +95,10 @@ pub(crate) struct Encoded {
 
 impl Encoded {
     pub fn new(frames: Box<dyn FrameSource>) -> Arc<Self> {
-        Arc::new(Self { frames: Mutex::new(frames), decoding_nanoseconds: AtomicU64::new(0) })
+        Arc::new(Self {
+            frames: Mutex::new(frames),
+            decoding_nanoseconds: AtomicU64::new(0),
+        })
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Box<dyn FrameSource>> {
@@ -119,7 +131,9 @@ impl Encoded {
         }
         // At a steady rate the guess is right, and no other part of the file is read.
         let nearest = last.min(guess as usize);
-        let Some(time) = time_of(nearest)? else { return Ok(None) };
+        let Some(time) = time_of(nearest)? else {
+            return Ok(None);
+        };
         if (seconds - time).abs() < 1.0 / rate {
             return Ok(Some(nearest as isize));
         }
@@ -133,19 +147,31 @@ impl Encoded {
                 high = middle - 1;
             }
         }
-        let overrun = if low == last { seconds - time_of(last)?.unwrap_or(seconds) } else { 0.0 };
-        Ok(Some((low as isize).saturating_add((overrun * rate) as isize)))
+        let overrun = if low == last {
+            seconds - time_of(last)?.unwrap_or(seconds)
+        } else {
+            0.0
+        };
+        Ok(Some(
+            (low as isize).saturating_add((overrun * rate) as isize),
+        ))
     }
 
     fn visit(&self, indices: &[usize], hint: DecodeHint, visit: &mut Visitor) -> Result<()> {
         let start = Instant::now();
         let mut visiting = Duration::ZERO;
-        let outcome = visit_in_any_order(self.lock().as_mut(), indices, hint, &mut |position, frame| {
-            let start = Instant::now();
-            visit(position, frame).inspect(|()| visiting += start.elapsed())
-        });
+        let outcome = visit_in_any_order(
+            self.lock().as_mut(),
+            indices,
+            hint,
+            &mut |position, frame| {
+                let start = Instant::now();
+                visit(position, frame).inspect(|()| visiting += start.elapsed())
+            },
+        );
         let decoding = start.elapsed().saturating_sub(visiting);
-        self.decoding_nanoseconds.fetch_add(decoding.as_nanos() as u64, Ordering::Relaxed);
+        self.decoding_nanoseconds
+            .fetch_add(decoding.as_nanos() as u64, Ordering::Relaxed);
         outcome
     }
 
@@ -181,10 +207,17 @@ impl Pixels {
 fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Result<()> {
     let (count, channels, height, width) = tensor.dims4()?;
     check_indices(indices, count)?;
-    let tensor = if tensor.dtype() == DType::U8 { tensor.clone() } else { tensor.to_dtype(DType::F32)? };
+    let tensor = if tensor.dtype() == DType::U8 {
+        tensor.clone()
+    } else {
+        tensor.to_dtype(DType::F32)?
+    };
     let is_interleaved = tensor.stride()[1] == 1 && tensor.stride()[3] == channels;
-    let tensor =
-        if is_interleaved || tensor.stride()[3] == 1 { tensor } else { tensor.force_contiguous()? };
+    let tensor = if is_interleaved || tensor.stride()[3] == 1 {
+        tensor
+    } else {
+        tensor.force_contiguous()?
+    };
     let (storage, layout) = tensor.storage_and_layout();
     let strides = layout.stride();
     let size = Size::new(height, width);
@@ -193,9 +226,13 @@ fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Resu
     for (position, index) in indices.iter().enumerate() {
         let start = layout.start_offset() + index * strides[0];
         let picture = match &*storage {
-            Storage::Cpu(CpuStorage::U8(all)) => {
-                Picture::Bytes(Grid { values: &all[start..], row_stride, channels, plane_stride, missing: 0 })
-            }
+            Storage::Cpu(CpuStorage::U8(all)) => Picture::Bytes(Grid {
+                values: &all[start..],
+                row_stride,
+                channels,
+                plane_stride,
+                missing: 0,
+            }),
             Storage::Cpu(CpuStorage::F32(all)) => Picture::Floats(Grid {
                 values: &all[start..],
                 row_stride,
@@ -205,7 +242,14 @@ fn visit_tensor(tensor: &Tensor, indices: &[usize], visit: &mut Visitor) -> Resu
             }),
             _ => bail!(system, "the kernel reads only host memory"),
         };
-        visit(position, &StoredFrame { picture, size, orientation: Orientation::default() })?;
+        visit(
+            position,
+            &StoredFrame {
+                picture,
+                size,
+                orientation: Orientation::default(),
+            },
+        )?;
     }
     Ok(())
 }

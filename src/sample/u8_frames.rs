@@ -24,21 +24,38 @@ pub(super) struct U8Frames {
 impl U8Frames {
     /// The values are arbitrary.
     pub fn to_overwrite(count: usize, channels: usize, size: Size) -> Result<Self> {
-        let len = product_within(&[count, channels, size.area()], MAX_TENSOR_BYTES, "bytes in one tensor")?;
+        let len = product_within(
+            &[count, channels, size.area()],
+            MAX_TENSOR_BYTES,
+            "bytes in one tensor",
+        )?;
         let mut values = SPARE.take();
         if values.capacity() < len {
             values = crate::device::zeroed(len)?;
         }
         values.resize(len, 0);
-        Ok(Self { values, channels, size })
+        Ok(Self {
+            values,
+            channels,
+            size,
+        })
     }
 
     pub fn frame(&self, index: usize) -> StoredFrame<'_> {
         let Self { channels, size, .. } = *self;
         let values = &self.values[index * channels * size.area()..];
-        let grid =
-            Grid { values, row_stride: size.width, channels, plane_stride: Some(size.area()), missing: 0 };
-        StoredFrame { picture: Picture::Bytes(grid), size, orientation: Orientation::default() }
+        let grid = Grid {
+            values,
+            row_stride: size.width,
+            channels,
+            plane_stride: Some(size.area()),
+            missing: 0,
+        };
+        StoredFrame {
+            picture: Picture::Bytes(grid),
+            size,
+            orientation: Orientation::default(),
+        }
     }
 }
 

@@ -38,12 +38,16 @@ impl Matrix {
     }
 
     fn apply(self, vector: [f64; 3]) -> [f64; 3] {
-        self.0.map(|row| row.iter().zip(vector).map(|(a, b)| a * b).sum())
+        self.0
+            .map(|row| row.iter().zip(vector).map(|(a, b)| a * b).sum())
     }
 
     /// This map, and then `next`.
     pub fn then(self, next: Self) -> Self {
-        Self(next.0.map(|row| [0, 1, 2].map(|j| (0..3).map(|k| row[k] * self.0[k][j]).sum())))
+        Self(
+            next.0
+                .map(|row| [0, 1, 2].map(|j| (0..3).map(|k| row[k] * self.0[k][j]).sum())),
+        )
     }
 }
 
@@ -58,8 +62,16 @@ impl Keypoints {
     /// Puts first whichever of the first two people is in more frames, and keeps only those frames.
     pub(crate) fn keep_main_actors_frames(&mut self) -> Result<()> {
         let frames_of = |person: usize| -> Vec<usize> {
-            let is_seen = |&frame: &usize| self.pose(person, frame).iter().any(|value| value.abs() > 1e-8);
-            if person < self.people { (0..self.frames).filter(is_seen).collect() } else { Vec::new() }
+            let is_seen = |&frame: &usize| {
+                self.pose(person, frame)
+                    .iter()
+                    .any(|value| value.abs() > 1e-8)
+            };
+            if person < self.people {
+                (0..self.frames).filter(is_seen).collect()
+            } else {
+                Vec::new()
+            }
         };
         let mut people = Vec::from_iter(0..self.people);
         let mut frames = frames_of(0);
@@ -76,13 +88,31 @@ impl Keypoints {
 
     /// For keypoints with three coordinates.
     pub(crate) fn align(&mut self, alignment: &Alignment) -> Result<()> {
-        self.check_joint_indices(alignment.z_axis.into_iter().chain(alignment.x_axis).flatten())?;
+        self.check_joint_indices(
+            alignment
+                .z_axis
+                .into_iter()
+                .chain(alignment.x_axis)
+                .flatten(),
+        )?;
         let first: &[[f32; 3]] = self.pose(0, 0).as_chunks().0;
         // NTU RGB+D's mid spine, and the last joint of any other layout.
-        let centre = if self.joints == 25 { 1 } else { self.joints - 1 };
-        let origin = if alignment.centres { first[centre] } else { [0.0; 3] };
+        let centre = if self.joints == 25 {
+            1
+        } else {
+            self.joints - 1
+        };
+        let origin = if alignment.centres {
+            first[centre]
+        } else {
+            [0.0; 3]
+        };
         let moved = |joint: usize, axis: usize| {
-            if first[joint] == [0.0; 3] { 0.0 } else { f64::from(first[joint][axis] - origin[axis]) }
+            if first[joint] == [0.0; 3] {
+                0.0
+            } else {
+                f64::from(first[joint][axis] - origin[axis])
+            }
         };
         let mut turn = Matrix::IDENTITY;
         for (axis, pair) in [(2, alignment.z_axis), (0, alignment.x_axis)] {
@@ -105,8 +135,11 @@ impl Keypoints {
                 for joint in joints {
                     let [x, y, z] = *joint;
                     let presence = f32::from((x != 0.0) | (y != 0.0) | (z != 0.0));
-                    let [x, y, z] =
-                        [x - origin[0] * presence, y - origin[1] * presence, z - origin[2] * presence];
+                    let [x, y, z] = [
+                        x - origin[0] * presence,
+                        y - origin[1] * presence,
+                        z - origin[2] * presence,
+                    ];
                     *joint = [
                         a[0] * x + a[1] * y + a[2] * z,
                         b[0] * x + b[1] * y + b[2] * z,

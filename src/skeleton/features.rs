@@ -15,14 +15,24 @@ impl Keypoints {
         );
         let parents = layout.parents();
         match self.channels {
-            Channels::Xy => {
-                combine_with_parents(&mut self.values, parents, |[x, y], [px, py]| [x - px, y - py])
-            }
-            Channels::XyScore => {
-                combine_with_parents(&mut self.values, parents, |[x, y, score], [px, py, other]| {
-                    [x - px, y - py, if keeps_scores { score } else { (score + other) / 2.0 }]
-                })
-            }
+            Channels::Xy => combine_with_parents(&mut self.values, parents, |[x, y], [px, py]| {
+                [x - px, y - py]
+            }),
+            Channels::XyScore => combine_with_parents(
+                &mut self.values,
+                parents,
+                |[x, y, score], [px, py, other]| {
+                    [
+                        x - px,
+                        y - py,
+                        if keeps_scores {
+                            score
+                        } else {
+                            (score + other) / 2.0
+                        },
+                    ]
+                },
+            ),
             _ => combine_with_parents(&mut self.values, parents, |[x, y, z], [px, py, pz]| {
                 [x - px, y - py, z - pz]
             }),
@@ -72,7 +82,11 @@ impl Keypoints {
             }
         }
         shape[axis] *= streams.len();
-        let channels = if axis == 3 { Channels::Features(shape[3]) } else { streams[0].channels };
+        let channels = if axis == 3 {
+            Channels::Features(shape[3])
+        } else {
+            streams[0].channels
+        };
         Self::new(values, [shape[0], shape[1], shape[2]], channels)
     }
 }
@@ -83,7 +97,11 @@ fn combine_with_parents<const C: usize>(
     combine: impl Fn([f32; C], [f32; C]) -> [f32; C],
 ) {
     let mut before = vec![[0.0; C]; parents.len()];
-    for pose in values.as_chunks_mut::<C>().0.chunks_exact_mut(parents.len()) {
+    for pose in values
+        .as_chunks_mut::<C>()
+        .0
+        .chunks_exact_mut(parents.len())
+    {
         before.copy_from_slice(pose);
         for ((joint, own), &parent) in pose.iter_mut().zip(&before).zip(parents) {
             *joint = combine(*own, before[parent]);

@@ -52,7 +52,10 @@ pub enum Partition {
 
 impl Partition {
     /// ST-GCN's partition of direct neighbours.
-    pub const STGCN: Self = Self::Stgcn { max_hop: 1, dilation: 1 };
+    pub const STGCN: Self = Self::Stgcn {
+        max_hop: 1,
+        dilation: 1,
+    };
 }
 
 impl JointLayout {
@@ -73,14 +76,27 @@ impl JointLayout {
                 let own = mask(joints, |row, column| row == column);
                 let inward = mask(joints, is_inward);
                 let outward = mask(joints, |row, column| is_inward(column, row));
-                [own, inward, outward].map(|matrix| normalised(matrix, joints)).concat()
+                [own, inward, outward]
+                    .map(|matrix| normalised(matrix, joints))
+                    .concat()
             }
-            Partition::Binary => mask(joints, |row, column| is_inward(row, column) || is_inward(column, row)),
-            Partition::Random { count, mean, std, seed } => {
+            Partition::Binary => mask(joints, |row, column| {
+                is_inward(row, column) || is_inward(column, row)
+            }),
+            Partition::Random {
+                count,
+                mean,
+                std,
+                seed,
+            } => {
                 let generator = &mut Seed::from(seed).generator(0);
-                (0..count * joints * joints).map(|_| (mean + std * normal(generator)) as f32).collect()
+                (0..count * joints * joints)
+                    .map(|_| (mean + std * normal(generator)) as f32)
+                    .collect()
             }
-            Partition::Uniform { max_hop, dilation } => Neighbourhoods::new(self, max_hop, dilation)?.weights,
+            Partition::Uniform { max_hop, dilation } => {
+                Neighbourhoods::new(self, max_hop, dilation)?.weights
+            }
             Partition::Distance { max_hop, dilation } => {
                 Neighbourhoods::new(self, max_hop, dilation)?.by_distance()
             }
@@ -112,26 +128,41 @@ impl Neighbourhoods {
         );
         let hops = hop_distances(joints, &layout.edges(), max_hop);
         let counts = |hop: usize| hop <= max_hop && hop.is_multiple_of(dilation);
-        let weights = normalised(mask(joints, |row, column| counts(hops[row][column])), joints);
+        let weights = normalised(
+            mask(joints, |row, column| counts(hops[row][column])),
+            joints,
+        );
         let distances = (0..=max_hop).step_by(dilation).collect();
-        Ok(Self { hops, distances, weights })
+        Ok(Self {
+            hops,
+            distances,
+            weights,
+        })
     }
 
     /// The weights of the pairs that are `distance` hops apart and that `keeps` accepts.
     fn part(&self, distance: usize, keeps: impl Fn(usize, usize) -> bool) -> Vec<f32> {
-        let kept =
-            mask(self.hops.len(), |row, column| self.hops[row][column] == distance && keeps(row, column));
-        kept.iter().zip(&self.weights).map(|(kept, weight)| kept * weight).collect()
+        let kept = mask(self.hops.len(), |row, column| {
+            self.hops[row][column] == distance && keeps(row, column)
+        });
+        kept.iter()
+            .zip(&self.weights)
+            .map(|(kept, weight)| kept * weight)
+            .collect()
     }
 
     fn by_distance(&self) -> Vec<f32> {
-        self.distances.iter().flat_map(|&distance| self.part(distance, |_, _| true)).collect()
+        self.distances
+            .iter()
+            .flat_map(|&distance| self.part(distance, |_, _| true))
+            .collect()
     }
 
     /// Two matrices for each distance but zero: the neighbours that are no nearer to `centre`, and the rest.
     fn by_distance_and_side(&self, centre: usize) -> Vec<f32> {
         // Joints past `max_hop` from the centre all count as equally far. Checkpoints depend on that.
-        let is_nearer = |row: usize, column: usize| self.hops[row][centre] < self.hops[column][centre];
+        let is_nearer =
+            |row: usize, column: usize| self.hops[row][centre] < self.hops[column][centre];
         let mut matrices = Vec::new();
         for &distance in &self.distances {
             matrices.extend(self.part(distance, |row, column| !is_nearer(row, column)));
@@ -145,7 +176,9 @@ impl Neighbourhoods {
 
 /// A matrix with ones where `is_set` holds for the row and column, and zeros elsewhere.
 fn mask(joints: usize, is_set: impl Fn(usize, usize) -> bool) -> Vec<f32> {
-    (0..joints * joints).map(|at| f32::from(is_set(at / joints, at % joints))).collect()
+    (0..joints * joints)
+        .map(|at| f32::from(is_set(at / joints, at % joints)))
+        .collect()
 }
 
 /// The hops between each pair of joints, or `usize::MAX` past `max_hop`.

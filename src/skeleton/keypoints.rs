@@ -31,7 +31,11 @@ impl Channels {
     }
 
     pub(crate) fn or(self, if_unlabelled: Self) -> Self {
-        if self == Self::Unlabelled { if_unlabelled } else { self }
+        if self == Self::Unlabelled {
+            if_unlabelled
+        } else {
+            self
+        }
     }
 }
 
@@ -47,7 +51,11 @@ pub struct Keypoints {
 
 impl Keypoints {
     /// Keypoints from their values, and the numbers of people, frames and joints.
-    pub fn new(values: Vec<f32>, [people, frames, joints]: [usize; 3], channels: Channels) -> Result<Self> {
+    pub fn new(
+        values: Vec<f32>,
+        [people, frames, joints]: [usize; 3],
+        channels: Channels,
+    ) -> Result<Self> {
         let shape = [people, frames, joints, channels.count()];
         ensure!(
             Self::len_of(shape)? == values.len(),
@@ -57,10 +65,20 @@ impl Keypoints {
         );
         if values.is_empty() {
             // With nobody in it, a clip is one missing person.
-            ensure!(joints * channels.count() > 0, bad_sample, "keypoints of {shape:?} have no joints");
+            ensure!(
+                joints * channels.count() > 0,
+                bad_sample,
+                "keypoints of {shape:?} have no joints"
+            );
             return Self::zeros([people.max(1), frames.max(1), joints], channels);
         }
-        Ok(Self { values, people, frames, joints, channels })
+        Ok(Self {
+            values,
+            people,
+            frames,
+            joints,
+            channels,
+        })
     }
 
     pub(crate) fn zeros([people, frames, joints]: [usize; 3], channels: Channels) -> Result<Self> {
@@ -112,7 +130,12 @@ impl Keypoints {
 
     /// These people in these frames. One that is past the end is all zeros.
     pub(crate) fn select(&self, people: &[usize], frames: &[usize]) -> Result<Self> {
-        let len = Self::len_of([people.len(), frames.len(), self.joints, self.channels.count()])?;
+        let len = Self::len_of([
+            people.len(),
+            frames.len(),
+            self.joints,
+            self.channels.count(),
+        ])?;
         let mut values = Vec::with_capacity(len);
         for &person in people {
             for &frame in frames {
@@ -123,7 +146,11 @@ impl Keypoints {
                 }
             }
         }
-        Self::new(values, [people.len(), frames.len(), self.joints], self.channels)
+        Self::new(
+            values,
+            [people.len(), frames.len(), self.joints],
+            self.channels,
+        )
     }
 
     pub(crate) fn select_frames(&self, frames: &[usize]) -> Result<Self> {
@@ -131,7 +158,11 @@ impl Keypoints {
     }
 
     /// Fails unless there are this many joints. A clip with nobody in it has any number.
-    pub(crate) fn expect_joints(&mut self, joints: usize, by: &dyn std::fmt::Display) -> Result<()> {
+    pub(crate) fn expect_joints(
+        &mut self,
+        joints: usize,
+        by: &dyn std::fmt::Display,
+    ) -> Result<()> {
         if self.joints != joints {
             ensure!(
                 self.is_blank(),
@@ -144,7 +175,10 @@ impl Keypoints {
         Ok(())
     }
 
-    pub(crate) fn check_joint_indices(&self, indices: impl IntoIterator<Item = usize>) -> Result<()> {
+    pub(crate) fn check_joint_indices(
+        &self,
+        indices: impl IntoIterator<Item = usize>,
+    ) -> Result<()> {
         let highest = indices.into_iter().max().unwrap_or(0);
         ensure!(
             highest < self.joints,

@@ -64,10 +64,13 @@ impl JointLayout {
         "handmp", &[0, 0, 1, 2, 3, 0, 5, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15, 0, 17, 18, 19], [&[], &[]], 0, true, None);
 }
 
-const NTU_PARENTS: &[usize] =
-    &[1, 20, 20, 2, 20, 4, 5, 6, 20, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 20, 22, 7, 24, 11];
-const NTU_SIDES: [&[usize]; 2] =
-    [&[4, 5, 6, 7, 12, 13, 14, 15, 21, 22], &[8, 9, 10, 11, 16, 17, 18, 19, 23, 24]];
+const NTU_PARENTS: &[usize] = &[
+    1, 20, 20, 2, 20, 4, 5, 6, 20, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 20, 22, 7, 24, 11,
+];
+const NTU_SIDES: [&[usize]; 2] = [
+    &[4, 5, 6, 7, 12, 13, 14, 15, 21, 22],
+    &[8, 9, 10, 11, 16, 17, 18, 19, 23, 24],
+];
 const COCO_PARENTS: &[usize] = &[0, 0, 0, 1, 2, 0, 0, 5, 6, 7, 8, 0, 0, 11, 12, 13, 14];
 const COCO_SIDES: [&[usize]; 2] = [&[1, 3, 5, 7, 9, 11, 13, 15], &[2, 4, 6, 8, 10, 12, 14, 16]];
 const MAX_JOINTS: usize = 4096;
@@ -109,19 +112,29 @@ impl JointLayout {
             "openpose-25" | "body25" => "body-25".to_owned(),
             other => other.to_owned(),
         };
-        Self::BUILT_IN.into_iter().find(|layout| layout.name == Some(&canonical)).ok_or_else(|| {
-            Error::config(format_args!(
-                "unknown joint layout `{name}`; {}",
-                suggest(name, Self::BUILT_IN.iter().filter_map(|layout| layout.name))
-            ))
-        })
+        Self::BUILT_IN
+            .into_iter()
+            .find(|layout| layout.name == Some(&canonical))
+            .ok_or_else(|| {
+                Error::config(format_args!(
+                    "unknown joint layout `{name}`; {}",
+                    suggest(name, Self::BUILT_IN.iter().filter_map(|layout| layout.name))
+                ))
+            })
     }
 
     /// A layout of your own: each joint's parent, with a root as its own, and the (left, right) pairs
     /// that a flip exchanges. The graph's centre is the first root.
     pub fn new(parents: &[usize], mirrored: &[(usize, usize)]) -> Result<Self> {
         let (left, right) = mirrored.iter().copied().unzip();
-        Own { parents: parents.to_vec(), left, right, centre: None, scores: false }.try_into()
+        Own {
+            parents: parents.to_vec(),
+            left,
+            right,
+            centre: None,
+            scores: false,
+        }
+        .try_into()
     }
 
     /// The usual layout for keypoints like these, for drawing them.
@@ -129,18 +142,27 @@ impl JointLayout {
     pub(crate) fn guess(joints: usize, channels: Channels) -> Option<Self> {
         let fits = |layout: &Self| layout.joints() == joints;
         let is_flat = matches!(channels, Channels::Xy | Channels::XyScore);
-        Self::BUILT_IN.into_iter().filter(fits).min_by_key(|layout| layout.has_scores != is_flat)
+        Self::BUILT_IN
+            .into_iter()
+            .filter(fits)
+            .min_by_key(|layout| layout.has_scores != is_flat)
     }
 
     /// The built-in layout whose left and right joints are exactly these pairs, either way round.
     pub(crate) fn with_sides(left: &[usize], right: &[usize]) -> Option<Self> {
         let is_given = |(&a, &b): (&usize, &usize)| {
-            left.iter().zip(right).any(|(&left, &right)| [left, right] == [a, b] || [left, right] == [b, a])
+            left.iter()
+                .zip(right)
+                .any(|(&left, &right)| [left, right] == [a, b] || [left, right] == [b, a])
         };
         let has_these_sides = |layout: &Self| {
             layout.left.len() == left.len() && layout.left.iter().zip(&*layout.right).all(is_given)
         };
-        if left.is_empty() { None } else { Self::BUILT_IN.into_iter().find(has_these_sides) }
+        if left.is_empty() {
+            None
+        } else {
+            Self::BUILT_IN.into_iter().find(has_these_sides)
+        }
     }
 
     /// How many joints there are.
@@ -162,15 +184,23 @@ impl JointLayout {
     pub fn edges(&self) -> Vec<(usize, usize)> {
         match self.edges {
             Some(edges) => edges.to_vec(),
-            None => {
-                self.parents.iter().copied().enumerate().filter(|(joint, parent)| joint != parent).collect()
-            }
+            None => self
+                .parents
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|(joint, parent)| joint != parent)
+                .collect(),
         }
     }
 
     /// What three unlabelled channels are taken for.
     pub(crate) fn third_channel(&self) -> Channels {
-        if self.has_scores { Channels::XyScore } else { Channels::Xyz }
+        if self.has_scores {
+            Channels::XyScore
+        } else {
+            Channels::Xyz
+        }
     }
 }
 
@@ -222,14 +252,24 @@ impl TryFrom<Own> for JointLayout {
             config,
             "a layout has from 1 to {MAX_JOINTS} joints, not {joints}"
         );
-        let highest =
-            own.parents.iter().chain(&own.left).chain(&own.right).chain(&own.centre).max().unwrap_or(&0);
+        let highest = own
+            .parents
+            .iter()
+            .chain(&own.left)
+            .chain(&own.right)
+            .chain(&own.centre)
+            .max()
+            .unwrap_or(&0);
         ensure!(
             *highest < joints,
             config,
             "there is no joint {highest}: the layout has {joints}, numbered from 0"
         );
-        ensure!(own.left.len() == own.right.len(), config, "`left` and `right` must be equally long");
+        ensure!(
+            own.left.len() == own.right.len(),
+            config,
+            "`left` and `right` must be equally long"
+        );
         let first_root = (0..joints).find(|&joint| own.parents[joint] == joint);
         let centre = own.centre.or(first_root).unwrap_or(0);
         Ok(Self {
@@ -257,7 +297,14 @@ impl TryFrom<Written> for JointLayout {
 
 impl From<JointLayout> for Written {
     fn from(layout: JointLayout) -> Self {
-        let JointLayout { parents, left, right, centre, has_scores, .. } = layout;
+        let JointLayout {
+            parents,
+            left,
+            right,
+            centre,
+            has_scores,
+            ..
+        } = layout;
         let own = Own {
             parents: parents.into(),
             left: left.into(),
@@ -265,6 +312,8 @@ impl From<JointLayout> for Written {
             centre: Some(centre),
             scores: has_scores,
         };
-        layout.name.map_or(Self::Own(own), |name| Self::Name(name.to_owned()))
+        layout
+            .name
+            .map_or(Self::Own(own), |name| Self::Name(name.to_owned()))
     }
 }

@@ -54,7 +54,14 @@ pub(crate) fn temporary_file(folder: &Path, prefix: &str) -> Result<(NamedTempFi
     Unfinished::create(|| {
         // The temporary name in tempfile's message means nothing to the user.
         let without_name = |error: io::Error| {
-            io::Error::new(error.kind(), error.to_string().split(" at path").next().unwrap_or_default())
+            io::Error::new(
+                error.kind(),
+                error
+                    .to_string()
+                    .split(" at path")
+                    .next()
+                    .unwrap_or_default(),
+            )
         };
         let file = builder.tempfile_in(folder).map_err(without_name)?;
         let path = file.path().to_owned();
@@ -63,7 +70,10 @@ pub(crate) fn temporary_file(folder: &Path, prefix: &str) -> Result<(NamedTempFi
 }
 
 /// Writes a file that appears whole or not at all. A device or a pipe, such as `/dev/stdout`, is written directly.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
+) -> Result<()> {
     let fill = |file: &File| {
         let mut writer = BufWriter::with_capacity(1 << 20, file);
         write(&mut writer).and_then(|()| writer.flush().map_err(unwritable))
@@ -74,16 +84,21 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -
         }
         // Renaming onto a link would replace the link.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let (file, _unfinished) = temporary_file(path.parent().unwrap_or(Path::new("")), ".clipwick-")?;
+        let (file, _unfinished) =
+            temporary_file(path.parent().unwrap_or(Path::new("")), ".clipwick-")?;
         fill(file.as_file())?;
-        file.persist(path).map(drop).map_err(|failure| unwritable(failure.error))
+        file.persist(path)
+            .map(drop)
+            .map_err(|failure| unwritable(failure.error))
     };
     attempt().map_err(|error| error.at(path.display()))
 }
 
 pub(crate) fn unwritable(error: io::Error) -> Error {
     let described = match error.kind() {
-        io::ErrorKind::NotFound => Error::system("cannot write the file: its folder does not exist"),
+        io::ErrorKind::NotFound => {
+            Error::system("cannot write the file: its folder does not exist")
+        }
         _ => Error::system(format_args!("cannot write the file: {error}")),
     };
     described.caused_by(error)

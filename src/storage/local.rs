@@ -17,12 +17,20 @@ impl LocalFile {
     pub fn open(path: &Path) -> Result<Self> {
         // Ask first: opening a named pipe would wait for a writer.
         let metadata = path.metadata().map_err(unreadable)?;
-        ensure!(!metadata.is_dir(), bad_sample, "this is a folder, not a file");
+        ensure!(
+            !metadata.is_dir(),
+            bad_sample,
+            "this is a folder, not a file"
+        );
         ensure!(metadata.is_file(), bad_sample, "this is not a regular file");
         let file = File::open(path).map_err(unreadable)?;
         // Another file may have taken the name in between.
         let metadata = file.metadata().map_err(unreadable)?;
-        Ok(Self { file, len: metadata.len(), identity: identity_of(path, &metadata) })
+        Ok(Self {
+            file,
+            len: metadata.len(),
+            identity: identity_of(path, &metadata),
+        })
     }
 }
 
@@ -31,8 +39,16 @@ impl LocalFile {
 #[cfg(unix)]
 fn identity_of(_: &Path, metadata: &Metadata) -> Identity {
     use std::os::unix::fs::MetadataExt;
-    let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
-    Identity::of([bytemuck::bytes_of(&[metadata.ino(), metadata.len()]), bytemuck::bytes_of(&times)])
+    let times = [
+        metadata.mtime(),
+        metadata.mtime_nsec(),
+        metadata.ctime(),
+        metadata.ctime_nsec(),
+    ];
+    Identity::of([
+        bytemuck::bytes_of(&[metadata.ino(), metadata.len()]),
+        bytemuck::bytes_of(&times),
+    ])
 }
 
 #[cfg(not(unix))]

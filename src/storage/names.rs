@@ -46,7 +46,10 @@ pub(crate) fn list_folder(folder: &Path) -> Result<impl Iterator<Item = Result<P
 
 /// The absolute path with every link and `..` resolved, if it names anything.
 pub(crate) fn real_path(path: &Path) -> Result<Option<PathBuf>> {
-    if_readable(path.canonicalize().map_err(|error| unreadable(error).at(path)))
+    if_readable(
+        path.canonicalize()
+            .map_err(|error| unreadable(error).at(path)),
+    )
 }
 
 /// What was found, or `None` if the file was at fault.
@@ -65,8 +68,8 @@ pub(crate) fn unreadable(error: io::Error) -> Error {
     let message = format!("cannot read the file: {error}");
     let blamed = match error.kind() {
         NotFound => Error::bad_sample("no such file"),
-        NotADirectory | IsADirectory | PermissionDenied | InvalidFilename | InvalidInput | InvalidData
-        | UnexpectedEof => Error::bad_sample(message),
+        NotADirectory | IsADirectory | PermissionDenied | InvalidFilename | InvalidInput
+        | InvalidData | UnexpectedEof => Error::bad_sample(message),
         _ if error.raw_os_error() == Some(libc::ELOOP) => Error::bad_sample(message),
         _ => Error::system(message),
     };

@@ -46,7 +46,11 @@ impl Origin {
     pub(crate) fn read(&self, limit: u64) -> Result<Vec<u8>> {
         let file = self.open()?;
         let len = file.len();
-        ensure!(len <= limit, bad_sample, "the file has {len} bytes, which is past the limit of {limit}");
+        ensure!(
+            len <= limit,
+            bad_sample,
+            "the file has {len} bytes, which is past the limit of {limit}"
+        );
         file.read_range(0..len)
     }
 
@@ -78,7 +82,9 @@ impl fmt::Display for Origin {
 
 impl From<&Origin> for Place {
     fn from(origin: &Origin) -> Self {
-        origin.path().map_or_else(|| origin.to_string().into(), Self::from)
+        origin
+            .path()
+            .map_or_else(|| origin.to_string().into(), Self::from)
     }
 }
 

@@ -91,18 +91,27 @@ impl Declaration {
         aliases: &'static [&'static str],
     ) -> Self {
         let make: Maker = |parameters| Ok(Arc::new(from_value::<S>(parameters)?));
-        Self { aliases, make: Some(make), schema: S::json_schema, ..Self::undocumented::<S>(name) }
+        Self {
+            aliases,
+            make: Some(make),
+            schema: S::json_schema,
+            ..Self::undocumented::<S>(name)
+        }
     }
 
     pub fn built_in(name: &str) -> Option<&'static Self> {
-        super::SUBJECTS.iter().flat_map(|subject| subject.1).find(|declaration| declaration.name == name)
+        super::SUBJECTS
+            .iter()
+            .flat_map(|subject| subject.1)
+            .find(|declaration| declaration.name == name)
     }
 
     /// The default of each key that has one.
     pub fn defaults(&self) -> Map<String, Value> {
         let schema = (self.schema)(&mut SchemaGenerator::default()).to_value();
         let keys = schema["properties"].as_object().into_iter().flatten();
-        keys.filter_map(|(key, own)| Some((key.clone(), own.get("default")?.clone()))).collect()
+        keys.filter_map(|(key, own)| Some((key.clone(), own.get("default")?.clone())))
+            .collect()
     }
 
     pub const fn undocumented<P: DeserializeOwned>(name: &'static str) -> Self {
@@ -117,12 +126,20 @@ impl Declaration {
 }
 
 pub(crate) fn check_probability(name: &str, value: f64) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&value), config, "`{name}` is a probability from 0 to 1, but is {value}");
+    ensure!(
+        (0.0..=1.0).contains(&value),
+        config,
+        "`{name}` is a probability from 0 to 1, but is {value}"
+    );
     Ok(())
 }
 
 pub(crate) fn check_positive_bounds(name: &str, [low, high]: [f64; 2]) -> Result<()> {
     let is_valid = 0.0 < low && low <= high && high.is_finite();
-    ensure!(is_valid, config, "`{name}` must be two bounds above 0, the lower first, but is [{low}, {high}]");
+    ensure!(
+        is_valid,
+        config,
+        "`{name}` must be two bounds above 0, the lower first, but is [{low}, {high}]"
+    );
     Ok(())
 }

@@ -20,7 +20,11 @@ impl Keyed {
 
     /// A key that is left out means the sample's main field.
     pub(crate) fn new(step: Arc<dyn Step>, input: Option<String>, output: Option<String>) -> Self {
-        Self { step, input, output }
+        Self {
+            step,
+            input,
+            output,
+        }
     }
 
     /// The step without any keys that it was given, to learn its type.
@@ -32,7 +36,11 @@ impl Keyed {
     }
 
     /// Copies the input to the output, and aims steps at that.
-    fn aim<T: Slotted>(&self, fields: &mut Slots<T>, before_copy: impl FnOnce(&mut T)) -> Result<()> {
+    fn aim<T: Slotted>(
+        &self,
+        fields: &mut Slots<T>,
+        before_copy: impl FnOnce(&mut T),
+    ) -> Result<()> {
         let input = match &self.input {
             Some(name) => fields.id(name)?,
             None => fields.main(),
@@ -94,6 +102,12 @@ impl Step for Keyed {
 
 impl std::fmt::Debug for Keyed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Keyed({}, from {:?} to {:?})", self.step.name(), self.input, self.output)
+        write!(
+            f,
+            "Keyed({}, from {:?} to {:?})",
+            self.step.name(),
+            self.input,
+            self.output
+        )
     }
 }

@@ -45,7 +45,9 @@ mod prelude {
     pub(crate) use schemars::JsonSchema;
     pub(crate) use serde::{Deserialize, Serialize};
 
-    pub(crate) use super::declare::{check_positive_bounds, check_probability, describe, step, steps};
+    pub(crate) use super::declare::{
+        check_positive_bounds, check_probability, describe, step, steps,
+    };
     pub(crate) use super::{Step, StepContext};
     pub(crate) use crate::error::{Result, bail, ensure};
     pub(crate) use crate::geometry::{Rect, Size};

@@ -69,7 +69,10 @@ pub trait Step: Any + Send + Sync {
 
     /// The name in messages.
     fn name(&self) -> &str {
-        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
+        let path = std::any::type_name::<Self>()
+            .split('<')
+            .next()
+            .unwrap_or_default();
         path.rsplit("::").next().unwrap_or(path)
     }
 
@@ -91,7 +94,11 @@ pub trait Step: Any + Send + Sync {
     where
         Self: Sized,
     {
-        Keyed::new(Arc::new(self), Some(input.to_owned()), Some(output.to_owned()))
+        Keyed::new(
+            Arc::new(self),
+            Some(input.to_owned()),
+            Some(output.to_owned()),
+        )
     }
 }
 
@@ -115,12 +122,18 @@ pub struct StepContext {
 
 impl StepContext {
     pub(crate) fn new(seed: Seed, step: usize, mode: Mode) -> Self {
-        Self { seed, stream: step as u64, mode, generator: None }
+        Self {
+            seed,
+            stream: step as u64,
+            mode,
+            generator: None,
+        }
     }
 
     /// This step's own generator for this sample. It implements `rand::Rng`.
     pub fn generator(&mut self) -> &mut Generator {
-        self.generator.get_or_insert_with(|| self.seed.generator(self.stream))
+        self.generator
+            .get_or_insert_with(|| self.seed.generator(self.stream))
     }
 
     pub(crate) fn has_drawn(&self) -> bool {
@@ -129,13 +142,24 @@ impl StepContext {
 
     /// The context of another sample in the same epoch.
     pub(crate) fn reseeded(&self) -> Self {
-        let seed = Seed { position: !self.seed.position, ..self.seed };
-        Self { seed, generator: None, ..*self }
+        let seed = Seed {
+            position: !self.seed.position,
+            ..self.seed
+        };
+        Self {
+            seed,
+            generator: None,
+            ..*self
+        }
     }
 
     /// A generator that is the same for every sample of the run.
     pub(crate) fn generator_of_the_run(&self) -> Generator {
-        Seed { retry: u32::MAX, ..self.seed.run.into() }.generator(self.stream)
+        Seed {
+            retry: u32::MAX,
+            ..self.seed.run.into()
+        }
+        .generator(self.stream)
     }
 
     /// The epoch, from 0.

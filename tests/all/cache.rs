@@ -46,20 +46,32 @@ fn epochs(loader: &Loader, epochs: std::ops::Range<u64>) -> Vec<Seen> {
 }
 
 fn builder(files: &[PathBuf], steps: Pipeline) -> LoaderBuilder {
-    let records: Vec<Record> = files.iter().map(|file| Record::from(file).label(0)).collect();
-    Loader::builder(Dataset::new(records), steps).batch_size(2).workers(2)
+    let records: Vec<Record> = files
+        .iter()
+        .map(|file| Record::from(file).label(0))
+        .collect();
+    Loader::builder(Dataset::new(records), steps)
+        .batch_size(2)
+        .workers(2)
 }
 
 /// `count` records of one small video.
 fn copies(folder: &Folder, count: usize) -> LoaderBuilder {
-    builder(&vec![folder.clip("a.mp4", "-g 12"); count], pipeline(TRAINING)).shuffle(1)
+    builder(
+        &vec![folder.clip("a.mp4", "-g 12"); count],
+        pipeline(TRAINING),
+    )
+    .shuffle(1)
 }
 
 /// Asserts that four epochs are as without a cache, and gives the statistics.
 #[track_caller]
 fn assert_same(builder: &LoaderBuilder, cache: Cache) -> Statistics {
     let cached = builder.clone().cache(cache.epochs(4)).build().unwrap();
-    assert_eq!(epochs(&cached, 0..4), epochs(&builder.clone().build().unwrap(), 0..4));
+    assert_eq!(
+        epochs(&cached, 0..4),
+        epochs(&builder.clone().build().unwrap(), 0..4)
+    );
     cached.statistics()
 }
 
@@ -67,18 +79,28 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
-        if path.is_dir() { files.extend(files_in(&path)) } else { files.push(path) }
+        if path.is_dir() {
+            files.extend(files_in(&path))
+        } else {
+            files.push(path)
+        }
     }
     files.sort();
     files
 }
 
 fn entries_in(folder: &Path) -> Vec<PathBuf> {
-    files_in(folder).into_iter().filter(|file| file.extension().is_some_and(|own| own == "entry")).collect()
+    files_in(folder)
+        .into_iter()
+        .filter(|file| file.extension().is_some_and(|own| own == "entry"))
+        .collect()
 }
 
 fn bytes_in(folder: &Path) -> u64 {
-    files_in(folder).iter().map(|file| file.metadata().unwrap().len()).sum()
+    files_in(folder)
+        .iter()
+        .map(|file| file.metadata().unwrap().len())
+        .sum()
 }
 
 #[test]
@@ -97,16 +119,26 @@ fn every_kind_of_video_and_of_step_gives_the_same_bytes() {
     ];
     for degrees in ["90", "180"] {
         let name = format!("turned{degrees}.mp4");
-        let is_new = String::from_utf8_lossy(&folder.ffmpeg("-h full")).contains("-display_rotation");
+        let is_new =
+            String::from_utf8_lossy(&folder.ffmpeg("-h full")).contains("-display_rotation");
         folder.ffmpeg(&match is_new {
             true => format!("-display_rotation {degrees} -i plain.mp4 -c copy {name}"),
             false => format!("-i plain.mp4 -c copy -metadata:s:v rotate={degrees} {name}"),
         });
         files.push(folder.path(&name));
     }
-    assert_eq!(Video::open(folder.path("turned90.mp4")).unwrap().size(), Size::new(96, 64));
-    let halves = [folder.clip("1.h264", ""), folder.clip("2.h264", "-vf scale=64:48")];
-    files.push(folder.write("resized.h264", halves.map(|half| std::fs::read(half).unwrap()).concat()));
+    assert_eq!(
+        Video::open(folder.path("turned90.mp4")).unwrap().size(),
+        Size::new(96, 64)
+    );
+    let halves = [
+        folder.clip("1.h264", ""),
+        folder.clip("2.h264", "-vf scale=64:48"),
+    ];
+    files.push(folder.write(
+        "resized.h264",
+        halves.map(|half| std::fs::read(half).unwrap()).concat(),
+    ));
 
     let sampler = "{type: SampleFrames, clip_len: 3, frame_interval: 5, num_clips: 2}";
     let pipelines = [
@@ -126,9 +158,16 @@ fn every_kind_of_video_and_of_step_gives_the_same_bytes() {
     ];
     for steps in pipelines {
         let builder = builder(&files, pipeline(&steps)).shuffle(3);
-        for cache in [Cache::new(PLENTY), Cache::new(PLENTY).folder(folder.path("cache"))] {
+        for cache in [
+            Cache::new(PLENTY),
+            Cache::new(PLENTY).folder(folder.path("cache")),
+        ] {
             let statistics = assert_same(&builder, cache);
-            assert_eq!((statistics.cache_misses, statistics.cache_hits), (9, 27), "{steps}");
+            assert_eq!(
+                (statistics.cache_misses, statistics.cache_hits),
+                (9, 27),
+                "{steps}"
+            );
         }
     }
 }
@@ -138,9 +177,15 @@ fn every_order_and_budget_gives_the_same_bytes() {
     let folder = Folder::new();
     let usual = copies(&folder, 5);
     let video = folder.path("a.mp4");
-    let with_bad = builder(&[video.clone(), folder.write("bad.mp4", "no"), video], pipeline(TRAINING));
+    let with_bad = builder(
+        &[video.clone(), folder.write("bad.mp4", "no"), video],
+        pipeline(TRAINING),
+    );
     let builders = [
-        usual.clone().weights(vec![5.0, 1.0, 0.0, 1.0, 2.0]).samples_per_epoch(9),
+        usual
+            .clone()
+            .weights(vec![5.0, 1.0, 0.0, 1.0, 2.0])
+            .samples_per_epoch(9),
         usual.clone().samples_per_epoch(13).drop_last(true),
         usual.clone().repeat_augmentation(2, false),
         usual.clone().repeat_augmentation(3, true),
@@ -184,7 +229,10 @@ impl Step for Erratic {
         if self.edits {
             return sample.frames_mut()?.edit(|frames| frames.affine(0.5, 0.0));
         }
-        let is_early = self.calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 3;
+        let is_early = self
+            .calls
+            .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+            < 3;
         sample.select_clips(vec![if is_early { 0 } else { 40 }], 1)
     }
 }
@@ -194,11 +242,26 @@ fn a_users_edit_is_served_and_a_wrong_guess_is_decoded() {
     let folder = Folder::new();
     let video = [folder.clip("a.mp4", "")];
     let config = Config::parse(&format!("pipeline: [{TRAINING}]")).unwrap();
-    let steps = config.pipeline_builder(Split::Train).unwrap().then(Erratic { edits: true, calls: 0.into() });
-    assert_eq!(assert_same(&builder(&video, steps.build().unwrap()), Cache::new(PLENTY)).cache_hits, 3);
+    let steps = config
+        .pipeline_builder(Split::Train)
+        .unwrap()
+        .then(Erratic {
+            edits: true,
+            calls: 0.into(),
+        });
+    assert_eq!(
+        assert_same(&builder(&video, steps.build().unwrap()), Cache::new(PLENTY)).cache_hits,
+        3
+    );
 
-    let steps = Pipeline::builder().input(InputKind::Video).then(Erratic { edits: false, calls: 0.into() });
-    let loader = builder(&video, steps.build().unwrap()).cache(Cache::new(PLENTY).epochs(3)).build().unwrap();
+    let steps = Pipeline::builder().input(InputKind::Video).then(Erratic {
+        edits: false,
+        calls: 0.into(),
+    });
+    let loader = builder(&video, steps.build().unwrap())
+        .cache(Cache::new(PLENTY).epochs(3))
+        .build()
+        .unwrap();
     seen(loader.epoch(0));
     let batch = loader.epoch(1).next().unwrap().unwrap();
     let expected = Video::open(&video[0]).unwrap().frames(&[40]).unwrap();
@@ -209,17 +272,30 @@ fn a_users_edit_is_served_and_a_wrong_guess_is_decoded() {
 #[test]
 fn evaluation_decodes_each_file_once() {
     let folder = Folder::new();
-    let config =
-        Config::parse("val: [{type: SampleFrames, clip_len: 4, num_clips: 2}, {type: ThreeCrop, size: 64}]");
-    let builder = builder(&vec![folder.clip("a.mp4", ""); 3], config.unwrap().pipeline(Split::Val).unwrap());
+    let config = Config::parse(
+        "val: [{type: SampleFrames, clip_len: 4, num_clips: 2}, {type: ThreeCrop, size: 64}]",
+    );
+    let builder = builder(
+        &vec![folder.clip("a.mp4", ""); 3],
+        config.unwrap().pipeline(Split::Val).unwrap(),
+    );
     let expected = seen(builder.clone().build().unwrap().epoch(0));
-    for cache in [Cache::new(PLENTY), Cache::new(PLENTY).folder(folder.path("cache"))] {
+    for cache in [
+        Cache::new(PLENTY),
+        Cache::new(PLENTY).folder(folder.path("cache")),
+    ] {
         let loader = builder.clone().cache(cache).build().unwrap();
         for _ in 0..3 {
             assert_eq!(seen(loader.epoch(0)), expected);
         }
         seen(loader.epoch(100));
-        assert_eq!((loader.statistics().cache_misses, loader.statistics().cache_hits), (3, 9));
+        assert_eq!(
+            (
+                loader.statistics().cache_misses,
+                loader.statistics().cache_hits
+            ),
+            (3, 9)
+        );
     }
 }
 
@@ -234,7 +310,11 @@ fn refills_are_spread_over_the_epochs_within_the_budget() {
     let ByteSize(suggested) = plain.statistics().suggested_cache_size().unwrap();
 
     let misses_with = |budget: u64, epochs: u64| -> Vec<u64> {
-        let loader = builder.clone().cache(Cache::new(budget).epochs(epochs)).build().unwrap();
+        let loader = builder
+            .clone()
+            .cache(Cache::new(budget).epochs(epochs))
+            .build()
+            .unwrap();
         let mut totals = Vec::new();
         for epoch in 0..epochs {
             assert!(loader.epoch(epoch).all(|batch| batch.is_ok()));
@@ -247,7 +327,10 @@ fn refills_are_spread_over_the_epochs_within_the_budget() {
     assert!(misses.iter().all(|&misses| misses <= 12), "{misses:?}");
     // Room for one sample of a quarter of the records serves about that many in each epoch.
     let misses = misses_with(suggested / 32, 6);
-    assert!(misses.iter().all(|misses| (38..=52).contains(misses)), "{misses:?}");
+    assert!(
+        misses.iter().all(|misses| (38..=52).contains(misses)),
+        "{misses:?}"
+    );
 }
 
 #[test]
@@ -260,16 +343,32 @@ fn ranks_fill_one_folder_for_each_other_within_one_budget() {
         let ranks = [0, 1].map(|rank| shard(rank).cache(cache.clone()).build().unwrap());
         for epoch in 0..4 {
             for (rank, loader) in ranks.iter().enumerate() {
-                assert_eq!(seen(loader.epoch(epoch)), seen(shard(rank).build().unwrap().epoch(epoch)));
+                assert_eq!(
+                    seen(loader.epoch(epoch)),
+                    seen(shard(rank).build().unwrap().epoch(epoch))
+                );
                 assert!(bytes_in(&folder.path("cache")) <= budget);
             }
         }
-        let hits: u64 = ranks.iter().map(|loader| loader.statistics().cache_hits).sum();
-        assert!(if budget == PLENTY { hits == 24 } else { (1..24).contains(&hits) }, "{hits}");
+        let hits: u64 = ranks
+            .iter()
+            .map(|loader| loader.statistics().cache_hits)
+            .sum();
+        assert!(
+            if budget == PLENTY {
+                hits == 24
+            } else {
+                (1..24).contains(&hits)
+            },
+            "{hits}"
+        );
     }
 
     // Nothing is kept for a rank that has a folder of its own, on another machine.
-    let alone = shard(0).cache(Cache::new(PLENTY).epochs(4).folder(folder.path("cache"))).build().unwrap();
+    let alone = shard(0)
+        .cache(Cache::new(PLENTY).epochs(4).folder(folder.path("cache")))
+        .build()
+        .unwrap();
     epochs(&alone, 0..4);
     assert_eq!(entries_in(&folder.path("cache")), [] as [PathBuf; 0]);
 }
@@ -277,31 +376,45 @@ fn ranks_fill_one_folder_for_each_other_within_one_budget() {
 #[test]
 fn two_runs_in_one_folder_do_not_mix_and_leave_only_what_is_not_theirs() {
     let folder = Folder::new();
-    let others =
-        ["cache/1-0.entry", "cache/clipwick-cache-run-mine/1-0.entry"].map(|name| folder.write(name, "mine"));
+    let others = ["cache/1-0.entry", "cache/clipwick-cache-run-mine/1-0.entry"]
+        .map(|name| folder.write(name, "mine"));
     let builders = [copies(&folder, 3), copies(&folder, 3).seed(2)];
     let cache = Cache::new(PLENTY).epochs(9).folder(folder.path("cache"));
-    let runs = builders.clone().map(|builder| builder.cache(cache.clone()).build().unwrap());
+    let runs = builders
+        .clone()
+        .map(|builder| builder.cache(cache.clone()).build().unwrap());
     for epoch in 0..3 {
         for (run, builder) in runs.iter().zip(&builders) {
-            assert_eq!(seen(run.epoch(epoch)), seen(builder.clone().build().unwrap().epoch(epoch)));
+            assert_eq!(
+                seen(run.epoch(epoch)),
+                seen(builder.clone().build().unwrap().epoch(epoch))
+            );
         }
     }
     assert!(runs.iter().all(|run| run.statistics().cache_hits == 6));
     drop(runs);
     let [first, second] = others;
-    assert_eq!(files_in(&folder.path("cache")), [first, second, folder.path("cache/clipwick-cache.lock")]);
+    assert_eq!(
+        files_in(&folder.path("cache")),
+        [first, second, folder.path("cache/clipwick-cache.lock")]
+    );
 }
 
 #[test]
 fn a_changed_video_is_noticed() {
     let folder = Folder::new();
-    for cache in [Cache::new(PLENTY), Cache::new(PLENTY).folder(folder.path("cache"))] {
+    for cache in [
+        Cache::new(PLENTY),
+        Cache::new(PLENTY).folder(folder.path("cache")),
+    ] {
         let builder = copies(&folder, 2);
         let loader = builder.clone().cache(cache.epochs(4)).build().unwrap();
         seen(loader.epoch(0));
         folder.clip("a.mp4", "-vf negate");
-        assert_eq!(epochs(&loader, 1..3), epochs(&builder.build().unwrap(), 1..3));
+        assert_eq!(
+            epochs(&loader, 1..3),
+            epochs(&builder.build().unwrap(), 1..3)
+        );
         assert_eq!(loader.statistics().cache_hits, 2);
         std::fs::remove_file(folder.path("a.mp4")).unwrap();
         assert_fails(loader.epoch(3).next().unwrap(), &["a.mp4", "no such file"]);
@@ -321,7 +434,11 @@ fn a_damaged_entry_or_folder_only_costs_a_decode() {
         |bytes| bytes.iter_mut().take(1).for_each(|byte| *byte ^= 1),
     ];
     let start = || {
-        let loader = builder.clone().cache(Cache::new(PLENTY).epochs(4).folder(&path)).build().unwrap();
+        let loader = builder
+            .clone()
+            .cache(Cache::new(PLENTY).epochs(4).folder(&path))
+            .build()
+            .unwrap();
         seen(loader.epoch(0));
         loader
     };
@@ -339,7 +456,10 @@ fn a_damaged_entry_or_folder_only_costs_a_decode() {
     // Each entry has the place of another.
     let loader = start();
     let entries = entries_in(&path);
-    let contents: Vec<Vec<u8>> = entries.iter().map(|entry| std::fs::read(entry).unwrap()).collect();
+    let contents: Vec<Vec<u8>> = entries
+        .iter()
+        .map(|entry| std::fs::read(entry).unwrap())
+        .collect();
     for (entry, content) in entries.iter().zip(contents.iter().rev()) {
         std::fs::write(entry, content).unwrap();
     }
@@ -353,7 +473,10 @@ fn a_damaged_entry_or_folder_only_costs_a_decode() {
     assert!(loader.statistics().cache_faults > 0);
 
     let file = folder.write("file", "");
-    assert_fails(builder.cache(Cache::new(1).folder(file)).build(), &["file", "cannot keep a cache"]);
+    assert_fails(
+        builder.cache(Cache::new(1).folder(file)).build(),
+        &["file", "cannot keep a cache"],
+    );
 }
 
 #[test]
@@ -365,7 +488,14 @@ fn damage_in_a_later_samples_frames_fails_only_that_sample() {
     let builder = builder(&[folder.write("a.mp4", bytes)], pipeline(TRAINING));
     let outcomes = |loader: Loader| -> Vec<Option<Vec<f32>>> {
         (0..24)
-            .map(|epoch| loader.epoch(epoch).next().unwrap().ok().map(|batch| floats(batch.inputs())))
+            .map(|epoch| {
+                loader
+                    .epoch(epoch)
+                    .next()
+                    .unwrap()
+                    .ok()
+                    .map(|batch| floats(batch.inputs()))
+            })
             .collect()
     };
     let expected = outcomes(builder.clone().build().unwrap());
@@ -383,22 +513,40 @@ fn a_config_sets_the_cache_and_a_python_config_knows_its_epochs() {
     let dataset = || Dataset::new(vec![Record::from(folder.clip("a.mp4", ""))]);
     let path = folder.path("cache");
     let keys = format!("{{cache_size: 50MB, cache_folder: {path:?}, epochs: 3}}");
-    let config = Config::parse(&format!("{{pipeline: [{TRAINING}], loader: {{train: {keys}}}}}")).unwrap();
-    let loader = config.loader_for(Split::Train, dataset()).unwrap().build().unwrap();
+    let config = Config::parse(&format!(
+        "{{pipeline: [{TRAINING}], loader: {{train: {keys}}}}}"
+    ))
+    .unwrap();
+    let loader = config
+        .loader_for(Split::Train, dataset())
+        .unwrap()
+        .build()
+        .unwrap();
     seen(loader.epoch(0));
     assert_eq!(entries_in(&path).len(), 2);
     drop(loader);
 
     let data = "dict(type='VideoDataset', ann_file='a.txt', pipeline=[dict(type='SampleFrames', clip_len=2), dict(type='DecordDecode')])";
-    let python = folder
-        .write("a.py", format!("train_dataloader = dict(dataset={data})\ntrain_cfg = dict(max_epochs=5)\n"));
-    let builder = Config::load(python).unwrap().loader_for(Split::Train, dataset()).unwrap();
-    let loader = builder.cache(Cache::new(PLENTY).folder(&path)).build().unwrap();
+    let python = folder.write(
+        "a.py",
+        format!("train_dataloader = dict(dataset={data})\ntrain_cfg = dict(max_epochs=5)\n"),
+    );
+    let builder = Config::load(python)
+        .unwrap()
+        .loader_for(Split::Train, dataset())
+        .unwrap();
+    let loader = builder
+        .cache(Cache::new(PLENTY).folder(&path))
+        .build()
+        .unwrap();
     seen(loader.epoch(0));
     assert_eq!(entries_in(&path).len(), 4);
 
-    let with_keys =
-        |keys: &str| Config::parse(&format!("{{pipeline: [{TRAINING}], loader: {{train: {{{keys}}}}}}}"));
+    let with_keys = |keys: &str| {
+        Config::parse(&format!(
+            "{{pipeline: [{TRAINING}], loader: {{train: {{{keys}}}}}}}"
+        ))
+    };
     assert_fails(with_keys("cache_size: 5 parsecs"), &["parsecs", "20GB"]);
     assert_fails(with_keys("cache_folder: here"), &["`cache_size`"]);
 }
@@ -414,11 +562,20 @@ fn the_next_run_reclaims_what_a_killed_one_left() {
     std::fs::create_dir(&path).unwrap();
     let bench = |arguments: &str| {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_clipwick"));
-        command.arg("bench").arg("-c").arg(&config).arg("--list").arg(&list).arg("--cache-folder").arg(&path);
+        command
+            .arg("bench")
+            .arg("-c")
+            .arg(&config)
+            .arg("--list")
+            .arg(&list)
+            .arg("--cache-folder")
+            .arg(&path);
         command.args(arguments.split(' '));
         command
     };
-    let mut killed = bench("--epochs 100000000 --cache-size 9MB").spawn().unwrap();
+    let mut killed = bench("--epochs 100000000 --cache-size 9MB")
+        .spawn()
+        .unwrap();
     while entries_in(&path).len() < 8 {
         assert!(killed.try_wait().unwrap().is_none());
         std::thread::yield_now();
@@ -426,7 +583,13 @@ fn the_next_run_reclaims_what_a_killed_one_left() {
     killed.kill().unwrap();
     killed.wait().unwrap();
 
-    let output = bench("--epochs 4 --cache-size 9MB --seed 5").output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().contains("cache: 9 hits, 3 misses"));
+    let output = bench("--epochs 4 --cache-size 9MB --seed 5")
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .contains("cache: 9 hits, 3 misses")
+    );
     assert_eq!(files_in(&path), [path.join("clipwick-cache.lock")]);
 }

@@ -10,14 +10,22 @@ use crate::support::*;
 const STEPS: &str = "{type: Cast, dtype: f32}";
 
 fn clip_shape(device: &Device) -> (usize, usize, usize, usize) {
-    if device.is_cpu() { (2, 4, 4, 3) } else { (8, 128, 128, 3) }
+    if device.is_cpu() {
+        (2, 4, 4, 3)
+    } else {
+        (8, 128, 128, 3)
+    }
 }
 
 /// Batches of two clips. Every value in clip `n` is `n`.
 fn numbered_clips(device: &Device, batches: u8) -> LoaderBuilder {
     let clip = |level: u8| record(&Tensor::full(level, clip_shape(device), &Device::Cpu).unwrap());
     let clips = Dataset::new((0..2 * batches).map(clip).collect::<Vec<_>>());
-    Loader::builder(clips, pipeline(STEPS)).batch_size(2).workers(4).device(device).send_bytes(true)
+    Loader::builder(clips, pipeline(STEPS))
+        .batch_size(2)
+        .workers(4)
+        .device(device)
+        .send_bytes(true)
 }
 
 /// The least and the greatest value, without waiting for the device.
@@ -38,7 +46,12 @@ fn assert_numbered(batches: &[Batch], count: usize) {
 }
 
 fn epoch_of(builder: LoaderBuilder) -> Vec<Batch> {
-    builder.build().unwrap().epoch(0).map(Result::unwrap).collect()
+    builder
+        .build()
+        .unwrap()
+        .epoch(0)
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// Queues work that holds up whatever this thread asks of the GPU next.
@@ -70,9 +83,13 @@ fn batches_of_the_devices_tensors_are_complete_without_naming_the_device() {
     let zeros = Tensor::zeros(clip_shape(&device), DType::U8, &device).unwrap();
     keep_busy(&device);
     // These sums are still queued when the workers start.
-    let clips: Vec<_> = (0..32).map(|level| record(&(&zeros + f64::from(level)).unwrap())).collect();
-    let steps =
-        Config::parse(&format!("pipeline: [{STEPS}]")).unwrap().pipeline_builder(Split::Train).unwrap();
+    let clips: Vec<_> = (0..32)
+        .map(|level| record(&(&zeros + f64::from(level)).unwrap()))
+        .collect();
+    let steps = Config::parse(&format!("pipeline: [{STEPS}]"))
+        .unwrap()
+        .pipeline_builder(Split::Train)
+        .unwrap();
     let loader = Loader::builder(Dataset::new(clips), steps.then(Delayed).build().unwrap());
     let loader = loader.batch_size(2).workers(4).build().unwrap();
     for (number, batch) in loader.epoch(0).map(Result::unwrap).enumerate() {
@@ -92,7 +109,10 @@ fn many_workers_finish_their_first_batches_at_once() {
 #[test]
 fn a_batch_may_be_dropped_by_another_thread_than_its_user() {
     let device = device();
-    let loader = numbered_clips(&device, 100).prefetch_bytes(1).build().unwrap();
+    let loader = numbered_clips(&device, 100)
+        .prefetch_bytes(1)
+        .build()
+        .unwrap();
     let (used, to_drop) = std::sync::mpsc::channel::<Batch>();
     let results = std::thread::scope(|scope| {
         scope.spawn(|| to_drop.into_iter().for_each(drop));
@@ -145,7 +165,10 @@ fn candle_frees_memory_that_an_ended_thread_allocated() {
             own.synchronize().unwrap();
             values
         });
-        assert_eq!(floats(&extremes(&maker.join().unwrap())), [f32::from(level); 2]);
+        assert_eq!(
+            floats(&extremes(&maker.join().unwrap())),
+            [f32::from(level); 2]
+        );
     }
 }
 

@@ -2,7 +2,8 @@ use clipwick::*;
 
 use crate::support::*;
 
-const BASE: &str = "model = dict(type='Recognizer3D', data_preprocessor=dict(type='ActionDataPreprocessor',
+const BASE: &str =
+    "model = dict(type='Recognizer3D', data_preprocessor=dict(type='ActionDataPreprocessor',
     mean=[100, 110, 120], std=[50, 50, 50], format_shape='NCTHW'))
 train_dataloader = dict(batch_size=9, dataset=dict(type='VideoDataset'))
 ";
@@ -67,8 +68,13 @@ fn each_family_is_recognised_and_converts_to_the_same_bytes() {
     ] {
         let config = Config::load(folder.write(name, text)).unwrap();
         let converted = Config::parse(&config.to_yaml()).unwrap();
-        let [a, b] = [config, converted]
-            .map(|config| config.pipeline(Split::Train).unwrap().run(record.clone(), 4).unwrap());
+        let [a, b] = [config, converted].map(|config| {
+            config
+                .pipeline(Split::Train)
+                .unwrap()
+                .run(record.clone(), 4)
+                .unwrap()
+        });
         assert_eq!(a.input().dims(), shape, "{name}");
         assert_close(a.input(), b.input(), 0.0);
     }
@@ -80,12 +86,34 @@ fn a_loader_comes_from_the_config_alone() {
     let folder = Folder::new();
     folder.write("base.py", BASE);
     let path = folder.write("recipe.py", MMACTION);
-    assert_fails(Config::load(&path).unwrap().loader(Split::Train), &["nowhere", "--set"]);
+    assert_fails(
+        Config::load(&path).unwrap().loader(Split::Train),
+        &["nowhere", "--set"],
+    );
     let overrides = vec![("root".into(), asset("").display().to_string())];
-    let config = Config::load_with(path, ConfigOptions { overrides, ..ConfigOptions::default() }).unwrap();
-    let batch = config.loader(Split::Train).unwrap().build().unwrap().epoch(0).next().unwrap().unwrap();
+    let config = Config::load_with(
+        path,
+        ConfigOptions {
+            overrides,
+            ..ConfigOptions::default()
+        },
+    )
+    .unwrap();
+    let batch = config
+        .loader(Split::Train)
+        .unwrap()
+        .build()
+        .unwrap()
+        .epoch(0)
+        .next()
+        .unwrap()
+        .unwrap();
     assert_eq!(batch.inputs().dims(), [3, 3, 2, 16, 18]);
-    assert!(floats(batch.inputs()).iter().all(|value| (-2.4..=3.1).contains(value)));
+    assert!(
+        floats(batch.inputs())
+            .iter()
+            .all(|value| (-2.4..=3.1).contains(value))
+    );
 }
 
 #[test]
@@ -94,20 +122,29 @@ fn python_is_never_run_and_runaway_configs_are_refused() {
     folder.write("other.py", "_base_ = 'bad.py'");
     let doubling = format!("a = [0]\n{}", "a = [a, a]\n".repeat(60));
     for (text, parts) in [
-        ("x = 1\ny = open('made', 'w')", &["line 2", "call is not supported"][..]),
+        (
+            "x = 1\ny = open('made', 'w')",
+            &["line 2", "call is not supported"][..],
+        ),
         ("_base_ = 'other.py'", &["_base_", "other.py"]),
         ("x = [0] * 10 ** 12", &["line 1"]),
         ("x = 'a' * 10 ** 12", &["line 1"]),
         ("x = [i for i in range(10 ** 12)]", &["line 1"]),
         (&doubling, &["line"]),
-        (&format!("x = {}{}", "[".repeat(100_000), "]".repeat(100_000)), &["nest"]),
+        (
+            &format!("x = {}{}", "[".repeat(100_000), "]".repeat(100_000)),
+            &["nest"],
+        ),
         (&format!("x = {}1", "-".repeat(100_000)), &[]),
         (&format!("x = 1{}", "+1".repeat(100_000)), &[]),
         (&format!("x = y{}", ".a".repeat(100_000)), &[]),
-        ("train_pipeline = [\n dict(type='DecordInit'),\n dict(type='Imgaug')]", &["line 3", "Imgaug"]),
+        (
+            "train_pipeline = [\n dict(type='DecordInit'),\n dict(type='Imgaug')]",
+            &["line 3", "Imgaug"],
+        ),
     ] {
-        let loaded =
-            Config::load(folder.write("bad.py", text)).and_then(|config| config.pipeline(Split::Train));
+        let loaded = Config::load(folder.write("bad.py", text))
+            .and_then(|config| config.pipeline(Split::Train));
         assert_fails(loaded, &[&["bad.py"], parts].concat());
     }
 }
@@ -115,7 +152,14 @@ fn python_is_never_run_and_runaway_configs_are_refused() {
 #[test]
 fn every_preset_builds() {
     for config in Config::preset_names().map(|name| Config::preset(name).unwrap()) {
-        assert!(config.splits().into_iter().all(|split| config.pipeline(split).unwrap().steps().count() > 2));
+        assert!(
+            config.splits().into_iter().all(|split| config
+                .pipeline(split)
+                .unwrap()
+                .steps()
+                .count()
+                > 2)
+        );
     }
     assert_fails(Config::preset("slowfsat"), &["slowfast"]);
 }

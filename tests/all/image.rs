@@ -15,11 +15,20 @@ fn every_form_reads_as_in_pillow() {
     for (name, expected) in references {
         let path = fixture("images").join(&name);
         assert_close(&pixels(&path).unwrap(), &expected, 1.0);
-        assert_close(&pixels(std::fs::read(&path).unwrap()).unwrap(), &expected, 1.0);
+        assert_close(
+            &pixels(std::fs::read(&path).unwrap()).unwrap(),
+            &expected,
+            1.0,
+        );
     }
-    let as_stored = ImageOptions { exif_orientation: false, ..ImageOptions::default() };
+    let as_stored = ImageOptions {
+        exif_orientation: false,
+        ..ImageOptions::default()
+    };
     assert_eq!(
-        Image::open_with(fixture("images/turned6.jpg"), &as_stored).unwrap().size(),
+        Image::open_with(fixture("images/turned6.jpg"), &as_stored)
+            .unwrap()
+            .size(),
         Size::new(26, 35)
     );
 }
@@ -40,23 +49,40 @@ proptest! {
 fn bad_images_are_refused_and_a_short_jpeg_is_counted_if_allowed() {
     let folder = Folder::new();
     let jpeg = std::fs::read(asset("wave.jpg")).unwrap();
-    assert_fails(pixels(folder.write("text.jpg", "not a picture")), &["text.jpg", "not a JPEG"]);
+    assert_fails(
+        pixels(folder.write("text.jpg", "not a picture")),
+        &["text.jpg", "not a JPEG"],
+    );
     let mut huge = std::fs::read(fixture("images/plain.bmp")).unwrap();
     huge[18..26].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
-    assert_fails(Image::open(folder.write("huge.bmp", huge)), &["huge.bmp", "60000"]);
+    assert_fails(
+        Image::open(folder.write("huge.bmp", huge)),
+        &["huge.bmp", "60000"],
+    );
 
     let short = folder.write("short.jpg", &jpeg[..jpeg.len() * 2 / 3]);
     assert_fails(pixels(&short), &["short.jpg", "allow_truncated"]);
-    let steps = try_pipeline("{image: {allow_truncated: true}, pipeline: [{type: ImageToTensor}]}").unwrap();
-    let loader = Loader::builder(Dataset::new(vec![Record::from(short)]), steps).build().unwrap();
-    assert_eq!(loader.epoch(0).next().unwrap().unwrap().inputs().dims(), [1, 3, 128, 170]);
+    let steps = try_pipeline("{image: {allow_truncated: true}, pipeline: [{type: ImageToTensor}]}")
+        .unwrap();
+    let loader = Loader::builder(Dataset::new(vec![Record::from(short)]), steps)
+        .build()
+        .unwrap();
+    assert_eq!(
+        loader.epoch(0).next().unwrap().unwrap().inputs().dims(),
+        [1, 3, 128, 170]
+    );
     assert_eq!(loader.statistics().truncated_files, 1);
 }
 
 #[test]
 fn a_flaw_in_a_jpegs_header_is_forgiven_and_hides_no_damage() {
     let whole = std::fs::read(fixture("images/turned6.jpg")).unwrap();
-    let find = |bytes: &[u8]| whole.windows(bytes.len()).position(|own| own == bytes).unwrap();
+    let find = |bytes: &[u8]| {
+        whole
+            .windows(bytes.len())
+            .position(|own| own == bytes)
+            .unwrap()
+    };
     let scan = find(b"\xFF\xDA");
     let expected = pixels(whole.clone()).unwrap();
     let version = find(b"JFIF") + 5;
@@ -120,7 +146,11 @@ fn padding_and_flat_areas_are_no_lost_blocks() {
     for file in [flat, std::fs::read(asset("wave.jpg")).unwrap()] {
         let expected = pixels(file.clone()).unwrap();
         assert_close(&pixels(padded(&file, &[0; 500])).unwrap(), &expected, 0.0);
-        assert_close(&pixels([&file[..], &[0; 500], b"trailer"].concat()).unwrap(), &expected, 0.0);
+        assert_close(
+            &pixels([&file[..], &[0; 500], b"trailer"].concat()).unwrap(),
+            &expected,
+            0.0,
+        );
     }
 }
 
@@ -144,7 +174,10 @@ proptest! {
 
 #[test]
 fn padding_hides_no_lost_restart_markers() {
-    let mut file = padded(&std::fs::read(fixture("jpeg/restarts.jpg")).unwrap(), &[0x55; 12]);
+    let mut file = padded(
+        &std::fs::read(fixture("jpeg/restarts.jpg")).unwrap(),
+        &[0x55; 12],
+    );
     let find = |marker: &[u8]| file.windows(2).position(|pair| pair == marker).unwrap();
     file.drain(find(b"\xFF\xD2")..find(b"\xFF\xD3"));
     assert_fails(pixels(file), &["restart markers are missing"]);
@@ -155,7 +188,9 @@ fn moving_pictures_are_no_images_and_photos_with_extras_are() {
     let folder = Folder::new();
     let is_image = |bytes: &[u8]| Image::is_likely(&folder.write("file", bytes)).unwrap();
     let encode = |frames: usize, format: &str| {
-        folder.ffmpeg(&format!("-f lavfi -i testsrc2=s=64x48 -frames:v {frames} -f {format} -"))
+        folder.ffmpeg(&format!(
+            "-f lavfi -i testsrc2=s=64x48 -frames:v {frames} -f {format} -"
+        ))
     };
     for format in ["mjpeg", "mpjpeg", "apng", "gif"] {
         assert!(!is_image(&encode(3, format)), "{format}");
@@ -169,15 +204,28 @@ fn moving_pictures_are_no_images_and_photos_with_extras_are() {
     let other = std::fs::read(asset("wave.jpg")).unwrap();
     for name in ["turned6.jpg", "progressive.jpg"] {
         let photo = std::fs::read(fixture("images").join(name)).unwrap();
-        for gap in [&b""[..], &[0; 7], b"\r\n--frame\r\nContent-Type: image/jpeg\r\n\r\n"] {
+        for gap in [
+            &b""[..],
+            &[0; 7],
+            b"\r\n--frame\r\nContent-Type: image/jpeg\r\n\r\n",
+        ] {
             assert!(!is_image(&[&photo, gap, &photo].concat()));
         }
         for parts in [
-            [with_segment(&photo, 0xE1, &[b"Exif\0\0", &photo[..], &photo].concat()), Vec::new()],
+            [
+                with_segment(&photo, 0xE1, &[b"Exif\0\0", &photo[..], &photo].concat()),
+                Vec::new(),
+            ],
             [with_segment(&photo, 0xE2, b"MPF\0"), photo.clone()],
-            [with_segment(&photo, 0xE1, b"<x hdrgm:Version='1.0'/>"), photo.clone()],
+            [
+                with_segment(&photo, 0xE1, b"<x hdrgm:Version='1.0'/>"),
+                photo.clone(),
+            ],
             [photo.clone(), other.clone()],
-            [photo.clone(), [b"\0\0\x01\x0aDualShot_1", &photo[..]].concat()],
+            [
+                photo.clone(),
+                [b"\0\0\x01\x0aDualShot_1", &photo[..]].concat(),
+            ],
             [photo[..photo.len() - 9].to_vec(), Vec::new()],
         ] {
             assert!(is_image(&parts.concat()));
@@ -187,7 +235,14 @@ fn moving_pictures_are_no_images_and_photos_with_extras_are() {
 }
 
 fn with_segment(jpeg: &[u8], marker: u8, body: &[u8]) -> Vec<u8> {
-    [&jpeg[..2], &[0xFF, marker], &(body.len() as u16 + 2).to_be_bytes(), body, &jpeg[2..]].concat()
+    [
+        &jpeg[..2],
+        &[0xFF, marker],
+        &(body.len() as u16 + 2).to_be_bytes(),
+        body,
+        &jpeg[2..],
+    ]
+    .concat()
 }
 
 #[test]
@@ -200,7 +255,10 @@ fn running_out_of_files_is_not_blamed_on_a_photo_or_a_folder() {
     let photo = asset("wave.jpg");
     let frames = folder.path("clip");
     let steps = pipeline("{type: SampleFrames, clip_len: 2}");
-    let limit = libc::rlimit { rlim_cur: 64, rlim_max: 64 };
+    let limit = libc::rlimit {
+        rlim_cur: 64,
+        rlim_max: 64,
+    };
     // SAFETY: the pointer is to a live value, and no other test runs in this process.
     #[allow(unsafe_code)]
     let status = unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) };
@@ -215,11 +273,15 @@ fn running_out_of_files_is_not_blamed_on_a_photo_or_a_folder() {
 #[test]
 fn reduced_decoding_is_close_to_a_full_decode() {
     let shrunk = |path: &std::path::Path, is_reduced: bool| {
-        let config =
-            format!("{{image: {{reduced_decoding: {is_reduced}}}, val: [{{type: Resize, size: 8}}]}}");
+        let config = format!(
+            "{{image: {{reduced_decoding: {is_reduced}}}, val: [{{type: Resize, size: 8}}]}}"
+        );
         bytes(try_pipeline(&config).unwrap().run(path, 0).unwrap().input())
     };
-    let (mean, _) = errors(&shrunk(&asset("wave.jpg"), true), &shrunk(&asset("wave.jpg"), false));
+    let (mean, _) = errors(
+        &shrunk(&asset("wave.jpg"), true),
+        &shrunk(&asset("wave.jpg"), false),
+    );
     assert!(0.0 < mean && mean < 2.0, "{mean}");
     // libjpeg-turbo can neither scale nor crop a lossless JPEG.
     let lossless = fixture("images/lossless.jpg");
@@ -239,11 +301,17 @@ fn cut_images_give_the_right_pixels_or_an_error() {
         "palette.gif",
     ] {
         let file = std::fs::read(fixture("images").join(name)).unwrap();
-        let options = ImageOptions { exif_orientation: false, ..ImageOptions::default() };
+        let options = ImageOptions {
+            exif_orientation: false,
+            ..ImageOptions::default()
+        };
         let read = |bytes: &[u8]| Image::open_with(bytes.to_vec(), &options)?.to_tensor();
         let whole = bytes(&read(&file).unwrap());
         for len in (0..file.len()).step_by(13) {
-            assert!(read(&file[..len]).map_or(true, |got| bytes(&got) == whole), "{name} cut at {len}");
+            assert!(
+                read(&file[..len]).map_or(true, |got| bytes(&got) == whole),
+                "{name} cut at {len}"
+            );
         }
     }
 }
@@ -259,17 +327,32 @@ fn folders_of_frames_follow_their_numbers_and_offsets() {
     let folder = Folder::new();
     numbered(&folder, "%d.png", 7);
     let levels = |config: &str, record: Record| -> Result<Vec<u8>> {
-        let steps = try_pipeline(&format!("{{{config} val: [{{type: SampleFrames, clip_len: 3}}]}}"))?;
-        Ok(bytes(steps.run(record, 0)?.input()).into_iter().step_by(8 * 6 * 3).collect())
+        let steps = try_pipeline(&format!(
+            "{{{config} val: [{{type: SampleFrames, clip_len: 3}}]}}"
+        ))?;
+        Ok(bytes(steps.run(record, 0)?.input())
+            .into_iter()
+            .step_by(8 * 6 * 3)
+            .collect())
     };
     let clip = || Record::from(folder.path("clip"));
-    assert_eq!(levels("", clip().meta("offset", 2).meta("total_frames", 3)).unwrap(), [90, 100, 110]);
     assert_eq!(
-        levels("image: {frame_names: '{}.png', first_frame: 8},", clip().meta("total_frames", 3)).unwrap(),
+        levels("", clip().meta("offset", 2).meta("total_frames", 3)).unwrap(),
+        [90, 100, 110]
+    );
+    assert_eq!(
+        levels(
+            "image: {frame_names: '{}.png', first_frame: 8},",
+            clip().meta("total_frames", 3)
+        )
+        .unwrap(),
         [80, 90, 100]
     );
     assert_fails(
-        levels("image: {frame_names: '{}.png', first_frame: 1},", clip().meta("total_frames", 3)),
+        levels(
+            "image: {frame_names: '{}.png', first_frame: 1},",
+            clip().meta("total_frames", 3),
+        ),
         &["1.png", "7"],
     );
     std::fs::remove_file(folder.path("clip/9.png")).unwrap();
@@ -282,7 +365,10 @@ fn a_flip_inverts_the_x_of_flow() {
     numbered(&folder, "x_%05d.png", 1);
     numbered(&folder, "y_%05d.png", 1);
     let config = "{input: flow, val: [{type: SampleFrames, clip_len: 2}, {type: Flip, p: 1}, {type: FormatShape, input_format: NCHW_Flow}]}";
-    let output = try_pipeline(config).unwrap().run(folder.path("clip"), 0).unwrap();
+    let output = try_pipeline(config)
+        .unwrap()
+        .run(folder.path("clip"), 0)
+        .unwrap();
     assert_eq!(output.input().dims(), [1, 4, 6, 8]);
     let levels = output
         .frame_indices()
@@ -294,16 +380,33 @@ fn a_flip_inverts_the_x_of_flow() {
 
 #[test]
 fn boxes_follow_the_pixels() {
-    let boxes = Boxes { truth: vec![[0.25, 0.25, 0.5, 0.5]], ..Boxes::default() };
-    let record = Record { boxes: Some(boxes), ..record(&coordinates(1, 40, 80)) };
-    let steps = pipeline("{type: Resize, size: 80}, {type: CenterCrop, size: [80, 100]}, {type: Flip, p: 1}");
-    assert_eq!(floats(steps.run(record, 0).unwrap().get("gt_bboxes").unwrap()), [50.0, 20.0, 90.0, 40.0]);
+    let boxes = Boxes {
+        truth: vec![[0.25, 0.25, 0.5, 0.5]],
+        ..Boxes::default()
+    };
+    let record = Record {
+        boxes: Some(boxes),
+        ..record(&coordinates(1, 40, 80))
+    };
+    let steps = pipeline(
+        "{type: Resize, size: 80}, {type: CenterCrop, size: [80, 100]}, {type: Flip, p: 1}",
+    );
+    assert_eq!(
+        floats(steps.run(record, 0).unwrap().get("gt_bboxes").unwrap()),
+        [50.0, 20.0, 90.0, 40.0]
+    );
 }
 
 #[test]
 fn box_crops_overlap_the_box() {
-    let boxes = Boxes { truth: vec![[0.5, 0.0, 1.0, 0.5]], ..Boxes::default() };
-    let record = Record { boxes: Some(boxes), ..record(&coordinates(1, 60, 200)) };
+    let boxes = Boxes {
+        truth: vec![[0.5, 0.0, 1.0, 0.5]],
+        ..Boxes::default()
+    };
+    let record = Record {
+        boxes: Some(boxes),
+        ..record(&coordinates(1, 60, 200))
+    };
     let steps = pipeline(
         "{type: RandomResizedBoxCrop, size: 9, scale: [0.02, 0.03], max_trial: 200, minimum_bbox_interlap: 0.9}",
     );
@@ -316,21 +419,64 @@ fn box_crops_overlap_the_box() {
 #[test]
 fn graphcores_switches() {
     let output = |preset: GraphcoreImageNet, split, seed| {
-        preset.pipeline(split).unwrap().run(asset("wave.jpg"), seed).unwrap().input().clone()
+        preset
+            .pipeline(split)
+            .unwrap()
+            .run(asset("wave.jpg"), seed)
+            .unwrap()
+            .input()
+            .clone()
     };
-    let plain = GraphcoreImageNet { input_size: 32, normalize: false, ..Default::default() };
+    let plain = GraphcoreImageNet {
+        input_size: 32,
+        normalize: false,
+        ..Default::default()
+    };
     let floats = output(plain, Split::Val, 0);
-    assert_eq!((floats.dims(), floats.dtype()), (&[3, 32, 32][..], DType::F32));
-    let eight_bits = output(GraphcoreImageNet { eightbit: true, ..plain }, Split::Val, 0);
+    assert_eq!(
+        (floats.dims(), floats.dtype()),
+        (&[3, 32, 32][..], DType::F32)
+    );
+    let eight_bits = output(
+        GraphcoreImageNet {
+            eightbit: true,
+            ..plain
+        },
+        Split::Val,
+        0,
+    );
     assert_eq!(eight_bits.dtype(), DType::U8);
     assert_close(&eight_bits, &floats, 0.5);
     assert_eq!(
-        output(GraphcoreImageNet { half_precision: true, ..plain }, Split::Train, 0).dtype(),
+        output(
+            GraphcoreImageNet {
+                half_precision: true,
+                ..plain
+            },
+            Split::Train,
+            0
+        )
+        .dtype(),
         DType::F16
     );
-    assert_close(&output(GraphcoreImageNet { fine_tuning: true, ..plain }, Split::Train, 5), &floats, 0.0);
+    assert_close(
+        &output(
+            GraphcoreImageNet {
+                fine_tuning: true,
+                ..plain
+            },
+            Split::Train,
+            5,
+        ),
+        &floats,
+        0.0,
+    );
     assert_fails(
-        GraphcoreImageNet { eightbit: true, ..Default::default() }.pipeline(Split::Val),
+        GraphcoreImageNet {
+            eightbit: true,
+            ..Default::default()
+        }
+        .pipeline(Split::Val),
         &["eightbit"],
     );
 }
@@ -348,9 +494,16 @@ fn paddlehubs_reader_comes_from_its_yaml() {
     ));
     let loader = config.unwrap().loader(Split::Val).unwrap().build().unwrap();
     let first = loader.epoch(0).next().unwrap().unwrap();
-    assert_eq!((first.inputs().dims(), floats(first.labels().unwrap())), (&[1, 3, 16, 16][..], vec![1.0]));
+    assert_eq!(
+        (first.inputs().dims(), floats(first.labels().unwrap())),
+        (&[1, 3, 16, 16][..], vec![1.0])
+    );
     std::fs::remove_file(folder.path("a.jpg")).unwrap();
-    assert_close(loader.epoch(1).next().unwrap().unwrap().inputs(), first.inputs(), 0.0);
+    assert_close(
+        loader.epoch(1).next().unwrap().unwrap().inputs(),
+        first.inputs(),
+        0.0,
+    );
 }
 
 #[test]
@@ -358,10 +511,34 @@ fn audio_features_follow_the_sampled_frames() {
     let steps = try_pipeline(
         "val: [{type: LoadAudioFeature}, {type: SampleFrames, clip_len: 5}, {type: AudioFeatureSelector, fixed_length: 10}, {type: FormatAudioShape}]",
     ).unwrap();
-    let features = Tensor::read_npy(fixture("audio.npy")).unwrap().to_dtype(DType::F32).unwrap();
-    let output = steps.run(Record::from(fixture("audio.npy")).meta("total_frames", 10), 0).unwrap();
-    let rows = features.narrow(0, 2 * (output.frame_indices()[0] + 1), 8).unwrap();
-    let expected = Tensor::cat(&[rows, Tensor::zeros((2, 2), DType::F32, &Device::Cpu).unwrap()], 0).unwrap();
-    assert_close(output.input(), &expected.reshape((1, 1, 10, 2)).unwrap(), 0.0);
-    assert_fails(steps.run("silence.npy", 0), &["silence.npy", "no such file"]);
+    let features = Tensor::read_npy(fixture("audio.npy"))
+        .unwrap()
+        .to_dtype(DType::F32)
+        .unwrap();
+    let output = steps
+        .run(
+            Record::from(fixture("audio.npy")).meta("total_frames", 10),
+            0,
+        )
+        .unwrap();
+    let rows = features
+        .narrow(0, 2 * (output.frame_indices()[0] + 1), 8)
+        .unwrap();
+    let expected = Tensor::cat(
+        &[
+            rows,
+            Tensor::zeros((2, 2), DType::F32, &Device::Cpu).unwrap(),
+        ],
+        0,
+    )
+    .unwrap();
+    assert_close(
+        output.input(),
+        &expected.reshape((1, 1, 10, 2)).unwrap(),
+        0.0,
+    );
+    assert_fails(
+        steps.run("silence.npy", 0),
+        &["silence.npy", "no such file"],
+    );
 }

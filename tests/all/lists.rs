@@ -7,7 +7,14 @@ fn entries(dataset: &Dataset, folder: &Folder) -> Vec<(String, Option<Label>)> {
     records
         .map(|record| {
             (
-                record.input.path().unwrap().strip_prefix(folder.path("")).unwrap().display().to_string(),
+                record
+                    .input
+                    .path()
+                    .unwrap()
+                    .strip_prefix(folder.path(""))
+                    .unwrap()
+                    .display()
+                    .to_string(),
                 record.label,
             )
         })
@@ -28,13 +35,19 @@ fn lists_read_alike_however_they_were_saved() {
         "Clips 2024;;\n;;\nVideo;Class;\n\"my clip 2.mp4\";\"3\";\n跳, 1/b.avi; 0.0;\n",
     ] {
         assert_eq!(
-            entries(&Dataset::from_list(folder.write("list.txt", text)).unwrap(), &folder),
+            entries(
+                &Dataset::from_list(folder.write("list.txt", text)).unwrap(),
+                &folder
+            ),
             expected,
             "{text:?}"
         );
     }
     let unlabelled = Dataset::from_list(folder.write("list.txt", "a b.mp4\n7\n")).unwrap();
-    assert_eq!(entries(&unlabelled, &folder), [("a b.mp4".to_owned(), None), ("7".to_owned(), None)]);
+    assert_eq!(
+        entries(&unlabelled, &folder),
+        [("a b.mp4".to_owned(), None), ("7".to_owned(), None)]
+    );
 }
 
 #[test]
@@ -43,20 +56,32 @@ fn an_error_has_its_file_line_and_step_as_data() {
     let skeleton = folder.write("a.skeleton", std::fs::read(asset("wave.skeleton")).unwrap());
     let list = folder.write("list.txt", "\na.skeleton 0\n");
     let steps = pipeline("{type: PoseDecode}, {type: JointToBone, layout: coco}");
-    let loader = clipwick::Loader::builder(Dataset::from_list(&list).unwrap(), steps).build().unwrap();
+    let loader = clipwick::Loader::builder(Dataset::from_list(&list).unwrap(), steps)
+        .build()
+        .unwrap();
     let error = loader.epoch(0).next().unwrap().unwrap_err();
     assert_eq!(error.line(), Some((&*list, 2)));
     assert_eq!(error.file(), Some(&*skeleton));
     assert_eq!(error.step(), Some((2, "JointToBone")));
-    assert!(error.to_string().ends_with(&format!("step 2 (JointToBone): {}", error.reason())));
+    assert!(
+        error
+            .to_string()
+            .ends_with(&format!("step 2 (JointToBone): {}", error.reason()))
+    );
 }
 
 #[test]
 fn doubtful_lines_are_refused_by_number() {
     let folder = Folder::new();
     for (text, parts) in [
-        (&b"a.mp4 1\n\nb.mp4\n"[..], &["list.txt line 3", "does not end in a label"][..]),
-        (b"a.mp4 1\nb.mp4 wave\n", &["line 2", "does not end in a label"]),
+        (
+            &b"a.mp4 1\n\nb.mp4\n"[..],
+            &["list.txt line 3", "does not end in a label"][..],
+        ),
+        (
+            b"a.mp4 1\nb.mp4 wave\n",
+            &["line 2", "does not end in a label"],
+        ),
         (b"a.mp4 1.5\n", &["line 1", "whole number"]),
         (b"a.mp4 -2\n", &["line 1", "whole number"]),
         (b"a 300 0\n", &["line 1", "2 numbers"]),
@@ -64,5 +89,8 @@ fn doubtful_lines_are_refused_by_number() {
     ] {
         assert_fails(Dataset::from_list(folder.write("list.txt", text)), parts);
     }
-    assert_fails(Dataset::from_list(folder.path("none.txt")), &["none.txt", "no such file"]);
+    assert_fails(
+        Dataset::from_list(folder.path("none.txt")),
+        &["none.txt", "no such file"],
+    );
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clipwick::candle::{DType, Device, Tensor};
-use clipwick::{Batch, Config, Generator, Input, LoaderBuilder, Output, Pipeline, Record, Result, Split};
+use clipwick::{
+    Batch, Config, Generator, Input, LoaderBuilder, Output, Pipeline, Record, Result, Split,
+};
 use proptest::test_runner::{Config as Proptest, RngSeed};
 use rand::{RngExt, SeedableRng};
 
@@ -51,19 +53,27 @@ impl Folder {
             .args(arguments.split_whitespace())
             .output()
             .unwrap();
-        assert!(done.status.success(), "ffmpeg {arguments}: {}", String::from_utf8_lossy(&done.stderr));
+        assert!(
+            done.status.success(),
+            "ffmpeg {arguments}: {}",
+            String::from_utf8_lossy(&done.stderr)
+        );
         done.stdout
     }
 
     /// Encodes 48 frames of a moving pattern.
     pub fn clip(&self, name: &str, encoding: &str) -> PathBuf {
-        self.ffmpeg(&format!("-f lavfi -i testsrc2=s=96x64:r=24:d=2 {encoding} {name}"));
+        self.ffmpeg(&format!(
+            "-f lavfi -i testsrc2=s=96x64:r=24:d=2 {encoding} {name}"
+        ));
         self.path(name)
     }
 }
 
 pub fn asset(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("assets").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("assets")
+        .join(name)
 }
 
 pub fn seeded(cases: u32) -> Proptest {
@@ -79,18 +89,31 @@ pub fn seeded(cases: u32) -> Proptest {
 pub fn noise(shape: &[usize], seed: u64) -> Tensor {
     let mut generator = Generator::seed_from_u64(seed);
     let values = (0..shape.iter().product()).map(|_: usize| generator.random::<u8>());
-    Tensor::from_iter(values, &Device::Cpu).unwrap().reshape(shape).unwrap()
+    Tensor::from_iter(values, &Device::Cpu)
+        .unwrap()
+        .reshape(shape)
+        .unwrap()
 }
 
 /// Frames whose red is the row, green the column and blue the frame's number.
 pub fn coordinates(count: usize, height: usize, width: usize) -> Tensor {
-    let values = (0..count * height * width)
-        .flat_map(|at| [at / width % height, at % width, at / width / height].map(|value| value as u8));
-    Tensor::from_iter(values, &Device::Cpu).unwrap().reshape((count, height, width, 3)).unwrap()
+    let values = (0..count * height * width).flat_map(|at| {
+        [at / width % height, at % width, at / width / height].map(|value| value as u8)
+    });
+    Tensor::from_iter(values, &Device::Cpu)
+        .unwrap()
+        .reshape((count, height, width, 3))
+        .unwrap()
 }
 
 pub fn floats(tensor: &Tensor) -> Vec<f32> {
-    tensor.to_dtype(DType::F32).unwrap().flatten_all().unwrap().to_vec1().unwrap()
+    tensor
+        .to_dtype(DType::F32)
+        .unwrap()
+        .flatten_all()
+        .unwrap()
+        .to_vec1()
+        .unwrap()
 }
 
 pub fn bytes(tensor: &Tensor) -> Vec<u8> {
@@ -100,9 +123,16 @@ pub fn bytes(tensor: &Tensor) -> Vec<u8> {
 /// The mean and the largest absolute difference.
 pub fn errors<A: Copy + Into<f32>, B: Copy + Into<f32>>(got: &[A], expected: &[B]) -> (f32, f32) {
     assert_eq!(got.len(), expected.len());
-    let errors = || got.iter().zip(expected).map(|(&a, &b)| (a.into() - b.into()).abs());
+    let errors = || {
+        got.iter()
+            .zip(expected)
+            .map(|(&a, &b)| (a.into() - b.into()).abs())
+    };
     assert!(errors().all(f32::is_finite));
-    ((errors().map(f64::from).sum::<f64>() / got.len() as f64) as f32, errors().fold(0.0, f32::max))
+    (
+        (errors().map(f64::from).sum::<f64>() / got.len() as f64) as f32,
+        errors().fold(0.0, f32::max),
+    )
 }
 
 #[track_caller]
@@ -115,7 +145,10 @@ pub fn assert_close(got: &Tensor, expected: &Tensor, tolerance: f32) {
 #[track_caller]
 pub fn assert_fails<T>(result: Result<T>, parts: &[&str]) {
     let message = result.map(drop).expect_err("it should fail").to_string();
-    assert!(parts.iter().all(|part| message.contains(part)), "`{message}` lacks one of {parts:?}");
+    assert!(
+        parts.iter().all(|part| message.contains(part)),
+        "`{message}` lacks one of {parts:?}"
+    );
 }
 
 pub fn try_pipeline(config: &str) -> Result<Pipeline> {
@@ -124,7 +157,10 @@ pub fn try_pipeline(config: &str) -> Result<Pipeline> {
 
 /// A native training pipeline from steps in YAML's flow style, separated by commas.
 pub fn pipeline(steps: &str) -> Pipeline {
-    Config::parse(&format!("pipeline: [{steps}]")).unwrap().pipeline(Split::Train).unwrap()
+    Config::parse(&format!("pipeline: [{steps}]"))
+        .unwrap()
+        .pipeline(Split::Train)
+        .unwrap()
 }
 
 pub fn in_dialect(dialect: &str, steps: &str) -> Pipeline {
@@ -143,7 +179,9 @@ pub fn run(pipeline: &Pipeline, frames: &Tensor, seed: u64) -> Output {
 #[track_caller]
 pub fn assert_shares<T: PartialEq + Debug>(draws: &[T], expected: &[(T, f64)]) {
     assert!(
-        draws.iter().all(|draw| expected.iter().any(|(value, _)| value == draw)),
+        draws
+            .iter()
+            .all(|draw| expected.iter().any(|(value, _)| value == draw)),
         "an unexpected draw in {draws:?}"
     );
     for (value, share) in expected {
@@ -173,8 +211,17 @@ pub fn ran_alone(variables: &[(&str, &str)]) -> bool {
         return false;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]).env("CLIPWICK_TEST_ALONE", "1");
-    let output = String::from_utf8(command.envs(variables.iter().copied()).output().unwrap().stdout).unwrap();
+    command
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env("CLIPWICK_TEST_ALONE", "1");
+    let output = String::from_utf8(
+        command
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     assert!(output.contains("1 passed"), "{output}");
     true
 }

@@ -52,9 +52,18 @@ struct Sample {
 }
 
 fn samples() -> impl Strategy<Value = Vec<Sample>> {
-    let sample = (prop::sample::select(&NAMES[..]), 0..3usize, prop::bool::weighted(0.8), any::<bool>());
-    let sample =
-        sample.prop_map(|(name, class, is_labelled, is_kept)| Sample { name, class, is_labelled, is_kept });
+    let sample = (
+        prop::sample::select(&NAMES[..]),
+        0..3usize,
+        prop::bool::weighted(0.8),
+        any::<bool>(),
+    );
+    let sample = sample.prop_map(|(name, class, is_labelled, is_kept)| Sample {
+        name,
+        class,
+        is_labelled,
+        is_kept,
+    });
     prop::collection::vec(sample, 1..6)
 }
 
@@ -65,16 +74,31 @@ fn write_source(
     samples: &[Sample],
 ) -> (std::path::PathBuf, ListOptions) {
     use ListFormat::*;
-    let mut options =
-        ListOptions { format: Some(format), root: Some(folder.path("data")), ..Default::default() };
+    let mut options = ListOptions {
+        format: Some(format),
+        root: Some(folder.path("data")),
+        ..Default::default()
+    };
     let mut rows = Vec::new();
-    for (index, Sample { name, class, is_labelled, .. }) in samples.iter().enumerate() {
+    for (
+        index,
+        Sample {
+            name,
+            class,
+            is_labelled,
+            ..
+        },
+    ) in samples.iter().enumerate()
+    {
         let quoted = format!("\"{}\"", name.replace('"', "\"\""));
         let label = if *is_labelled { *class as i32 } else { -1 };
         let class_name = CLASSES[*class];
         match format {
             ClassFolders => folder.write(&format!("data/{class_name}/{name}"), "x"),
-            Poses => folder.write(&format!("data/S001C001P001R00{index}A00{}.skeleton", class + 1), "x"),
+            Poses => folder.write(
+                &format!("data/S001C001P001R00{index}A00{}.skeleton", class + 1),
+                "x",
+            ),
             _ => folder.write(&format!("data/{name}"), "x"),
         };
         rows.push(match format {
@@ -85,8 +109,14 @@ fn write_source(
             Ucf101 => format!("{quoted} {}", class + 1),
             Hmdb51 => format!("{quoted} 1"),
             Table => format!("{quoted},\"{class_name}\",train,=note {index}"),
-            SomethingSomething => serde_json::json!({"id": name, "template": class_name}).to_string(),
-            Ava => format!("-v{class},{},0.1,0.2,0.5,0.9,{},{index}", 902 + index / 2, index + 1),
+            SomethingSomething => {
+                serde_json::json!({"id": name, "template": class_name}).to_string()
+            }
+            Ava => format!(
+                "-v{class},{},0.1,0.2,0.5,0.9,{},{index}",
+                902 + index / 2,
+                index + 1
+            ),
             _ => format!("{quoted} {label}"),
         });
     }
@@ -95,7 +125,10 @@ fn write_source(
         Table => {
             options.part = Some("train".into());
             options.label_column = Some("Sport".into());
-            folder.write("list", format!("Video,Sport,split,note\n{}", rows.join("\n")))
+            folder.write(
+                "list",
+                format!("Video,Sport,split,note\n{}", rows.join("\n")),
+            )
         }
         Hmdb51 => {
             options.part = Some("train".into());
@@ -112,11 +145,19 @@ fn write_source(
 
 fn meaning(dataset: &Dataset) -> Vec<String> {
     let describe = |index| {
-        let Record { input, label, meta, boxes } = dataset.record(index).unwrap();
+        let Record {
+            input,
+            label,
+            meta,
+            boxes,
+        } = dataset.record(index).unwrap();
         let path: std::path::PathBuf = input.path().unwrap().components().collect();
         format!("{path:?} {label:?} {meta:?} {boxes:?}")
     };
-    let names = dataset.classes().into_iter().flat_map(|classes| classes.names().map(str::to_owned));
+    let names = dataset
+        .classes()
+        .into_iter()
+        .flat_map(|classes| classes.names().map(str::to_owned));
     (0..dataset.len()).map(describe).chain(names).collect()
 }
 
@@ -148,13 +189,22 @@ fn text(path: &Path) -> String {
 #[test]
 fn a_table_keeps_its_columns_as_text_and_gains_the_numbers() {
     let folder = Folder::new();
-    let table =
-        folder.write("all.csv", "Note;File;Label\n=1+1;a.mp4;cat\n\"x\ny\";b.mp4;dog\n@z;c.mp4;emu\n");
+    let table = folder.write(
+        "all.csv",
+        "Note;File;Label\n=1+1;a.mp4;cat\n\"x\ny\";b.mp4;dog\n@z;c.mp4;emu\n",
+    );
     let expected = "Note,File,Label,label_id\n'=1+1,a.mp4,cat,0\n'@z,c.mp4,emu,2\n";
-    write_list(folder.path("clean.csv"), &Dataset::from_list(table).unwrap().subset([0, 2]).unwrap())
-        .unwrap();
+    write_list(
+        folder.path("clean.csv"),
+        &Dataset::from_list(table).unwrap().subset([0, 2]).unwrap(),
+    )
+    .unwrap();
     assert_eq!(text(&folder.path("clean.csv")), expected);
-    write_list(folder.path("again.csv"), &Dataset::from_list(folder.path("clean.csv")).unwrap()).unwrap();
+    write_list(
+        folder.path("again.csv"),
+        &Dataset::from_list(folder.path("clean.csv")).unwrap(),
+    )
+    .unwrap();
     assert_eq!(text(&folder.path("again.csv")), expected);
 
     // Even alone, the table says all but the name of the class that it lacks.
@@ -166,12 +216,14 @@ fn a_table_keeps_its_columns_as_text_and_gains_the_numbers() {
 #[test]
 fn a_stored_description_of_version_1_holds_for_an_edited_list() {
     let folder = Folder::new();
-    let description =
-        r#"{"clipwick_list": 1, "checksum": "0", "format": "frames-range", "classes": {"1": "dog"}}"#;
+    let description = r#"{"clipwick_list": 1, "checksum": "0", "format": "frames-range", "classes": {"1": "dog"}}"#;
     folder.write("list.txt.clipwick", description);
     let dataset = Dataset::from_list(folder.write("list.txt", "clip 3 12 1\n")).unwrap();
     assert_eq!(dataset.classes().unwrap().name(1), Some("dog"));
     assert_eq!(dataset.record(0).unwrap().meta["total_frames"], 10);
     folder.write("list.txt.clipwick", description.replace(": 1,", ": 2,"));
-    assert_fails(Dataset::from_list(folder.path("list.txt")), &["list.txt.clipwick", "newer clipwick"]);
+    assert_fails(
+        Dataset::from_list(folder.path("list.txt")),
+        &["list.txt.clipwick", "newer clipwick"],
+    );
 }

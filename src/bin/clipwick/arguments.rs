@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clipwick::{
-    AvaOptions, Config, ConfigOptions, Dataset, Dialect, Error, InputKind, Label, ListFormat, ListOptions,
-    Pipeline, Record, Result, Split, VideoOptions,
+    AvaOptions, Config, ConfigOptions, Dataset, Dialect, Error, InputKind, Label, ListFormat,
+    ListOptions, Pipeline, Record, Result, Split, VideoOptions,
 };
 use serde_json::Value;
 
@@ -26,18 +26,26 @@ pub struct ConfigArguments {
 }
 
 fn key_and_text(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
+    text.split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("expected KEY=VALUE")
 }
 
 impl ConfigArguments {
     pub fn load(&self) -> Result<(Config, Split)> {
-        let options =
-            ConfigOptions { dialect: self.dialect, overrides: self.set.clone(), ..ConfigOptions::default() };
-        let config =
-            match self.config.to_str().filter(|name| !name.contains(['.', '/']) && !self.config.is_file()) {
-                Some(name) => Config::preset_with(name, options),
-                None => Config::load_with(&self.config, options),
-            }?;
+        let options = ConfigOptions {
+            dialect: self.dialect,
+            overrides: self.set.clone(),
+            ..ConfigOptions::default()
+        };
+        let config = match self
+            .config
+            .to_str()
+            .filter(|name| !name.contains(['.', '/']) && !self.config.is_file())
+        {
+            Some(name) => Config::preset_with(name, options),
+            None => Config::load_with(&self.config, options),
+        }?;
         let split = self.split.unwrap_or(config.default_split());
         Ok((config, split))
     }
@@ -99,8 +107,11 @@ pub struct ListArguments {
 impl ListArguments {
     pub fn dataset(self, config: Option<&(Config, Split)>) -> Result<Dataset> {
         let Some(list) = self.list else {
-            let (config, split) = config.ok_or_else(|| Error::config("name the data with --list"))?;
-            return config.dataset(*split).map_err(|error| error.at("without --list"));
+            let (config, split) =
+                config.ok_or_else(|| Error::config("name the data with --list"))?;
+            return config
+                .dataset(*split)
+                .map_err(|error| error.at("without --list"));
         };
         let mut options = ListOptions {
             format: self.list_format,
@@ -115,7 +126,10 @@ impl ListArguments {
             delimiter: self.delimiter,
             default_extension: self.default_extension,
             exclude: self.exclude,
-            ava: AvaOptions { proposals: self.proposals, ..AvaOptions::default() },
+            ava: AvaOptions {
+                proposals: self.proposals,
+                ..AvaOptions::default()
+            },
             ..ListOptions::default()
         };
         if let Some((config, split)) = config {
@@ -139,7 +153,9 @@ pub struct Workers {
 
 impl Workers {
     pub fn count(&self) -> usize {
-        self.workers.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
+        self.workers
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, usize::from)
     }
 }
 
@@ -165,7 +181,10 @@ impl InputArguments {
     /// The record, for a command that will write `output`.
     pub fn record(self, pipeline: &Pipeline, output: &Path) -> Result<Record> {
         clipwick::check_output(output, [&self.input])?;
-        let mut record = if matches!(pipeline.input_kind(), InputKind::Pose | InputKind::VideoAndPose) {
+        let mut record = if matches!(
+            pipeline.input_kind(),
+            InputKind::Pose | InputKind::VideoAndPose
+        ) {
             let options = ListOptions {
                 root: self.root,
                 pose: pipeline.pose_options().clone(),
@@ -173,20 +192,27 @@ impl InputArguments {
             };
             let dataset = Dataset::from_poses(&self.input, &options)?;
             dataset.check_output(output)?;
-            dataset
-                .record(self.index)
-                .map_err(|error| if error.is_config() { error.at(self.input.display()) } else { error })?
+            dataset.record(self.index).map_err(|error| {
+                if error.is_config() {
+                    error.at(self.input.display())
+                } else {
+                    error
+                }
+            })?
         } else if self.index > 0 {
-            return Err(Error::config("--index picks from a pose file, and this pipeline reads none"));
+            return Err(Error::config(
+                "--index picks from a pose file, and this pipeline reads none",
+            ));
         } else {
             Record::from(&self.input)
         };
         record.label = self.label.map(Label::Class).or(record.label);
-        record.meta.extend(
-            self.meta
-                .into_iter()
-                .map(|(key, text)| (key, serde_json::from_str(&text).unwrap_or(Value::String(text)))),
-        );
+        record.meta.extend(self.meta.into_iter().map(|(key, text)| {
+            (
+                key,
+                serde_json::from_str(&text).unwrap_or(Value::String(text)),
+            )
+        }));
         Ok(record)
     }
 }
@@ -207,7 +233,16 @@ pub struct VideoArguments {
 #[cfg_attr(not(feature = "video"), allow(dead_code))]
 impl VideoArguments {
     pub fn options(&self) -> VideoOptions {
-        let Self { square_pixels, no_tone_map, allow_truncated } = *self;
-        VideoOptions { square_pixels, tone_map: !no_tone_map, allow_truncated, ..VideoOptions::default() }
+        let Self {
+            square_pixels,
+            no_tone_map,
+            allow_truncated,
+        } = *self;
+        VideoOptions {
+            square_pixels,
+            tone_map: !no_tone_map,
+            allow_truncated,
+            ..VideoOptions::default()
+        }
     }
 }

@@ -71,10 +71,20 @@ impl Bench {
         }
         let epochs = self.loading.epochs.map_or(1, u64::from);
         let epoch_len = self.loading.samples.map_or(dataset.len(), usize::from);
-        let shard = if self.loading.epochs.is_some() { Shard::from_environment()? } else { Shard::WHOLE };
-        let loader = self.loading.loader(dataset, pipeline.clone(), epoch_len, shard)?;
+        let shard = if self.loading.epochs.is_some() {
+            Shard::from_environment()?
+        } else {
+            Shard::WHOLE
+        };
+        let loader = self
+            .loading
+            .loader(dataset, pipeline.clone(), epoch_len, shard)?;
 
-        let bar = progress(epoch_len.div_ceil(shard.world_size()).saturating_mul(epochs as usize));
+        let bar = progress(
+            epoch_len
+                .div_ceil(shard.world_size())
+                .saturating_mul(epochs as usize),
+        );
         let mut trace = Vec::new();
         let mut samples = 0;
         let mut epoch_seconds = Vec::new();
@@ -93,16 +103,24 @@ impl Bench {
         drop(bar);
         if let Some(path) = &self.trace {
             write_atomically(path, |file| {
-                trace.iter().try_for_each(|line| writeln!(file, "{line}")).map_err(Error::system)
+                trace
+                    .iter()
+                    .try_for_each(|line| writeln!(file, "{line}"))
+                    .map_err(Error::system)
             })?;
         }
 
         let seconds: f64 = epoch_seconds.iter().sum();
         let each = seconds * 1e3 / samples.max(1) as f64;
         let rate = samples as f64 / seconds;
-        print(format_args!("{samples} samples in {seconds:.3} s: {each:.3} ms each, {rate:.1} a second"))?;
+        print(format_args!(
+            "{samples} samples in {seconds:.3} s: {each:.3} ms each, {rate:.1} a second"
+        ))?;
         if epochs > 1 {
-            let times: Vec<String> = epoch_seconds.iter().map(|seconds| format!("{seconds:.3}")).collect();
+            let times: Vec<String> = epoch_seconds
+                .iter()
+                .map(|seconds| format!("{seconds:.3}"))
+                .collect();
             print(format_args!("seconds an epoch: {}", times.join(" ")))?;
         }
         print(format_args!("{}", loader.statistics()))?;
@@ -114,7 +132,13 @@ impl Bench {
 }
 
 impl LoaderArguments {
-    fn loader(&self, dataset: Dataset, pipeline: Pipeline, epoch_len: usize, shard: Shard) -> Result<Loader> {
+    fn loader(
+        &self,
+        dataset: Dataset,
+        pipeline: Pipeline,
+        epoch_len: usize,
+        shard: Shard,
+    ) -> Result<Loader> {
         let mut loader = Loader::builder(dataset, pipeline)
             .batch_size(4)
             .split_by_shape(true)
@@ -141,8 +165,11 @@ fn trace_lines(batch: &Batch) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for (row, sample) in batch.samples().iter().enumerate() {
         let input = batch.sample_input(row)?;
-        let frames: Vec<usize> =
-            sample.frame_indices.iter().map(|index| sample.first_frame + index).collect();
+        let frames: Vec<usize> = sample
+            .frame_indices
+            .iter()
+            .map(|index| sample.first_frame + index)
+            .collect();
         let line = json!({
             "path": sample.input.to_string(),
             "index": sample.index,
@@ -170,5 +197,8 @@ fn seconds(times: &[Duration]) -> Vec<f64> {
 }
 
 fn checksum(tensor: &Tensor) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&safetensors::View::data(&tensor)))
+    format!(
+        "{:016x}",
+        xxhash_rust::xxh3::xxh3_64(&safetensors::View::data(&tensor))
+    )
 }

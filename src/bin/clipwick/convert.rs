@@ -24,7 +24,9 @@ impl Convert {
         match &self.output {
             Some(path) => {
                 config.check_output(path)?;
-                write_atomically(path, |file| file.write_all(yaml.as_bytes()).map_err(Error::system))
+                write_atomically(path, |file| {
+                    file.write_all(yaml.as_bytes()).map_err(Error::system)
+                })
             }
             None => print(yaml.trim_end()),
         }

@@ -13,8 +13,17 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<()> {
         let (config, _) = self.config.load()?;
-        for split in self.config.split.map_or_else(|| config.splits(), |split| vec![split]) {
-            let lines: Vec<String> = config.pipeline(split)?.explain().lines().map(plain).collect();
+        for split in self
+            .config
+            .split
+            .map_or_else(|| config.splits(), |split| vec![split])
+        {
+            let lines: Vec<String> = config
+                .pipeline(split)?
+                .explain()
+                .lines()
+                .map(plain)
+                .collect();
             print(format_args!("[{}] {}\n", split.name(), lines.join("\n")))?;
         }
         Ok(())

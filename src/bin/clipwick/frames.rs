@@ -31,8 +31,11 @@ impl Frames {
     pub fn run(self) -> Result<()> {
         check_output(&self.output, [&self.file])?;
         let mut video = Video::open_with(&self.file, self.video.options())?;
-        let frames =
-            if self.times.is_empty() { video.frames(&self.indices) } else { video.frames_at(&self.times) }?;
+        let frames = if self.times.is_empty() {
+            video.frames(&self.indices)
+        } else {
+            video.frames_at(&self.times)
+        }?;
         save_tensors(&self.output, &[("frames".to_owned(), frames)])
     }
 }

@@ -40,7 +40,10 @@ pub struct Pack {
 }
 
 fn shard(text: &str) -> Result<Shard> {
-    match text.split_once('/').and_then(|(rank, size)| rank.parse().ok().zip(size.parse().ok())) {
+    match text
+        .split_once('/')
+        .and_then(|(rank, size)| rank.parse().ok().zip(size.parse().ok()))
+    {
         Some((rank, size)) => Shard::new(rank, size),
         None if text == "env" => Shard::from_environment(),
         None => Err(Error::config("expected I/N, such as 0/4, or env")),
@@ -55,7 +58,10 @@ impl Pack {
             x264_params: self.x264_params.unwrap_or_default(),
             sound: self.sound,
             frame_rate: self.frame_rate,
-            image: ImageOptions { frame_names: self.frame_names, ..ImageOptions::default() },
+            image: ImageOptions {
+                frame_names: self.frame_names,
+                ..ImageOptions::default()
+            },
             shard: self.shard.unwrap_or(Shard::WHOLE),
             workers: self.workers.count(),
         };
@@ -83,7 +89,10 @@ impl Pack {
         if packed.bad.is_empty() {
             Ok(())
         } else {
-            Err(Error::bad_sample(format_args!("{} files could not be packed", packed.bad.len())))
+            Err(Error::bad_sample(format_args!(
+                "{} files could not be packed",
+                packed.bad.len()
+            )))
         }
     }
 }

@@ -25,13 +25,25 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self) -> Result<()> {
-        if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-            return Err(Error::config("the output's name must end in .png").at(self.output.display()));
+        if !self
+            .output
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+        {
+            return Err(
+                Error::config("the output's name must end in .png").at(self.output.display())
+            );
         }
         let pipeline = self.config.pipeline(&self.output)?;
-        let draws = self.draws.unwrap_or(if pipeline.mode() == Mode::Training { 4 } else { 1 });
+        let draws = self.draws.unwrap_or(if pipeline.mode() == Mode::Training {
+            4
+        } else {
+            1
+        });
         let record = self.input.record(&pipeline, &self.output)?;
         let png = clipwick::inspect::preview(&pipeline, &record, self.seed, draws)?;
-        write_atomically(&self.output, |file| file.write_all(&png).map_err(Error::system))
+        write_atomically(&self.output, |file| {
+            file.write_all(&png).map_err(Error::system)
+        })
     }
 }

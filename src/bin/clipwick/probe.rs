@@ -27,7 +27,11 @@ pub struct Probe {
 impl Probe {
     pub fn run(self) -> Result<()> {
         let facts = self.facts()?;
-        if self.json { print_json(&facts) } else { print_facts(&facts) }
+        if self.json {
+            print_json(&facts)
+        } else {
+            print_facts(&facts)
+        }
     }
 
     fn facts(&self) -> Result<Value> {
@@ -40,20 +44,28 @@ impl Probe {
         }
         #[cfg(feature = "video")]
         if !PoseFile::is_likely(&self.file)? {
-            return Ok(json!(clipwick::Video::open_with(&self.file, self.video.options())?.info()?));
+            return Ok(json!(
+                clipwick::Video::open_with(&self.file, self.video.options())?.info()?
+            ));
         }
         self.pose_facts()
     }
 
     fn pose_facts(&self) -> Result<Value> {
         let options = ListOptions {
-            pose: PoseOptions { axes: self.axes.clone(), ..PoseOptions::default() },
+            pose: PoseOptions {
+                axes: self.axes.clone(),
+                ..PoseOptions::default()
+            },
             ..ListOptions::default()
         };
         let dataset = Dataset::from_poses(&self.file, &options)?;
         let (file, index) = match dataset.record(self.index)?.input {
             Input::Pose(file, index) => (file, index),
-            other => (PoseFile::open_with(other.path().unwrap_or(&self.file), &options.pose)?.into(), 0),
+            other => (
+                PoseFile::open_with(other.path().unwrap_or(&self.file), &options.pose)?.into(),
+                0,
+            ),
         };
         let pose = file.read(index)?;
         let label = match &file.classes(index)?[..] {
@@ -85,13 +97,17 @@ impl Probe {
 }
 
 fn print_facts(facts: &Value) -> Result<()> {
-    facts.as_object().into_iter().flatten().try_for_each(|(key, value)| match value {
-        Value::Null => Ok(()),
-        Value::Object(_) => print_facts(value),
-        _ => print(format_args!(
-            "{:18}{}",
-            plain(key),
-            value.as_str().map_or_else(|| value.to_string(), plain)
-        )),
-    })
+    facts
+        .as_object()
+        .into_iter()
+        .flatten()
+        .try_for_each(|(key, value)| match value {
+            Value::Null => Ok(()),
+            Value::Object(_) => print_facts(value),
+            _ => print(format_args!(
+                "{:18}{}",
+                plain(key),
+                value.as_str().map_or_else(|| value.to_string(), plain)
+            )),
+        })
 }

@@ -25,10 +25,16 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let pipeline = self.config.pipeline(&self.output)?.device(open_device(&self.device)?);
+        let pipeline = self
+            .config
+            .pipeline(&self.output)?
+            .device(open_device(&self.device)?);
         let output = pipeline.run(self.input.record(&pipeline, &self.output)?, self.seed)?;
         if let Some(count) = output.meta().get("non_finite_joints") {
-            report("warning", format_args!("{count} joints were not finite, and were made missing"));
+            report(
+                "warning",
+                format_args!("{count} joints were not finite, and were made missing"),
+            );
         }
         save_tensors(&self.output, output.tensors())
     }

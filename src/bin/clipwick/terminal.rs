@@ -12,7 +12,16 @@ fn steers(c: char) -> bool {
 }
 
 fn spell_out(text: impl Display, spelling: fn(char) -> String) -> String {
-    text.to_string().chars().map(|c| if steers(c) { spelling(c) } else { c.to_string() }).collect()
+    text.to_string()
+        .chars()
+        .map(|c| {
+            if steers(c) {
+                spelling(c)
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// The text on one line, with its control characters spelt out.
@@ -42,5 +51,7 @@ pub fn report(level: &str, message: impl Display) {
 pub fn progress(total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(total as u64).with_style(style).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(total as u64)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }

@@ -50,7 +50,11 @@ impl GraphcoreImageNet {
         );
         let size = self.input_size;
         let mut steps = if split == Split::Train && !self.fine_tuning {
-            let (trials, overlap) = if self.use_bbox_info { (10, 0.1) } else { (1, 0.0) };
+            let (trials, overlap) = if self.use_bbox_info {
+                (10, 0.1)
+            } else {
+                (1, 0.0)
+            };
             vec![
                 json!({"type": "RandomResizedBoxCrop", "size": size, "max_trial": trials, "minimum_bbox_interlap": overlap}),
                 json!({"type": "Flip"}),
@@ -65,23 +69,32 @@ impl GraphcoreImageNet {
         steps.extend(self.normalize.then(
             || json!({"type": "Normalize", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}),
         ));
-        steps.extend(
-            (!self.eightbit)
-                .then(|| json!({"type": "Cast", "dtype": if self.half_precision { "f16" } else { "f32" }})),
-        );
+        steps.extend((!self.eightbit).then(
+            || json!({"type": "Cast", "dtype": if self.half_precision { "f16" } else { "f32" }}),
+        ));
         Ok(steps.into())
     }
 }
 
 /// Replaces a `graphcore:` section by the pipelines that it stands for.
 pub(super) fn expand(tree: Node) -> Result<Node> {
-    let Some(section) = tree.get("graphcore") else { return Ok(tree) };
+    let Some(section) = tree.get("graphcore") else {
+        return Ok(tree);
+    };
     let switches = section.parse::<GraphcoreImageNet>("`graphcore`")?;
     let mut native = tree.without(&["graphcore"]);
     for split in Split::ALL {
-        native.set_default(split.name(), switches.steps(split).map_err(|error| section.error(error))?);
+        native.set_default(
+            split.name(),
+            switches
+                .steps(split)
+                .map_err(|error| section.error(error))?,
+        );
     }
-    let mut image = native.get("image").cloned().unwrap_or_else(|| Node::map(&section.place));
+    let mut image = native
+        .get("image")
+        .cloned()
+        .unwrap_or_else(|| Node::map(&section.place));
     image.set_default("exif_orientation", json!(false));
     Ok(native.with("image", image))
 }

@@ -78,17 +78,21 @@ fn recognise(tree: &Node, is_python: bool) -> Result<Dialect> {
         ))
     };
     if is_python || mmaction::has_dataloaders(tree) {
-        return mmaction::recognise(tree).ok_or_else(|| ambiguous("mmaction2, mmaction2-0.x or pyskl"));
+        return mmaction::recognise(tree)
+            .ok_or_else(|| ambiguous("mmaction2, mmaction2-0.x or pyskl"));
     }
     match () {
         () if tree.any(&|node| node.get("NAME").is_some()) => Ok(Dialect::Scepter),
         () if has("data_config") || has("task_config") => Ok(Dialect::Paddlehub),
-        () if has("preprocessor") || has("type") || tree.any(&|node| node.get("backend").is_some()) => {
+        () if has("preprocessor")
+            || has("type")
+            || tree.any(&|node| node.get("backend").is_some()) =>
+        {
             Ok(Dialect::Modelscope)
         }
-        () if matches!(tree.content, Content::List(_)) => {
-            Err(ambiguous("native, mmaction2, mmaction2-0.x, pyskl, modelscope or paddlehub"))
-        }
+        () if matches!(tree.content, Content::List(_)) => Err(ambiguous(
+            "native, mmaction2, mmaction2-0.x, pyskl, modelscope or paddlehub",
+        )),
         () => Ok(Dialect::Native),
     }
 }

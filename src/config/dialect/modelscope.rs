@@ -15,18 +15,34 @@ const STEPS: &[Translation<()>] = &[
             (Convention::Cv2, Some(Value::Number(first))) => json!([first, 0, 0]),
             (_, fill) => json!(fill),
         };
-        image_step(step, json!({"fill": fill}), &["size", "padding", "pad_if_needed", "padding_mode"])
+        image_step(
+            step,
+            json!({"fill": fill}),
+            &["size", "padding", "pad_if_needed", "padding_mode"],
+        )
     }),
-    ("RandomResizedCrop", |step, _| resizing(step, &["size", "scale", "ratio"])),
+    ("RandomResizedCrop", |step, _| {
+        resizing(step, &["size", "scale", "ratio"])
+    }),
     ("Resize", |step, _| resizing(step, &["size"])),
-    ("CenterCrop", |step, _| image_step(step, json!({}), &["size"])),
-    ("RandomHorizontalFlip", |step, _| image_step(step, json!({}), &["p"])),
+    ("CenterCrop", |step, _| {
+        image_step(step, json!({}), &["size"])
+    }),
+    ("RandomHorizontalFlip", |step, _| {
+        image_step(step, json!({}), &["p"])
+    }),
     ("ImageToTensor", |step, _| image_step(step, json!({}), &[])),
-    ("Normalize", |step, _| image_step(step, json!({}), &["mean", "std"])),
+    ("Normalize", |step, _| {
+        image_step(step, json!({}), &["mean", "std"])
+    }),
     ("Identity", |_, _| Ok(())),
     // Every field is a tensor already.
-    ("ToTensor", |step, _| step.optional::<Vec<String>>("keys").map(drop)),
-    ("ToNumpy", |step, _| step.optional::<Vec<String>>("keys").map(drop)),
+    ("ToTensor", |step, _| {
+        step.optional::<Vec<String>>("keys").map(drop)
+    }),
+    ("ToNumpy", |step, _| {
+        step.optional::<Vec<String>>("keys").map(drop)
+    }),
     ("Filter", |step, _| {
         let parameters =
             json!({"keys": step.required::<Vec<String>>("reserved_keys")?, "skip_missing": true});
@@ -62,7 +78,11 @@ fn backend(step: &mut ForeignStep) -> Result<Convention> {
 
 fn image_step(step: &mut ForeignStep, parameters: Value, keys: &[&'static str]) -> Result<()> {
     backend(step)?;
-    step.emit(step.name, parameters, &[keys, &["input_key", "output_key"]].concat());
+    step.emit(
+        step.name,
+        parameters,
+        &[keys, &["input_key", "output_key"]].concat(),
+    );
     Ok(())
 }
 
@@ -86,8 +106,13 @@ pub(super) fn translate(tree: Node, registry: &Registry) -> Result<Node> {
         native = native.with("test", val);
     }
     if let Some(mode) = section.parse_key::<String>("mode")? {
-        native.set_default("default_split", json!(if mode == "train" { "train" } else { "val" }));
+        native.set_default(
+            "default_split",
+            json!(if mode == "train" { "train" } else { "val" }),
+        );
     }
     native.set_default("main_key", json!("img"));
-    with_pipelines(native, |_, steps| translate_all(steps, "type", &[STEPS], &mut (), registry))
+    with_pipelines(native, |_, steps| {
+        translate_all(steps, "type", &[STEPS], &mut (), registry)
+    })
 }

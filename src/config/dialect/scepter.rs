@@ -10,13 +10,23 @@ const STEPS: &[Translation<()>] = &[
     ("VideoToTensor", |step, _| video_step(step, &[])),
     ("RandomResizedCropVideo", |step, _| {
         step.required::<Value>("SIZE")?;
-        video_step(step, &["SIZE", "SCALE", "RATIO", "INTERPOLATION", "ANTIALIAS"])
+        video_step(
+            step,
+            &["SIZE", "SCALE", "RATIO", "INTERPOLATION", "ANTIALIAS"],
+        )
     }),
     ("CenterCropVideo", |step, _| video_step(step, &["SIZE"])),
-    ("RandomHorizontalFlipVideo", |step, _| video_step(step, &["P"])),
-    ("NormalizeVideo", |step, _| video_step(step, &["MEAN", "STD"])),
+    ("RandomHorizontalFlipVideo", |step, _| {
+        video_step(step, &["P"])
+    }),
+    ("NormalizeVideo", |step, _| {
+        video_step(step, &["MEAN", "STD"])
+    }),
     ("AutoResizedCropVideo", |step, _| {
-        video_step(step, &["SIZE", "SCALE", "INTERPOLATION", "ANTIALIAS", "CROP_MODE"])
+        video_step(
+            step,
+            &["SIZE", "SCALE", "INTERPOLATION", "ANTIALIAS", "CROP_MODE"],
+        )
     }),
     ("ResizeVideo", |step, _| {
         // scepter's own template lists a SCALE that the step never reads.
@@ -24,14 +34,26 @@ const STEPS: &[Translation<()>] = &[
         video_step(step, &["SIZE", "INTERPOLATION", "ANTIALIAS"])
     }),
     ("Identity", |_, _| Ok(())),
-    ("ToTensor", |step, _| step.optional::<Vec<String>>("KEYS").map(drop)),
+    ("ToTensor", |step, _| {
+        step.optional::<Vec<String>>("KEYS").map(drop)
+    }),
     ("Select", |step, _| {
         step.ignore(&["META_KEYS"]);
         let keys = step
             .required::<Vec<String>>("KEYS")?
             .into_iter()
-            .map(|key| if key == "gt_label" { "label".to_owned() } else { key });
-        step.emit("Collect", json!({"keys": keys.filter(|key| key != "meta").collect::<Vec<_>>()}), &[]);
+            .map(|key| {
+                if key == "gt_label" {
+                    "label".to_owned()
+                } else {
+                    key
+                }
+            });
+        step.emit(
+            "Collect",
+            json!({"keys": keys.filter(|key| key != "meta").collect::<Vec<_>>()}),
+            &[],
+        );
         Ok(())
     }),
 ];
@@ -42,7 +64,11 @@ fn video_step(step: &mut ForeignStep, keys: &[&'static str]) -> Result<()> {
     } else {
         step.only("BACKEND", "torchvision")?;
     }
-    step.emit(step.name, json!({}), &[keys, &["INPUT_KEY", "OUTPUT_KEY"]].concat());
+    step.emit(
+        step.name,
+        json!({}),
+        &[keys, &["INPUT_KEY", "OUTPUT_KEY"]].concat(),
+    );
     Ok(())
 }
 
@@ -50,9 +76,14 @@ pub(super) fn translate(tree: Node, registry: &Registry) -> Result<Node> {
     let mut native = tree.clone();
     if !PIPELINE_KEYS.iter().any(|key| tree.get(key).is_some()) {
         native = Node::map(&tree.place);
-        let sections =
-            [("pipeline", "DATA"), ("train", "TRAIN_DATA"), ("val", "EVAL_DATA"), ("test", "TEST_DATA")];
-        let holders = sections.map(|(key, section)| (key, tree.get("SOLVER").unwrap_or(&tree).get(section)));
+        let sections = [
+            ("pipeline", "DATA"),
+            ("train", "TRAIN_DATA"),
+            ("val", "EVAL_DATA"),
+            ("test", "TEST_DATA"),
+        ];
+        let holders =
+            sections.map(|(key, section)| (key, tree.get("SOLVER").unwrap_or(&tree).get(section)));
         for (key, holder) in [("pipeline", Some(&tree))].into_iter().chain(holders) {
             if let Some(steps) = holder.and_then(|holder| holder.get("TRANSFORMS")) {
                 native = native.with(key, steps.clone());

@@ -24,7 +24,10 @@ impl<'a> ForeignStep<'a> {
 
     pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.known_keys.push(key);
-        self.node.get(key).map(|value| value.parse(&format!("`{key}` in {}", self.name))).transpose()
+        self.node
+            .get(key)
+            .map(|value| value.parse(&format!("`{key}` in {}", self.name)))
+            .transpose()
     }
 
     pub fn or<T: DeserializeOwned>(&mut self, key: &'static str, default: T) -> Result<T> {
@@ -34,10 +37,13 @@ impl<'a> ForeignStep<'a> {
     pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T> {
         self.optional(key)?.ok_or_else(|| {
             let is_close = |other: &&str| {
-                strsim::jaro_winkler(&other.to_lowercase(), &key.to_lowercase()) > 0.8 || key.contains(*other)
+                strsim::jaro_winkler(&other.to_lowercase(), &key.to_lowercase()) > 0.8
+                    || key.contains(*other)
             };
             match self.unknown_keys().find(is_close) {
-                Some(other) => self.error(format_args!("unknown key `{other}`; did you mean `{key}`?")),
+                Some(other) => {
+                    self.error(format_args!("unknown key `{other}`; did you mean `{key}`?"))
+                }
                 None => self.error(format_args!("missing key `{key}`")),
             }
         })
@@ -52,9 +58,9 @@ impl<'a> ForeignStep<'a> {
     pub fn only(&mut self, key: &'static str, supported: impl Into<Value>) -> Result<()> {
         let supported = supported.into();
         match self.optional::<Value>(key)? {
-            Some(value) if value != supported => {
-                Err(self.error(format_args!("`{key}: {value}` is not supported, only {supported}")))
-            }
+            Some(value) if value != supported => Err(self.error(format_args!(
+                "`{key}: {value}` is not supported, only {supported}"
+            ))),
             _ => Ok(()),
         }
     }
@@ -73,7 +79,8 @@ impl<'a> ForeignStep<'a> {
         let mut node = Node::from_json(all.into(), &self.node.place);
         if let Content::Map(map) = &mut node.content {
             map.extend(
-                same.iter().filter_map(|&key| Some((key.to_lowercase(), self.node.get(key)?.clone()))),
+                same.iter()
+                    .filter_map(|&key| Some((key.to_lowercase(), self.node.get(key)?.clone()))),
             );
         }
         self.known_keys.extend(same);
@@ -85,7 +92,10 @@ impl<'a> ForeignStep<'a> {
     }
 
     fn unknown_keys(&self) -> impl Iterator<Item = &'a str> {
-        self.node.entries().map(|entry| entry.0).filter(|key| !self.known_keys.contains(key))
+        self.node
+            .entries()
+            .map(|entry| entry.0)
+            .filter(|key| !self.known_keys.contains(key))
     }
 
     /// The native steps.
@@ -117,11 +127,18 @@ pub(super) fn translate_all<C>(
     let translations = tables.iter().copied().flatten();
     for node in steps {
         let mut step = ForeignStep::new(node, type_key)?;
-        match translations.clone().find(|translation| translation.0 == step.name) {
+        match translations
+            .clone()
+            .find(|translation| translation.0 == step.name)
+        {
             _ if registry.is_own(step.name) => {
                 let mut own = node.without(&[type_key]);
                 if let Content::Map(map) = &mut own.content {
-                    map.shift_insert(0, "type".to_owned(), Node::from_json(step.name.into(), &node.place));
+                    map.shift_insert(
+                        0,
+                        "type".to_owned(),
+                        Node::from_json(step.name.into(), &node.place),
+                    );
                 }
                 native.push(own);
             }
@@ -130,8 +147,14 @@ pub(super) fn translate_all<C>(
                 native.extend(step.finish()?);
             }
             None => {
-                let hint = suggest(step.name, translations.clone().map(|translation| translation.0));
-                return Err(node.error(format_args!("unknown or unsupported step `{}`; {hint}", step.name)));
+                let hint = suggest(
+                    step.name,
+                    translations.clone().map(|translation| translation.0),
+                );
+                return Err(node.error(format_args!(
+                    "unknown or unsupported step `{}`; {hint}",
+                    step.name
+                )));
             }
         }
     }

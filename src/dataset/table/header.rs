@@ -12,7 +12,9 @@ use crate::error::{Result, bail, ensure, suggest};
 pub(in crate::dataset) const NO_LABELS: &str = "none";
 
 const LABEL_WORDS: [&str; 6] = ["label", "class", "target", "action", "category", "activity"];
-const LABEL_ENDINGS: [&str; 9] = ["", "id", "idx", "index", "num", "number", "no", "code", "name"];
+const LABEL_ENDINGS: [&str; 9] = [
+    "", "id", "idx", "index", "num", "number", "no", "code", "name",
+];
 const SPLIT_COLUMNS: [&str; 5] = ["split", "subset", "set", "partition", "phase"];
 const KINETICS_COLUMNS: [&str; 4] = ["youtube_id", "time_start", "time_end", "is_cc"];
 /// A column with one of these words in its name says where in a video a sample is.
@@ -88,7 +90,9 @@ pub(super) struct Columns {
 }
 
 pub(in crate::dataset) fn plain_name(written: &str) -> String {
-    let words = written.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = written
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_lowercase()
 }
 
@@ -100,10 +104,12 @@ impl Header {
             .flatten()
             .map(|name| plain_name(name))
             .collect();
-        let is_known =
-            |name: &String| name == "youtube_id" || PATH_COLUMNS.contains(&&**name) || chosen.contains(name);
+        let is_known = |name: &String| {
+            name == "youtube_id" || PATH_COLUMNS.contains(&&**name) || chosen.contains(name)
+        };
         for (line, text) in (1..).zip(text.lines().take(TITLE_LINES)) {
-            let readings = [b',', b';', b'\t', b'|'].map(|separator| Self::parse(line, text, separator));
+            let readings =
+                [b',', b';', b'\t', b'|'].map(|separator| Self::parse(line, text, separator));
             for reading in &readings {
                 let first = reading.written.first().map_or("", |cell| cell.trim());
                 if FileKind::of(Path::new(first)).is_sample() && root.has(first)? {
@@ -112,11 +118,12 @@ impl Header {
             }
             let least_columns = if chosen.is_empty() { 2 } else { 1 };
             let is_header = |header: &Self| {
-                let holds_data = header
-                    .written
-                    .iter()
-                    .any(|cell| number(cell).is_some() || FileKind::of(Path::new(cell)).is_sample());
-                header.names.len() >= least_columns && header.names.iter().any(is_known) && !holds_data
+                let holds_data = header.written.iter().any(|cell| {
+                    number(cell).is_some() || FileKind::of(Path::new(cell)).is_sample()
+                });
+                header.names.len() >= least_columns
+                    && header.names.iter().any(is_known)
+                    && !holds_data
             };
             if let Some(header) = readings.into_iter().find(is_header) {
                 return Ok(Some(header));
@@ -127,14 +134,23 @@ impl Header {
 
     fn parse(line: usize, text: &str, separator: u8) -> Self {
         let cells = unwrapped(first_row(text, separator), separator);
-        let written: Vec<String> =
-            cells.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect();
+        let written: Vec<String> = cells
+            .iter()
+            .map(|name| name.trim().trim_matches('"').to_owned())
+            .collect();
         let names = written.iter().map(|name| plain_name(name)).collect();
-        Self { line, separator, written, names }
+        Self {
+            line,
+            separator,
+            written,
+            names,
+        }
     }
 
     fn first_of(&self, names: &[&str]) -> Option<usize> {
-        names.iter().find_map(|name| self.names.iter().position(|own| own == name))
+        names
+            .iter()
+            .find_map(|name| self.names.iter().position(|own| own == name))
     }
 
     fn chosen(&self, name: &str) -> Result<usize> {
@@ -151,7 +167,9 @@ impl Header {
 
     pub(super) fn columns(&self, options: &ListOptions) -> Result<Columns> {
         let youtube_id = self.first_of(&["youtube_id"]);
-        let times = ["time_start", "time_end"].iter().filter_map(|name| self.first_of(&[name]));
+        let times = ["time_start", "time_end"]
+            .iter()
+            .filter_map(|name| self.first_of(&[name]));
         let mut columns = Columns {
             path: match &options.path_column {
                 Some(name) => Some(self.chosen(name)?),
@@ -190,7 +208,11 @@ impl Header {
         for ending in LABEL_ENDINGS {
             for word in LABEL_WORDS {
                 let wanted = format!("{word}{ending}");
-                columns.extend(self.names.iter().position(|name| name.replace('_', "") == wanted));
+                columns.extend(
+                    self.names
+                        .iter()
+                        .position(|name| name.replace('_', "") == wanted),
+                );
             }
         }
         columns
@@ -207,11 +229,16 @@ impl Header {
     }
 
     fn is_time(&self, column: usize) -> bool {
-        self.names[column].split('_').any(|word| TIME_WORDS.contains(&word))
+        self.names[column]
+            .split('_')
+            .any(|word| TIME_WORDS.contains(&word))
     }
 
     fn refuse_times(&self, columns: &Columns) -> Result<()> {
-        let times: Vec<usize> = self.unread(columns).filter(|&column| self.is_time(column)).collect();
+        let times: Vec<usize> = self
+            .unread(columns)
+            .filter(|&column| self.is_time(column))
+            .collect();
         ensure!(
             times.is_empty(),
             config,
@@ -224,8 +251,8 @@ impl Header {
     fn refuse_possible_labels(&self, columns: &Columns) -> Result<()> {
         let may_be_labels = |&column: &usize| {
             let name = self.names[column].as_str();
-            let is_other =
-                name.split('_').all(|word| OTHER_WORDS.contains(&word)) || PATH_COLUMNS.contains(&name);
+            let is_other = name.split('_').all(|word| OTHER_WORDS.contains(&word))
+                || PATH_COLUMNS.contains(&name);
             !is_other && !self.is_time(column)
         };
         let possible: Vec<usize> = self.unread(columns).filter(may_be_labels).collect();
@@ -239,8 +266,10 @@ impl Header {
     }
 
     fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
-        let names: Vec<String> =
-            columns.into_iter().map(|column| format!("`{}`", self.written[column])).collect();
+        let names: Vec<String> = columns
+            .into_iter()
+            .map(|column| format!("`{}`", self.written[column]))
+            .collect();
         names.join(", ")
     }
 }

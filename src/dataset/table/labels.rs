@@ -11,7 +11,9 @@ use crate::dataset::sheet::{number, whole_number};
 use crate::error::{Error, Result, bail, ensure};
 
 /// How tools write a value that is not there, in lower case.
-const MISSING: [&str; 9] = ["na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "#value!"];
+const MISSING: [&str; 9] = [
+    "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "#value!",
+];
 
 /// A column whose few distinct values are kept once.
 pub(super) struct Column {
@@ -22,11 +24,18 @@ pub(super) struct Column {
 
 impl Column {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), values: IndexSet::new(), value_of_row: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            values: IndexSet::new(),
+            value_of_row: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, cell: &str) {
-        let index = self.values.get_index_of(cell).unwrap_or_else(|| self.values.insert_full(cell.into()).0);
+        let index = self
+            .values
+            .get_index_of(cell)
+            .unwrap_or_else(|| self.values.insert_full(cell.into()).0);
         self.value_of_row.push(index as u32);
     }
 
@@ -43,13 +52,17 @@ impl Column {
         let present = || self.cells().filter(|cell| !is_missing(cell));
         let numbers = present().filter(|cell| number(cell).is_some()).count();
         let names = present().count() - numbers;
-        let are_all_known = given.is_some_and(|classes| present().all(|cell| classes.find(cell).is_some()));
+        let are_all_known =
+            given.is_some_and(|classes| present().all(|cell| classes.find(cell).is_some()));
         numbers > 0 && (names == 0 || (numbers >= names && !are_all_known))
     }
 }
 
 fn is_missing(cell: &str) -> bool {
-    cell.is_empty() || MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
+    cell.is_empty()
+        || MISSING
+            .iter()
+            .any(|missing| cell.eq_ignore_ascii_case(missing))
 }
 
 /// What a table says about labels.
@@ -73,12 +86,24 @@ pub(super) struct Labels<'a> {
 impl<'a> LabelColumns<'a> {
     pub fn labels(&self, given: Option<LabelMap>) -> Result<Labels<'a>> {
         let first = &self.columns[0];
-        let (numbers, names): (Vec<&Column>, Vec<&Column>) =
-            self.columns.iter().partition(|column| column.holds_numbers(given.as_ref()));
+        let (numbers, names): (Vec<&Column>, Vec<&Column>) = self
+            .columns
+            .iter()
+            .partition(|column| column.holds_numbers(given.as_ref()));
         if first.holds_numbers(given.as_ref()) {
-            let named = || names.iter().find_map(|names| self.paired(first, names).ok());
-            let classes = given.or_else(named).filter(|classes| classes.class_count() > 0);
-            return Ok(Labels { column: first, holds_numbers: true, classes });
+            let named = || {
+                names
+                    .iter()
+                    .find_map(|names| self.paired(first, names).ok())
+            };
+            let classes = given
+                .or_else(named)
+                .filter(|classes| classes.class_count() > 0);
+            return Ok(Labels {
+                column: first,
+                holds_numbers: true,
+                classes,
+            });
         }
         if let Some(numbers) = numbers.first().filter(|_| !self.is_chosen) {
             let stated = self.paired(numbers, first)?;
@@ -90,21 +115,36 @@ impl<'a> LabelColumns<'a> {
                 numbers.name,
                 first.name
             );
-            return Ok(Labels { column: numbers, holds_numbers: true, classes: given.or(Some(stated)) });
+            return Ok(Labels {
+                column: numbers,
+                holds_numbers: true,
+                classes: given.or(Some(stated)),
+            });
         }
         let classes = match given {
             Some(classes) => classes,
             None => self.by_names(first)?,
         };
-        Ok(Labels { column: first, holds_numbers: false, classes: Some(classes) })
+        Ok(Labels {
+            column: first,
+            holds_numbers: false,
+            classes: Some(classes),
+        })
     }
 
     /// The names of the numbers, if each number has one name and each name one number.
     fn paired(&self, numbers: &Column, names: &Column) -> Result<LabelMap> {
         let mut classes = LabelMap::empty(Numbering::stated_in(self.table));
-        for (row, name) in names.cells().enumerate().filter(|(_, name)| !is_missing(name)) {
-            let Some(class) = whole_number(numbers.cell(row)) else { continue };
-            if classes.find(name) != Some(class) && classes.insert(class, name.to_owned()).is_err() {
+        for (row, name) in names
+            .cells()
+            .enumerate()
+            .filter(|(_, name)| !is_missing(name))
+        {
+            let Some(class) = whole_number(numbers.cell(row)) else {
+                continue;
+            };
+            if classes.find(name) != Some(class) && classes.insert(class, name.to_owned()).is_err()
+            {
                 let cause = format!(
                     "`{}` and `{}` do not agree with the rows above; choose one with `--label-column`",
                     names.name, numbers.name
@@ -119,7 +159,11 @@ impl<'a> LabelColumns<'a> {
     fn by_names(&self, names: &Column) -> Result<LabelMap> {
         let mut is_trained_on = BTreeMap::new();
         let mut spellings = HashMap::new();
-        for (row, name) in names.cells().enumerate().filter(|(_, name)| !is_missing(name)) {
+        for (row, name) in names
+            .cells()
+            .enumerate()
+            .filter(|(_, name)| !is_missing(name))
+        {
             if !is_trained_on.contains_key(name)
                 && let Some(other) = spellings.insert(plain_spelling(name), name)
             {
@@ -131,8 +175,10 @@ impl<'a> LabelColumns<'a> {
             *is_trained_on.entry(name).or_default() |= (self.is_training)(row);
         }
         let sorted = |names: Vec<&str>| LabelMap::sorted(names, Numbering::by_names_in(self.table));
-        let training =
-            is_trained_on.iter().filter(|(_, is_trained_on)| **is_trained_on).map(|(name, _)| *name);
+        let training = is_trained_on
+            .iter()
+            .filter(|(_, is_trained_on)| **is_trained_on)
+            .map(|(name, _)| *name);
         sorted(training.collect())?.extended(&[sorted(is_trained_on.into_keys().collect())?])
     }
 }
@@ -141,7 +187,12 @@ impl Labels<'_> {
     /// Nothing for a row that is marked as unlabelled with -1.
     pub fn class(&self, row: usize) -> Result<Option<u32>> {
         let cell = self.column.cell(row);
-        ensure!(!cell.is_empty(), config, "the column `{}` is empty", self.column.name);
+        ensure!(
+            !cell.is_empty(),
+            config,
+            "the column `{}` is empty",
+            self.column.name
+        );
         if self.holds_numbers {
             return match whole_number(cell) {
                 None if number(cell) == Some(-1.0) => Ok(None),

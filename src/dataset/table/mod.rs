@@ -39,7 +39,9 @@ pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<D
             path.display()
         );
     };
-    let columns = header.columns(options).map_err(|error| error.at_line(path, header.line))?;
+    let columns = header
+        .columns(options)
+        .map_err(|error| error.at_line(path, header.line))?;
     let sheet = Sheet {
         path: path.to_owned(),
         text,
@@ -74,7 +76,11 @@ pub(super) fn read(path: &Path, text: String, options: &ListOptions) -> Result<D
 fn gather(sheet: &Sheet, columns: &Columns, part: Option<&str>) -> Result<Gathered> {
     let mut gathered = Gathered {
         lines: Vec::new(),
-        labels: columns.labels.iter().map(|&column| Column::new(&sheet.names[column])).collect(),
+        labels: columns
+            .labels
+            .iter()
+            .map(|&column| Column::new(&sheet.names[column]))
+            .collect(),
         parts: Column::new("split"),
         taken: Vec::new(),
     };
@@ -90,25 +96,41 @@ fn gather(sheet: &Sheet, columns: &Columns, part: Option<&str>) -> Result<Gather
         gathered.parts.push(own_part);
         if part.is_none_or(|part| part.eq_ignore_ascii_case(own_part)) {
             let path = file_of(&row, sheet, columns).map_err(at_line)?;
-            gathered.taken.push(TakenRow { index, start: row.start, path: path.into() });
+            gathered.taken.push(TakenRow {
+                index,
+                start: row.start,
+                path: path.into(),
+            });
         }
     }
     if let Some(part) = part.filter(|_| gathered.taken.is_empty()) {
         let choices = suggest(part, gathered.parts.values.iter().map(|value| &**value));
-        bail!(config, "{}: there is no part `{part}`; {choices}", sheet.path.display());
+        bail!(
+            config,
+            "{}: there is no part `{part}`; {choices}",
+            sheet.path.display()
+        );
     }
     Ok(gathered)
 }
 
 fn check_cells(row: &SheetRow, sheet: &Sheet, columns: &Columns) -> Result<()> {
     ensure!(
-        row.cells.iter().skip(sheet.names.len()).all(|cell| cell.trim().is_empty()),
+        row.cells
+            .iter()
+            .skip(sheet.names.len())
+            .all(|cell| cell.trim().is_empty()),
         config,
         "there are {} cells under a header of {}; quote a cell that holds the separator",
         row.cells.len(),
         sheet.names.len()
     );
-    for &column in columns.path.iter().chain(&columns.split).chain(&columns.labels) {
+    for &column in columns
+        .path
+        .iter()
+        .chain(&columns.split)
+        .chain(&columns.labels)
+    {
         ensure!(
             !row.cell(column).contains('\n'),
             config,
@@ -122,7 +144,12 @@ fn check_cells(row: &SheetRow, sheet: &Sheet, columns: &Columns) -> Result<()> {
 /// The row's file. Kinetics names it by its id and times, in a folder for its class.
 fn file_of(row: &SheetRow, sheet: &Sheet, columns: &Columns) -> Result<String> {
     let filled = |column: usize| {
-        ensure!(!row.cell(column).is_empty(), config, "the column `{}` is empty", sheet.names[column]);
+        ensure!(
+            !row.cell(column).is_empty(),
+            config,
+            "the column `{}` is empty",
+            sheet.names[column]
+        );
         Ok(row.cell(column))
     };
     let mut name = filled(columns.path.or(columns.youtube_id).unwrap_or_default())?.to_owned();
@@ -132,14 +159,20 @@ fn file_of(row: &SheetRow, sheet: &Sheet, columns: &Columns) -> Result<String> {
     for &column in &columns.times {
         let text = filled(column)?;
         let Some(seconds) = whole_number(text) else {
-            bail!(config, "`{}` is `{text}`, which is not whole seconds", sheet.names[column])
+            bail!(
+                config,
+                "`{}` is `{text}`, which is not whole seconds",
+                sheet.names[column]
+            )
         };
         name += &format!("_{seconds:06}");
     }
-    Ok(match columns.labels.first().map(|&column| row.cell(column)) {
-        None | Some("") => format!("{name}.mp4"),
-        Some(class) => format!("{class}/{name}.mp4"),
-    })
+    Ok(
+        match columns.labels.first().map(|&column| row.cell(column)) {
+            None | Some("") => format!("{name}.mp4"),
+            Some(class) => format!("{class}/{name}.mp4"),
+        },
+    )
 }
 
 /// Gives the name of the column that the classes are from, and their names.
@@ -151,14 +184,24 @@ fn assign_classes(
 ) -> Result<(String, Option<LabelMap>)> {
     let given = options.label_map(table, &[])?;
     // A test part may have no labels where the others do.
-    let is_filled = |column: &Column| gathered.taken.iter().any(|row| !column.cell(row.index).is_empty());
+    let is_filled = |column: &Column| {
+        gathered
+            .taken
+            .iter()
+            .any(|row| !column.cell(row.index).is_empty())
+    };
     if !gathered.labels.iter().any(is_filled) {
         return Ok((NO_LABELS.to_owned(), given));
     }
     let is_training =
         |part: &str| SplitRole::in_name(part).is_some_and(|(role, _)| role == SplitRole::Training);
-    let training_parts: Vec<&str> =
-        gathered.parts.values.iter().map(|part| &**part).filter(|part| is_training(part)).collect();
+    let training_parts: Vec<&str> = gathered
+        .parts
+        .values
+        .iter()
+        .map(|part| &**part)
+        .filter(|part| is_training(part))
+        .collect();
     let columns = LabelColumns {
         table,
         columns: &gathered.labels,
@@ -169,7 +212,9 @@ fn assign_classes(
     let labels = columns.labels(given)?;
     for (entry, row) in entries.iter_mut().zip(&gathered.taken) {
         let line = gathered.lines[row.index] as usize;
-        entry.class = labels.class(row.index).map_err(|error| error.at_line(table, line))?;
+        entry.class = labels
+            .class(row.index)
+            .map_err(|error| error.at_line(table, line))?;
     }
     Ok((labels.column.name.clone(), labels.classes))
 }
@@ -177,7 +222,10 @@ fn assign_classes(
 /// Downloads have a folder for each class or none, and may leave the times out of the name.
 fn other_kinetics_places(usual: &str) -> Vec<String> {
     let (class, name) = usual.rsplit_once('/').unwrap_or((".", usual));
-    let names = [name.to_owned(), format!("{}.mp4", name.rsplitn(3, '_').last().unwrap_or(name))];
+    let names = [
+        name.to_owned(),
+        format!("{}.mp4", name.rsplitn(3, '_').last().unwrap_or(name)),
+    ];
     let with_underscores = class.replace(' ', "_");
     let as_in_torchvision = with_underscores.replace(['(', ')', '\''], "");
     let mut places = Vec::new();

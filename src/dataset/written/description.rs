@@ -117,15 +117,24 @@ impl Description {
         ListOptions {
             format: Some(self.format),
             root: given.root.clone().or(self.root.clone()),
-            part: given.part.clone().filter(|part| Some(part) != self.part.as_ref()),
+            part: given
+                .part
+                .clone()
+                .filter(|part| Some(part) != self.part.as_ref()),
             class_count: given.class_count.or(self.multi_label_classes),
-            multi_label: !is_table && !is_ava && (given.multi_label || self.multi_label_classes.is_some()),
+            multi_label: !is_table
+                && !is_ava
+                && (given.multi_label || self.multi_label_classes.is_some()),
             path_column: self.path_column.clone(),
             label_column: self.label_column.clone(),
             whole_videos: is_table,
             delimiter: None,
             default_extension: self.default_extension.clone(),
-            ava: self.ava.clone().filter(|_| given.ava == AvaOptions::default()).unwrap_or(given.ava.clone()),
+            ava: self
+                .ava
+                .clone()
+                .filter(|_| given.ava == AvaOptions::default())
+                .unwrap_or(given.ava.clone()),
             ..given.clone()
         }
     }
@@ -134,7 +143,8 @@ impl Description {
         let path = Self::path_for(list);
         let mut map = LabelMap::empty(Numbering::stated_in(&path));
         for (&class, name) in &self.classes {
-            map.insert(class, name.clone()).map_err(|error| error.at(path.display()))?;
+            map.insert(class, name.clone())
+                .map_err(|error| error.at(path.display()))?;
         }
         Ok(Some(map).filter(|_| !self.classes.is_empty()))
     }

@@ -16,10 +16,17 @@ pub(super) fn format_for(dataset: &Dataset, records: &[Record]) -> ListFormat {
     if records.iter().any(|record| record.boxes.is_some()) {
         ListFormat::Boxes
     } else if has_fact("offset") {
-        as_read.filter(|&format| format == ListFormat::FramesRange).unwrap_or(ListFormat::FramesOffset)
+        as_read
+            .filter(|&format| format == ListFormat::FramesRange)
+            .unwrap_or(ListFormat::FramesOffset)
     } else if has_fact("total_frames") {
-        as_read.filter(|&format| format == ListFormat::Audio).unwrap_or(ListFormat::Frames)
-    } else if records.iter().any(|record| matches!(record.label, Some(Label::Several { .. }))) {
+        as_read
+            .filter(|&format| format == ListFormat::Audio)
+            .unwrap_or(ListFormat::Frames)
+    } else if records
+        .iter()
+        .any(|record| matches!(record.label, Some(Label::Several { .. })))
+    {
         ListFormat::Labels
     } else {
         ListFormat::Label
@@ -27,12 +34,19 @@ pub(super) fn format_for(dataset: &Dataset, records: &[Record]) -> ListFormat {
 }
 
 pub(super) fn text(records: &[Record], format: ListFormat, names: &Names) -> Result<String> {
-    let names: Vec<String> = records.iter().map(|record| names.of(record)).collect::<Result<_>>()?;
-    let has_labels = records.iter().flat_map(|record| &record.label).any(|label| !label.classes().is_empty());
+    let names: Vec<String> = records
+        .iter()
+        .map(|record| names.of(record))
+        .collect::<Result<_>>()?;
+    let has_labels = records
+        .iter()
+        .flat_map(|record| &record.label)
+        .any(|label| !label.classes().is_empty());
     // Alone on its line, a quoted name could be taken for a whole line that was saved as one cell. And after
     // a file's name, a lone count of frames could be taken for a label.
     let needs_numbers = |name: &String| Row::parse(name).path != name.as_str();
-    let marks_unlabelled = has_labels || format != ListFormat::Label || names.iter().any(needs_numbers);
+    let marks_unlabelled =
+        has_labels || format != ListFormat::Label || names.iter().any(needs_numbers);
 
     let mut text = String::new();
     for (record, name) in records.iter().zip(&names) {

@@ -6,8 +6,12 @@ mod pinned;
 use std::sync::Mutex;
 
 use candle_core::cuda::cudarc::driver::result::mem_pool;
-use candle_core::cuda::cudarc::driver::sys::{CUevent_flags, CUmemPool_attribute, cuDeviceGetMemPool};
-use candle_core::cuda::cudarc::driver::{CudaContext, CudaSlice, DeviceRepr, DriverError, PinnedHostSlice};
+use candle_core::cuda::cudarc::driver::sys::{
+    CUevent_flags, CUmemPool_attribute, cuDeviceGetMemPool,
+};
+use candle_core::cuda::cudarc::driver::{
+    CudaContext, CudaSlice, DeviceRepr, DriverError, PinnedHostSlice,
+};
 use candle_core::cuda::{CudaDType, CudaDevice, CudaStorage};
 use candle_core::op::BackpropOp;
 use candle_core::{Storage, Tensor};
@@ -30,7 +34,9 @@ fn failed(error: DriverError) -> Error {
 
 /// Sleeps until this thread's work on the GPU is done. A stream's own wait would spin on a core.
 pub(super) fn wait_for_this_thread(device: &CudaDevice) -> Result<()> {
-    let event = device.cuda_stream().record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC));
+    let event = device
+        .cuda_stream()
+        .record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC));
     event.and_then(|event| event.synchronize()).map_err(failed)
 }
 
@@ -40,7 +46,11 @@ pub(super) fn wait_for_all_threads(device: &CudaDevice) -> Result<()> {
 }
 
 pub(super) fn enter_context(device: &CudaDevice) -> Result<()> {
-    device.cuda_stream().context().bind_to_thread().map_err(failed)
+    device
+        .cuda_stream()
+        .context()
+        .bind_to_thread()
+        .map_err(failed)
 }
 
 /// By default the process's pool gives back what is free at every wait, so each batch would map its
@@ -61,7 +71,11 @@ impl Gpu {
     pub fn new(device: &CudaDevice) -> Self {
         // A GPU with no memory pools is only slower.
         _ = keep_freed_memory(device.cuda_stream().context());
-        Self { device: device.clone(), spares: Mutex::default(), kernels: normalize::Kernels::load(device) }
+        Self {
+            device: device.clone(),
+            spares: Mutex::default(),
+            kernels: normalize::Kernels::load(device),
+        }
     }
 
     /// # Safety

@@ -2,7 +2,9 @@
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use candle_core::cuda::cudarc::driver::{CudaFunction, CudaSlice, DeviceRepr, LaunchConfig, PushKernelArg};
+use candle_core::cuda::cudarc::driver::{
+    CudaFunction, CudaSlice, DeviceRepr, LaunchConfig, PushKernelArg,
+};
 use candle_core::cuda::cudarc::nvrtc::compile_ptx;
 use candle_core::cuda::{CudaDType, CudaDevice};
 use candle_core::{DType, Storage, Tensor};
@@ -16,7 +18,9 @@ const VALUES_PER_THREAD: usize = 8;
 
 static PTX: LazyLock<Result<String>> = LazyLock::new(|| {
     let ptx = compile_ptx(include_str!("normalize.cu"));
-    Ok(ptx.map_err(|error| Error::system(format_args!("NVRTC cannot compile a kernel: {error}")))?.to_src())
+    Ok(ptx
+        .map_err(|error| Error::system(format_args!("NVRTC cannot compile a kernel: {error}")))?
+        .to_src())
 });
 
 /// The kernel, for each type of result.
@@ -35,26 +39,43 @@ impl Kernels {
         let _turn = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
         let ptx = PTX.as_ref().map_err(Error::clone)?;
         let load = |name| -> Result<CudaFunction> {
-            Ok(device.get_or_load_custom_func(name, "clipwick_finish", ptx)?.into_cuda_function())
+            Ok(device
+                .get_or_load_custom_func(name, "clipwick_finish", ptx)?
+                .into_cuda_function())
         };
-        Ok(Self { f16: load("finish_f16")?, bf16: load("finish_bf16")?, f32: load("finish_f32")? })
+        Ok(Self {
+            f16: load("finish_f16")?,
+            bf16: load("finish_bf16")?,
+            f32: load("finish_f32")?,
+        })
     }
 }
 
 impl Gpu {
     /// The finished values, unless `levels` is a view that the kernel cannot read.
-    pub fn normalize(&self, normalize: &DeviceNormalize, levels: &Tensor) -> Result<Option<Tensor>> {
+    pub fn normalize(
+        &self,
+        normalize: &DeviceNormalize,
+        levels: &Tensor,
+    ) -> Result<Option<Tensor>> {
         let (storage, layout) = levels.storage_and_layout();
-        let (Storage::Cuda(storage), Some((0, _))) = (&*storage, layout.contiguous_offsets()) else {
+        let (Storage::Cuda(storage), Some((0, _))) = (&*storage, layout.contiguous_offsets())
+        else {
             return Ok(None);
         };
         let bytes = storage.as_cuda_slice()?;
         let shape = levels.dims();
         let kernels = self.kernels.as_ref().map_err(Error::clone)?;
         match normalize.dtype {
-            DType::F16 => self.launch::<half::f16>(&kernels.f16, normalize, bytes, shape).map(Some),
-            DType::BF16 => self.launch::<half::bf16>(&kernels.bf16, normalize, bytes, shape).map(Some),
-            DType::F32 => self.launch::<f32>(&kernels.f32, normalize, bytes, shape).map(Some),
+            DType::F16 => self
+                .launch::<half::f16>(&kernels.f16, normalize, bytes, shape)
+                .map(Some),
+            DType::BF16 => self
+                .launch::<half::bf16>(&kernels.bf16, normalize, bytes, shape)
+                .map(Some),
+            DType::F32 => self
+                .launch::<f32>(&kernels.f32, normalize, bytes, shape)
+                .map(Some),
             _ => Ok(None),
         }
     }
@@ -68,7 +89,13 @@ impl Gpu {
     ) -> Result<Tensor> {
         let len = shape.iter().product();
         let maps = self.device.clone_htod(normalize.maps.as_flattened())?;
-        let lens = [len, normalize.sample_len(len)?, normalize.channels, normalize.run].map(|len| len as u64);
+        let lens = [
+            len,
+            normalize.sample_len(len)?,
+            normalize.channels,
+            normalize.run,
+        ]
+        .map(|len| len as u64);
         // SAFETY: the kernel writes all of it.
         let mut values = unsafe { self.allocate::<T>(len) }?;
 

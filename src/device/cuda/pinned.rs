@@ -30,7 +30,11 @@ impl Pinned {
     /// Room for `len` values of a type that frames can have. It may hold old values.
     pub fn new(gpu: &Arc<Gpu>, len: usize, dtype: DType) -> Result<Self> {
         let needed = len * dtype.size_in_bytes();
-        let spare = gpu.spares.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let spare = gpu
+            .spares
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop();
         let mut buffer = match spare.filter(|spare| spare.len() >= needed) {
             Some(spare) => spare,
             // SAFETY: any bytes are valid numbers. cudarc's default flag, write-combined, would make
@@ -44,7 +48,12 @@ impl Pinned {
             .map_err(failed)?,
         };
         let bytes = NonNull::from(&mut buffer.as_mut_slice().map_err(failed)?[..needed]);
-        Ok(Self { gpu: Arc::clone(gpu), buffer: Some(buffer), bytes, dtype })
+        Ok(Self {
+            gpu: Arc::clone(gpu),
+            buffer: Some(buffer),
+            bytes,
+            dtype,
+        })
     }
 
     pub fn values(&mut self) -> Values<'_> {
@@ -74,7 +83,10 @@ impl Gpu {
     fn copy<T: CudaDType + DeviceRepr>(&self, values: &[T], shape: &[usize]) -> Result<Tensor> {
         // SAFETY: the copy writes all of it.
         let mut target = unsafe { self.allocate(values.len()) }?;
-        self.device.cuda_stream().memcpy_htod(values, &mut target).map_err(failed)?;
+        self.device
+            .cuda_stream()
+            .memcpy_htod(values, &mut target)
+            .map_err(failed)?;
         wait_for_this_thread(&self.device)?;
         Ok(self.tensor(target, shape))
     }
@@ -82,6 +94,10 @@ impl Gpu {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        self.gpu.spares.lock().unwrap_or_else(PoisonError::into_inner).extend(self.buffer.take());
+        self.gpu
+            .spares
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(self.buffer.take());
     }
 }

@@ -52,21 +52,40 @@ pub(super) fn hash_records(dataset: &Dataset, adapt: fn(&mut Meta)) -> Result<St
         };
         adapt(&mut record.meta);
         // Only the name counts, so that the data may move to another folder or machine.
-        let name = record.input.path().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
-        records.update(json!([name, record.label, record.meta, record.boxes]).to_string().as_bytes());
+        let name = record
+            .input
+            .path()
+            .and_then(|path| path.file_name())
+            .map(|name| name.to_string_lossy());
+        records.update(
+            json!([name, record.label, record.meta, record.boxes])
+                .to_string()
+                .as_bytes(),
+        );
     }
     Ok(hash(&json!([dataset.len(), records.digest()])))
 }
 
 /// The options, with those that only change the speed at their defaults.
 pub(super) fn deciding_video_options(options: &VideoOptions) -> VideoOptions {
-    let VideoOptions { threads, index_bytes, .. } = VideoOptions::default();
-    VideoOptions { threads, index_bytes, ..*options }
+    let VideoOptions {
+        threads,
+        index_bytes,
+        ..
+    } = VideoOptions::default();
+    VideoOptions {
+        threads,
+        index_bytes,
+        ..*options
+    }
 }
 
 /// See [`deciding_video_options`].
 pub(super) fn deciding_image_options(options: &ImageOptions) -> ImageOptions {
-    ImageOptions { cache_bytes: ImageOptions::default().cache_bytes, ..options.clone() }
+    ImageOptions {
+        cache_bytes: ImageOptions::default().cache_bytes,
+        ..options.clone()
+    }
 }
 
 fn describe_pipeline(pipeline: &Pipeline) -> Value {
@@ -86,10 +105,14 @@ fn describe_pipeline(pipeline: &Pipeline) -> Value {
         description["model_input"] = pipeline.model_input().into();
     }
     if matches!(input.kind, Video | VideoAndPose) {
-        description["video"] = Options::of(&deciding_video_options(&input.video)).changed().into();
+        description["video"] = Options::of(&deciding_video_options(&input.video))
+            .changed()
+            .into();
     }
     if matches!(input.kind, Image | Flow | Video | VideoAndPose) {
-        description["image"] = Options::of(&deciding_image_options(&input.image)).changed().into();
+        description["image"] = Options::of(&deciding_image_options(&input.image))
+            .changed()
+            .into();
     }
     if matches!(input.kind, Pose | VideoAndPose) {
         description["pose"] = Options::of(&input.pose).changed().into();
@@ -100,7 +123,11 @@ fn describe_pipeline(pipeline: &Pipeline) -> Value {
 /// What a step says of itself, or else what its config gave it.
 fn parameters(step: &dyn Step, written: &Value) -> Map<String, Value> {
     let mut options = Options::of_step(step);
-    if options.values.keys().all(|key| Keyed::KEYS.contains(&key.as_str())) {
+    if options
+        .values
+        .keys()
+        .all(|key| Keyed::KEYS.contains(&key.as_str()))
+    {
         options.defaults.clear();
         for (key, value) in written.as_object().into_iter().flatten() {
             if key != "type" && !Keyed::KEYS.contains(&key.as_str()) {
@@ -137,7 +164,13 @@ fn describe_settings(shared: &Shared) -> Value {
 
 /// Only pictures that end as floats are changed by travelling as bytes.
 fn rounds_to_bytes(shared: &Shared) -> bool {
-    let has_pictures = !matches!(shared.pipeline.input_kind(), InputKind::Pose | InputKind::Audio);
-    let ends_as_floats = shared.pipeline.final_frames().is_some_and(|frames| frames.dtype.is_float());
+    let has_pictures = !matches!(
+        shared.pipeline.input_kind(),
+        InputKind::Pose | InputKind::Audio
+    );
+    let ends_as_floats = shared
+        .pipeline
+        .final_frames()
+        .is_some_and(|frames| frames.dtype.is_float());
     has_pictures && ends_as_floats && shared.sends_bytes()
 }

@@ -30,7 +30,13 @@ impl LoaderState {
         bad_samples: usize,
         fingerprints: Fingerprints,
     ) -> Self {
-        Self { version: VERSION, epoch, samples_done, bad_samples, fingerprints }
+        Self {
+            version: VERSION,
+            epoch,
+            samples_done,
+            bad_samples,
+            fingerprints,
+        }
     }
 
     /// The epoch that it was taken in.
@@ -45,7 +51,10 @@ impl LoaderState {
             1 => version_1::fingerprints(&loader.shared, then)?,
             VERSION => Fingerprints::of(&loader.shared, loader.dataset_hash()?),
             other => {
-                bail!(config, "the loader state has version {other}, and this clipwick reads 1 to {VERSION}")
+                bail!(
+                    config,
+                    "the loader state has version {other}, and this clipwick reads 1 to {VERSION}"
+                )
             }
         };
         ensure!(
@@ -69,11 +78,20 @@ impl LoaderState {
 
 /// Equal for the ranks of one run, and for no other run that reads or draws anything else.
 pub(super) fn run_identity(shared: &super::Shared) -> Result<u64> {
-    let fingerprints = Fingerprints::of(shared, &fingerprints::hash_records(&shared.dataset, |_| ())?);
+    let fingerprints = Fingerprints::of(
+        shared,
+        &fingerprints::hash_records(&shared.dataset, |_| ())?,
+    );
     // The records' hash leaves out their folder. A bad record is reported in its turn.
-    let first = shared.dataset.record(0).ok().map(|record| record.input.to_string());
+    let first = shared
+        .dataset
+        .record(0)
+        .ok()
+        .map(|record| record.input.to_string());
     let description = serde_json::json!([fingerprints, first, env!("CARGO_PKG_VERSION")]);
-    Ok(xxhash_rust::xxh3::xxh3_64(description.to_string().as_bytes()))
+    Ok(xxhash_rust::xxh3::xxh3_64(
+        description.to_string().as_bytes(),
+    ))
 }
 
 impl Core {

@@ -12,7 +12,10 @@ pub(super) struct Options {
 
 impl Options {
     pub fn new<T: Serialize>(values: &T, defaults: &T) -> Self {
-        Self { values: map_of(values), defaults: map_of(defaults) }
+        Self {
+            values: map_of(values),
+            defaults: map_of(defaults),
+        }
     }
 
     pub fn of<T: Serialize + Default>(values: &T) -> Self {
@@ -22,7 +25,10 @@ impl Options {
     /// A step's parameters. Only built-in steps have known defaults.
     pub fn of_step(step: &dyn Step) -> Self {
         let defaults = Declaration::built_in(step.name()).map(Declaration::defaults);
-        Self { values: parameters_by_name(step), defaults: defaults.unwrap_or_default() }
+        Self {
+            values: parameters_by_name(step),
+            defaults: defaults.unwrap_or_default(),
+        }
     }
 
     /// The options that are not at their defaults, by name. An option that a later release adds is

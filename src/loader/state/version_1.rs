@@ -5,7 +5,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::fingerprints::{Fingerprints, deciding_image_options, deciding_video_options, hash, hash_records};
+use super::fingerprints::{
+    Fingerprints, deciding_image_options, deciding_video_options, hash, hash_records,
+};
 use super::options::Options;
 use crate::error::{Error, Result};
 use crate::loader::Shared;
@@ -16,7 +18,8 @@ use crate::sample::{AVA_RATE, Meta, Mode};
 
 /// What version 1 would have stored for this loader, given that it stored `stored` for some loader.
 pub(super) fn fingerprints(shared: &Shared, stored: &Fingerprints) -> Result<Fingerprints> {
-    let keys: Value = serde_json::from_str(include_str!("version_1.json")).map_err(Error::system)?;
+    let keys: Value =
+        serde_json::from_str(include_str!("version_1.json")).map_err(Error::system)?;
     let order = with_old_keys(&Options::new(&shared.order, &Order::EMPTY), &keys["order"]);
     let batches = with_old_keys(&Options::of(&shared.settings), &keys["batches"]);
 
@@ -36,13 +39,23 @@ pub(super) fn fingerprints(shared: &Shared, stored: &Fingerprints) -> Result<Fin
     })
 }
 
-fn hash_pipeline(pipeline: &Pipeline, video: &VideoOptions, image: &ImageOptions, keys: &Value) -> String {
+fn hash_pipeline(
+    pipeline: &Pipeline,
+    video: &VideoOptions,
+    image: &ImageOptions,
+    keys: &Value,
+) -> String {
     let mut steps = Vec::new();
     for step in pipeline.steps() {
         let options = Options::of_step(step);
         let parameters = match keys["steps"].get(step.name()) {
             // A custom step may have the name of a built-in one.
-            Some(old) if options.defaults.keys().all(|key| options.values.contains_key(key)) => {
+            Some(old)
+                if options
+                    .defaults
+                    .keys()
+                    .all(|key| options.values.contains_key(key)) =>
+            {
                 with_old_keys(&options, old)
             }
             _ => step.parameters(),
@@ -68,13 +81,24 @@ fn with_old_keys(options: &Options, old: &Value) -> Value {
 
 /// Version 1 gave AVA's videos the rate of its folders.
 fn restore_ava_rate(meta: &mut Meta) {
-    let is_ava_video =
-        meta.keys().eq(["video_id", "timestamp", "timestamp_start", "start_index", "timestamp_end"]);
+    let is_ava_video = meta.keys().eq([
+        "video_id",
+        "timestamp",
+        "timestamp_start",
+        "start_index",
+        "timestamp_end",
+    ]);
     if is_ava_video
-        && let (Some(start), Some(end)) = (meta["timestamp_start"].as_f64(), meta["timestamp_end"].as_f64())
+        && let (Some(start), Some(end)) = (
+            meta["timestamp_start"].as_f64(),
+            meta["timestamp_end"].as_f64(),
+        )
     {
         meta.shift_remove("timestamp_end");
         meta.shift_insert(3, "fps".to_owned(), AVA_RATE.into());
-        meta.insert("total_frames".to_owned(), (((end - start) * AVA_RATE) as u64).into());
+        meta.insert(
+            "total_frames".to_owned(),
+            (((end - start) * AVA_RATE) as u64).into(),
+        );
     }
 }

@@ -31,13 +31,21 @@ impl FrameFolder {
         is_flow: bool,
         options: &ImageOptions,
     ) -> Result<Self> {
-        let template = options.frame_names.as_deref().map(FrameNames::parse).transpose()?;
+        let template = options
+            .frame_names
+            .as_deref()
+            .map(FrameNames::parse)
+            .transpose()?;
         let (names, first, last) = match (template, options.first_frame, count) {
             // Listing a long film's folder for every sample would cost more than decoding.
             (Some(names), Some(first), Some(_)) => (names, first, 0),
             (template, first, _) => {
                 let (names, numbers) = find_series(path, template.as_ref(), is_flow)?;
-                (names, first.unwrap_or(numbers[0]), numbers[numbers.len() - 1])
+                (
+                    names,
+                    first.unwrap_or(numbers[0]),
+                    numbers[numbers.len() - 1],
+                )
             }
         };
         let first = first.saturating_add(offset);
@@ -64,7 +72,8 @@ impl FrameFolder {
     /// Every file that frames are read from.
     #[cfg(feature = "video")]
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        (self.first..self.first + self.count).map(|number| self.path.join(self.names.name(number, "x")))
+        (self.first..self.first + self.count)
+            .map(|number| self.path.join(self.names.name(number, "x")))
     }
 
     fn image(&mut self, index: usize, axis: &str) -> Result<Image> {
@@ -94,9 +103,15 @@ fn find_series(
     is_flow: bool,
 ) -> Result<(FrameNames, Vec<usize>)> {
     let mut all = FrameNames::found_in(path, is_flow)?;
-    let examples =
-        all.iter().take(3).map(|(names, numbers)| names.name(numbers[0], "x")).collect::<Vec<_>>().join(", ");
-    all.retain(|names, numbers| template.is_none_or(|template| template.agrees_with(names, numbers[0])));
+    let examples = all
+        .iter()
+        .take(3)
+        .map(|(names, numbers)| names.name(numbers[0], "x"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    all.retain(|names, numbers| {
+        template.is_none_or(|template| template.agrees_with(names, numbers[0]))
+    });
     match (all.pop_first(), template) {
         (Some(series), _) if all.is_empty() => Ok(series),
         (Some(_), _) => bail!(
@@ -104,12 +119,20 @@ fn find_series(
             "the folder holds several series of frames ({examples}); choose one with `frame_names` under `image:`"
         ),
         (None, Some(template)) if !examples.is_empty() => {
-            bail!(bad_sample, "no frame is named like {}; the folder has {examples}", template.name(1, "x"))
+            bail!(
+                bad_sample,
+                "no frame is named like {}; the folder has {examples}",
+                template.name(1, "x")
+            )
         }
         (None, _) => bail!(
             bad_sample,
             "the folder holds no numbered {}",
-            if is_flow { "pairs of x and y images" } else { "images" }
+            if is_flow {
+                "pairs of x and y images"
+            } else {
+                "images"
+            }
         ),
     }
 }
@@ -141,8 +164,9 @@ impl FrameSource for FrameFolder {
                 DecodeHint::whole(image.size())
             };
             let name = self.names.name(self.first + index, "x");
-            let mut decoded =
-                image.decode(hint, if self.is_flow { 1 } else { 3 }).map_err(|error| error.at(&name))?;
+            let mut decoded = image
+                .decode(hint, if self.is_flow { 1 } else { 3 })
+                .map_err(|error| error.at(&name))?;
             if self.is_flow {
                 let mut other = self.image(index, "y")?;
                 ensure!(
@@ -153,8 +177,12 @@ impl FrameSource for FrameFolder {
                 let down = other
                     .decode(hint, 1)
                     .map_err(|error| error.at(self.names.name(self.first + index, "y")))?;
-                let pixels: Vec<[u8; 2]> =
-                    decoded.pixels.iter().zip(&down.pixels).map(|(&x, &y)| [x, y]).collect();
+                let pixels: Vec<[u8; 2]> = decoded
+                    .pixels
+                    .iter()
+                    .zip(&down.pixels)
+                    .map(|(&x, &y)| [x, y])
+                    .collect();
                 decoded = Decoded {
                     pixels: pixels.into_flattened(),
                     channels: 2,

@@ -25,14 +25,23 @@ impl Jpeg {
         let header = tidy_header(&mut bytes);
         // Decoding a region stops at its last row, so it would notice a cut only for some crops.
         let is_truncated = memchr::memmem::rfind(&bytes[header.end..], &END_OF_IMAGE).is_none();
-        let zeros = if is_truncated { None } else { find_zeros(&bytes, &header) };
+        let zeros = if is_truncated {
+            None
+        } else {
+            find_zeros(&bytes, &header)
+        };
         let decompressor = Decompressor::new(bytes)?;
         ensure!(
             !is_truncated || options.allow_truncated,
             bad_sample,
             "the JPEG is truncated: it has no end marker (`allow_truncated` reads as far as it goes)"
         );
-        Ok(Self { decompressor, header, zeros, is_truncated })
+        Ok(Self {
+            decompressor,
+            header,
+            zeros,
+            is_truncated,
+        })
     }
 
     pub fn exif(&self) -> Option<&[u8]> {
@@ -49,10 +58,19 @@ impl Jpeg {
             // Whether they are damage shows only at the next marker, which may be the last.
             wanted.size.height = self.size().height - wanted.top as usize;
         }
-        let shrink = if self.decompressor.is_lossless() { 1 } else { shrink };
-        let size = Size::new(self.size().height.div_ceil(shrink), self.size().width.div_ceil(shrink));
-        let region =
-            self.decompressor.can_crop().then(|| with_margin(wanted, shrink, size, Size::new(1, BLOCK)));
+        let shrink = if self.decompressor.is_lossless() {
+            1
+        } else {
+            shrink
+        };
+        let size = Size::new(
+            self.size().height.div_ceil(shrink),
+            self.size().width.div_ceil(shrink),
+        );
+        let region = self
+            .decompressor
+            .can_crop()
+            .then(|| with_margin(wanted, shrink, size, Size::new(1, BLOCK)));
         let is_cmyk = self.decompressor.is_cmyk();
         let (mut pixels, leftover) = self.decompressor.decode(
             region,
@@ -60,11 +78,17 @@ impl Jpeg {
             if is_cmyk { 4 } else { channels },
             self.is_truncated,
         )?;
-        check_is_whole(self.decompressor.file(), &self.header, self.zeros.as_ref(), leftover)?;
+        check_is_whole(
+            self.decompressor.file(),
+            &self.header,
+            self.zeros.as_ref(),
+            leftover,
+        )?;
         if is_cmyk {
             // Inks are stored inverted, as Photoshop writes them and Pillow reads them.
             let light = |pixel: &[u8; 4]| {
-                [0, 1, 2].map(|ink| ((u32::from(pixel[ink]) * u32::from(pixel[3]) + 127) / 255) as u8)
+                [0, 1, 2]
+                    .map(|ink| ((u32::from(pixel[ink]) * u32::from(pixel[3]) + 127) / 255) as u8)
             };
             pixels = pixels
                 .as_chunks()
@@ -73,6 +97,11 @@ impl Jpeg {
                 .flat_map(|pixel| light(pixel).into_iter().take(channels))
                 .collect();
         }
-        Ok(Decoded { pixels, channels, region: region.unwrap_or(Rect::new(0, 0, size)), size })
+        Ok(Decoded {
+            pixels,
+            channels,
+            region: region.unwrap_or(Rect::new(0, 0, size)),
+            size,
+        })
     }
 }

@@ -32,7 +32,12 @@ struct Frame {
 }
 
 pub(super) fn tidy_header(file: &mut [u8]) -> Header {
-    let mut header = Header { exif: None, restart_count: None, zeros_can_be_flat: true, end: 0 };
+    let mut header = Header {
+        exif: None,
+        restart_count: None,
+        zeros_can_be_flat: true,
+        end: 0,
+    };
     let mut frame = Frame::default();
     let mut adobe_transform = None;
     let mut restart_interval = 0;
@@ -51,7 +56,9 @@ pub(super) fn tidy_header(file: &mut [u8]) -> Header {
                 frame = Frame::read(marker, body).unwrap_or_default();
             }
             (HUFFMAN_TABLES, tables) => note_zero_codes(tables, &mut zero_ends_block),
-            (RESTART_INTERVAL, &mut [high, low]) => restart_interval = u16::from_be_bytes([high, low]),
+            (RESTART_INTERVAL, &mut [high, low]) => {
+                restart_interval = u16::from_be_bytes([high, low])
+            }
             (SCAN, [channels, _, tables, .., first, last, bits])
                 if SEQUENTIAL_FRAMES.contains(&frame.marker) =>
             {
@@ -60,7 +67,8 @@ pub(super) fn tidy_header(file: &mut [u8]) -> Header {
                 *bits = 0;
                 let is_only_scan = *channels == frame.channels;
                 if is_only_scan && restart_interval > 0 {
-                    header.restart_count = Some(frame.mcus.saturating_sub(1) / usize::from(restart_interval));
+                    header.restart_count =
+                        Some(frame.mcus.saturating_sub(1) / usize::from(restart_interval));
                 }
                 if is_only_scan && SEQUENTIAL_HUFFMAN_FRAMES.contains(&frame.marker) {
                     header.zeros_can_be_flat = zero_ends_block[usize::from(*tables & 15)];
@@ -95,7 +103,11 @@ impl Frame {
             }
         }
         let mcus = width.div_ceil(8 * blocks_across) * height.div_ceil(8 * blocks_down);
-        Some(Self { marker, channels, mcus })
+        Some(Self {
+            marker,
+            channels,
+            mcus,
+        })
     }
 }
 
@@ -103,7 +115,9 @@ impl Frame {
 fn note_zero_codes(mut tables: &[u8], zero_ends_block: &mut [bool; 16]) {
     while let Some(([name, counts @ ..], rest)) = tables.split_first_chunk::<17>() {
         let count = counts.iter().map(|&count| usize::from(count)).sum();
-        let Some((symbols, rest)) = rest.split_at_checked(count) else { return };
+        let Some((symbols, rest)) = rest.split_at_checked(count) else {
+            return;
+        };
         let is_ac_table = name >> 4 == 1;
         if is_ac_table {
             zero_ends_block[usize::from(name & 15)] = symbols.first() == Some(&0);
@@ -114,7 +128,10 @@ fn note_zero_codes(mut tables: &[u8], zero_ends_block: &mut [bool; 16]) {
 
 /// The next marker and its data. Stray bytes before it become the fill that the standard allows.
 fn next_segment(file: &mut [u8], from: usize) -> Option<(u8, Range<usize>)> {
-    let at = from + file[from..].windows(2).position(|pair| matches!(pair, [0xFF, 1..=0xFE]))?;
+    let at = from
+        + file[from..]
+            .windows(2)
+            .position(|pair| matches!(pair, [0xFF, 1..=0xFE]))?;
     file[from..at].fill(0xFF);
     let body = match file[at + 1..] {
         [0x01 | 0xD0..=0xD9, ..] => at + 2..at + 2,

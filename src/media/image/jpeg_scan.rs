@@ -27,7 +27,12 @@ pub(super) fn find_zeros(file: &[u8], header: &Header) -> Option<Range<usize>> {
     loop {
         let is_zeros = |chunk: &[u8; CHUNK]| chunk[0] == 0 && *chunk == [0; CHUNK];
         let within = from + CHUNK * file[from..].as_chunks().0.iter().position(is_zeros)?;
-        let start = within - file[from..within].iter().rev().take_while(|&&byte| byte == 0).count();
+        let start = within
+            - file[from..within]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == 0)
+                .count();
         let end = within + file[within..].iter().take_while(|&&byte| byte == 0).count();
         if memmem::find(&file[from..start], &END_OF_IMAGE).is_some() {
             return None;
@@ -55,10 +60,18 @@ pub(super) fn check_is_whole(
             zeros.start
         );
     }
-    let Some(leftover) = leftover else { return Ok(()) };
+    let Some(leftover) = leftover else {
+        return Ok(());
+    };
     let coded = coded_data(file, header);
-    let has_all_restarts = header.restart_count.map(|count| has_restarts_in_order(coded, count));
-    ensure!(has_all_restarts != Some(false), bad_sample, "the JPEG is damaged: restart markers are missing");
+    let has_all_restarts = header
+        .restart_count
+        .map(|count| has_restarts_in_order(coded, count));
+    ensure!(
+        has_all_restarts != Some(false),
+        bad_sample,
+        "the JPEG is damaged: restart markers are missing"
+    );
     ensure!(
         leftover.is_at_end() || (has_all_restarts.is_some() && is_plain_padding(leftover, coded)),
         bad_sample,
@@ -75,13 +88,21 @@ fn coded_data<'a>(file: &'a [u8], header: &Header) -> &'a [u8] {
 }
 
 /// Whether the zeros lie after the last pixel, or else are the true codes of a flat area.
-fn are_harmless(zeros: &Range<usize>, file: &[u8], header: &Header, leftover: Option<Leftover>) -> bool {
-    let Some(leftover) = leftover else { return header.zeros_can_be_flat };
+fn are_harmless(
+    zeros: &Range<usize>,
+    file: &[u8],
+    header: &Header,
+    leftover: Option<Leftover>,
+) -> bool {
+    let Some(leftover) = leftover else {
+        return header.zeros_can_be_flat;
+    };
     let coded = coded_data(file, header);
     let end_marker = header.end + coded.len() - END_OF_IMAGE.len();
     if leftover.is_at_end() {
         let is_after_last_pixel = zeros.start + leftover.len + LOOKAHEAD >= end_marker;
-        return is_after_last_pixel || (header.zeros_can_be_flat && is_plain_padding(leftover, coded));
+        return is_after_last_pixel
+            || (header.zeros_can_be_flat && is_plain_padding(leftover, coded));
     }
     // Padding at a restart marker hid whatever the decoder had to say of the zeros.
     zeros.end == end_marker && zeros.len() <= leftover.len + SHORT_PADDING

@@ -86,13 +86,23 @@ impl Image {
         let bytes = origin.read(MAX_IMAGE_FILE_BYTES)?;
         let (stored_size, exif, content) = if format == ImageFormat::Jpeg {
             let jpeg = Jpeg::new(bytes, options)?;
-            (jpeg.size(), jpeg.exif().and_then(Exif::from_exif_chunk), Content::Jpeg(jpeg))
+            (
+                jpeg.size(),
+                jpeg.exif().and_then(Exif::from_exif_chunk),
+                Content::Jpeg(jpeg),
+            )
         } else {
             let (size, exif) = decoder(format, &bytes)
                 .map(|mut decoder| (decoder.dimensions(), orientation_of(&mut decoder)))?;
-            (Size::new(size.1 as usize, size.0 as usize).checked()?, exif, Content::Other(format, bytes))
+            (
+                Size::new(size.1 as usize, size.0 as usize).checked()?,
+                exif,
+                Content::Other(format, bytes),
+            )
         };
-        let code = exif.filter(|_| options.exif_orientation).map_or(1, Exif::to_exif);
+        let code = exif
+            .filter(|_| options.exif_orientation)
+            .map_or(1, Exif::to_exif);
         let orientation = Orientation {
             transposed: code >= 5,
             mirror_rows: matches!(code, 3 | 4 | 7 | 8),
@@ -127,7 +137,9 @@ impl Image {
 
     /// The upright pixels, as u8 `[H, W, 3]`.
     pub fn to_tensor(&mut self) -> Result<Tensor> {
-        Ok(read_thwc(self, &[0]).map_err(|error| error.at(&self.origin))?.squeeze(0)?)
+        Ok(read_thwc(self, &[0])
+            .map_err(|error| error.at(&self.origin))?
+            .squeeze(0)?)
     }
 
     /// Decodes at least what is needed, as grey or RGB: 1 or 3 channels.
@@ -137,7 +149,11 @@ impl Image {
         match &mut self.content {
             Content::Jpeg(jpeg) => jpeg.decode(
                 wanted,
-                if self.may_shrink { 1 << hint.shrink.clamp(1, 8).ilog2() } else { 1 },
+                if self.may_shrink {
+                    1 << hint.shrink.clamp(1, 8).ilog2()
+                } else {
+                    1
+                },
                 channels,
             ),
             Content::Other(ImageFormat::WebP, bytes)
@@ -148,10 +164,19 @@ impl Image {
                 Ok(decoded)
             }
             Content::Other(format, bytes) => {
-                let image = DynamicImage::from_decoder(decoder(*format, bytes)?).map_err(undecodable)?;
-                let pixels =
-                    if channels == 1 { image.into_luma8().into_raw() } else { image.into_rgb8().into_raw() };
-                Ok(Decoded { pixels, channels, region: Rect::new(0, 0, size), size })
+                let image =
+                    DynamicImage::from_decoder(decoder(*format, bytes)?).map_err(undecodable)?;
+                let pixels = if channels == 1 {
+                    image.into_luma8().into_raw()
+                } else {
+                    image.into_rgb8().into_raw()
+                };
+                Ok(Decoded {
+                    pixels,
+                    channels,
+                    region: Rect::new(0, 0, size),
+                    size,
+                })
             }
         }
     }
@@ -159,11 +184,23 @@ impl Image {
 
 impl Decoded {
     fn frame(&self, orientation: Orientation) -> StoredFrame<'_> {
-        let Self { channels, region, .. } = *self;
+        let Self {
+            channels, region, ..
+        } = *self;
         let row_stride = region.size.width * channels;
         let missing = region.top as usize * row_stride + region.left as usize * channels;
-        let grid = Grid { values: &self.pixels, row_stride, channels, plane_stride: None, missing };
-        StoredFrame { picture: Picture::Bytes(grid), size: self.size, orientation }
+        let grid = Grid {
+            values: &self.pixels,
+            row_stride,
+            channels,
+            plane_stride: None,
+            missing,
+        };
+        StoredFrame {
+            picture: Picture::Bytes(grid),
+            size: self.size,
+            orientation,
+        }
     }
 }
 
@@ -190,7 +227,10 @@ impl FrameSource for Image {
 fn with_margin(wanted: Rect, shrink: usize, size: Size, block: Size) -> Rect {
     let span = |start: isize, len: usize, limit: usize, block: usize| {
         let from = (start as usize / shrink).saturating_sub(4) / block * block;
-        (from.min(limit - 1), ((start as usize + len).div_ceil(shrink) + 4).min(limit))
+        (
+            from.min(limit - 1),
+            ((start as usize + len).div_ceil(shrink) + 4).min(limit),
+        )
     };
     let (top, bottom) = span(wanted.top, wanted.size.height, size.height, block.height);
     let (left, right) = span(wanted.left, wanted.size.width, size.width, block.width);
@@ -205,8 +245,12 @@ fn format_of(origin: &Origin) -> Result<Option<ImageFormat>> {
 }
 
 fn is_still(origin: &Origin) -> Result<bool> {
-    let Some(format) = if_readable(format_of(origin))?.flatten() else { return Ok(false) };
-    let is_moving = origin.open().and_then(|file| motion::is_moving(format, file).map_err(unreadable));
+    let Some(format) = if_readable(format_of(origin))?.flatten() else {
+        return Ok(false);
+    };
+    let is_moving = origin
+        .open()
+        .and_then(|file| motion::is_moving(format, file).map_err(unreadable));
     // A file that ends within its first picture is a damaged still.
     Ok(if_readable(is_moving)? != Some(true))
 }

@@ -11,7 +11,14 @@ const MAX_GAP: u64 = 4096;
 
 /// Whether the file is to be read as a video. Any GIF is.
 pub(super) fn is_moving(format: ImageFormat, file: impl Read + Seek) -> io::Result<bool> {
-    let file = &mut BufReader::with_capacity(if format == ImageFormat::Jpeg { 1 << 16 } else { 512 }, file);
+    let file = &mut BufReader::with_capacity(
+        if format == ImageFormat::Jpeg {
+            1 << 16
+        } else {
+            512
+        },
+        file,
+    );
     match format {
         ImageFormat::Gif => Ok(true),
         ImageFormat::Jpeg => is_jpeg_stream(file),
@@ -34,7 +41,9 @@ fn is_animated_png(file: &mut BufReader<impl Read + Seek>) -> io::Result<bool> {
         let len = u32::from_be_bytes(read_array(file)?);
         match &read_array(file)? {
             b"acTL" => return Ok(u32::from_be_bytes(read_array(file)?) > 1),
-            name if name == b"IDAT" || !name.iter().all(u8::is_ascii_alphabetic) => return Ok(false),
+            name if name == b"IDAT" || !name.iter().all(u8::is_ascii_alphabetic) => {
+                return Ok(false);
+            }
             // A checksum follows the data.
             _ => file.seek_relative(i64::from(len) + 4)?,
         }
@@ -50,7 +59,9 @@ fn is_animated_webp(file: &mut impl Read) -> io::Result<bool> {
 /// Motion JPEG is pictures of one shape, one after another. A photo may hold a second picture too,
 /// but that one is announced in its header, has another shape, or lies within a maker's trailer.
 fn is_jpeg_stream(file: &mut BufReader<impl Read + Seek>) -> io::Result<bool> {
-    let Some(first) = read_shape(file)? else { return Ok(false) };
+    let Some(first) = read_shape(file)? else {
+        return Ok(false);
+    };
     loop {
         match next_marker(file)? {
             END_OF_IMAGE => break,
@@ -60,11 +71,18 @@ fn is_jpeg_stream(file: &mut BufReader<impl Read + Seek>) -> io::Result<bool> {
 
     let mut rest = Vec::new();
     file.by_ref().take(MAX_GAP).read_to_end(&mut rest)?;
-    let Some(second_start) = memchr::memmem::find(&rest, &START_OF_IMAGE) else { return Ok(false) };
+    let Some(second_start) = memchr::memmem::find(&rest, &START_OF_IMAGE) else {
+        return Ok(false);
+    };
     let (gap, second) = rest.split_at(second_start);
-    let is_padding = gap.iter().all(|byte| matches!(byte, 0 | 0xFF) || byte.is_ascii_whitespace());
+    let is_padding = gap
+        .iter()
+        .all(|byte| matches!(byte, 0 | 0xFF) || byte.is_ascii_whitespace());
     let is_multipart_boundary = gap.trim_ascii_start().starts_with(b"--");
-    Ok((is_padding || is_multipart_boundary) && read_shape(&mut second.chain(file))? == Some(first))
+    Ok(
+        (is_padding || is_multipart_boundary)
+            && read_shape(&mut second.chain(file))? == Some(first),
+    )
 }
 
 /// The precision, height, width and number of channels, as a frame header stores them.

@@ -19,7 +19,10 @@ impl Leftover {
     fn from_warning(message: &str) -> Option<Self> {
         let words = message.strip_prefix("Corrupt JPEG data: ")?;
         let (len, marker) = words.split_once(" extraneous bytes before marker 0x")?;
-        let leftover = Self { len: len.parse().ok()?, marker: u8::from_str_radix(marker, 16).ok()? };
+        let leftover = Self {
+            len: len.parse().ok()?,
+            marker: u8::from_str_radix(marker, 16).ok()?,
+        };
         matches!(leftover.marker, 0xD0..=0xD7 | 0xD9).then_some(leftover)
     }
 
@@ -68,14 +71,23 @@ impl Handle {
         }
         // SAFETY: the handle is live, and its message is a C string.
         let (code, message) = unsafe {
-            (tj::tj3GetErrorCode(self.raw), CStr::from_ptr(tj::tj3GetErrorStr(self.raw)).to_string_lossy())
+            (
+                tj::tj3GetErrorCode(self.raw),
+                CStr::from_ptr(tj::tj3GetErrorStr(self.raw)).to_string_lossy(),
+            )
         };
-        let is_out_of_memory =
-            ["Insufficient memory", "Memory allocation failure"].iter().any(|words| message.contains(words));
-        ensure!(!is_out_of_memory, system, "out of memory for a JPEG: {message}");
+        let is_out_of_memory = ["Insufficient memory", "Memory allocation failure"]
+            .iter()
+            .any(|words| message.contains(words));
+        ensure!(
+            !is_out_of_memory,
+            system,
+            "out of memory for a JPEG: {message}"
+        );
         // After a warning the code stays that of a warning, but a fatal error replaces the message.
-        let is_warning =
-            ["Premature end", "Corrupt JPEG data"].iter().any(|start| message.starts_with(start));
+        let is_warning = ["Premature end", "Corrupt JPEG data"]
+            .iter()
+            .any(|start| message.starts_with(start));
         match is_warning && code == tj::TJERR_TJERR_WARNING as c_int {
             true => Ok(Some(message.into_owned())),
             false => Err(undecodable(&message)),
@@ -109,11 +121,19 @@ impl Decompressor {
         // Real files have about ten scans. A crafted one has thousands, each over the whole picture.
         handle.set(tj::TJPARAM_TJPARAM_SCANLIMIT, 200)?;
         // SAFETY: the pointer and the length are those of `bytes`.
-        let status = unsafe { tj::tj3DecompressHeader(handle.raw, bytes.as_ptr(), bytes.len() as _) };
+        let status =
+            unsafe { tj::tj3DecompressHeader(handle.raw, bytes.as_ptr(), bytes.len() as _) };
         handle.check(status)?;
-        let [height, width] = [tj::TJPARAM_TJPARAM_JPEGHEIGHT, tj::TJPARAM_TJPARAM_JPEGWIDTH]
-            .map(|side| handle.get(side).max(0) as usize);
-        Ok(Self { handle, bytes, size: Size::new(height, width).checked()? })
+        let [height, width] = [
+            tj::TJPARAM_TJPARAM_JPEGHEIGHT,
+            tj::TJPARAM_TJPARAM_JPEGWIDTH,
+        ]
+        .map(|side| handle.get(side).max(0) as usize);
+        Ok(Self {
+            handle,
+            bytes,
+            size: Size::new(height, width).checked()?,
+        })
     }
 
     pub fn file(&self) -> &[u8] {
@@ -132,7 +152,8 @@ impl Decompressor {
 
     /// Whether a part can be decoded alone. It cannot with unusual chroma subsampling.
     pub fn can_crop(&mut self) -> bool {
-        self.handle.get(tj::TJPARAM_TJPARAM_SUBSAMP) != tj::TJSAMP_TJSAMP_UNKNOWN && !self.is_lossless()
+        self.handle.get(tj::TJPARAM_TJPARAM_SUBSAMP) != tj::TJSAMP_TJSAMP_UNKNOWN
+            && !self.is_lossless()
     }
 
     /// Decodes `region` of the picture at `1 / shrink` of its size, as grey, RGB or CMYK: 1, 3 or 4
@@ -144,27 +165,45 @@ impl Decompressor {
         channels: usize,
         allows_damage: bool,
     ) -> Result<(Vec<u8>, Option<Leftover>)> {
-        ensure!(shrink == 1 || !self.is_lossless(), system, "a lossless JPEG cannot be decoded smaller");
-        let whole = Size::new(self.size.height.div_ceil(shrink), self.size.width.div_ceil(shrink));
+        ensure!(
+            shrink == 1 || !self.is_lossless(),
+            system,
+            "a lossless JPEG cannot be decoded smaller"
+        );
+        let whole = Size::new(
+            self.size.height.div_ceil(shrink),
+            self.size.width.div_ceil(shrink),
+        );
         let (format, channels) = match channels {
             1 => (tj::TJPF_TJPF_GRAY, 1),
             4 => (tj::TJPF_TJPF_CMYK, 4),
             _ => (tj::TJPF_TJPF_RGB, 3),
         };
         let size = region.map_or(whole, |region| region.size).checked()?;
-        let crop = region.map_or(tj::tjregion { x: 0, y: 0, w: 0, h: 0 }, |region| tj::tjregion {
-            x: region.left as c_int,
-            y: region.top as c_int,
-            w: size.width as c_int,
-            h: size.height as c_int,
-        });
+        let crop = region.map_or(
+            tj::tjregion {
+                x: 0,
+                y: 0,
+                w: 0,
+                h: 0,
+            },
+            |region| tj::tjregion {
+                x: region.left as c_int,
+                y: region.top as c_int,
+                w: size.width as c_int,
+                h: size.height as c_int,
+            },
+        );
         let mut pixels = zeroed(size.area() * channels)?;
         // SAFETY: the library checks the factor and the region against the header. It then writes
         // exactly the region's rows, packed, which is the length of `pixels`.
         let status = unsafe {
             let status = tj::tj3SetScalingFactor(
                 self.handle.raw,
-                tj::tjscalingfactor { num: 1, denom: shrink as c_int },
+                tj::tjscalingfactor {
+                    num: 1,
+                    denom: shrink as c_int,
+                },
             );
             self.handle.check(status)?;
             let status = tj::tj3SetCroppingRegion(self.handle.raw, crop);
@@ -214,7 +253,9 @@ pub(crate) fn encode_jpeg(rgb: &[u8], size: Size, quality: u8) -> Result<Vec<u8>
             &mut data,
             &mut len,
         );
-        let bytes = handle.check(status).map(|()| std::slice::from_raw_parts(data, len as _).to_vec());
+        let bytes = handle
+            .check(status)
+            .map(|()| std::slice::from_raw_parts(data, len as _).to_vec());
         tj::tj3Free(data.cast());
         bytes
     }

@@ -32,7 +32,9 @@ pub(super) enum Callable {
 
 impl Callable {
     pub fn named(module: &str, name: &str) -> Result<Self> {
-        let current_module = module.replace("numpy.core.", "numpy._core.").replace("__builtin__", "builtins");
+        let current_module = module
+            .replace("numpy.core.", "numpy._core.")
+            .replace("__builtin__", "builtins");
         Ok(match (current_module.as_str(), name) {
             ("builtins", "dict")
             | ("collections", "OrderedDict" | "defaultdict" | "Counter")
@@ -48,9 +50,8 @@ impl Callable {
             ("pathlib" | "pathlib._local", "PosixPath" | "PurePosixPath") => Self::Path,
             ("builtins", "bytes" | "bytearray") => Self::Bytes,
             ("_codecs", "encode") => Self::Encode,
-            ("builtins", "int" | "long" | "float" | "str" | "unicode" | "bool") | ("numpy", "ndarray") => {
-                Self::Uncalled
-            }
+            ("builtins", "int" | "long" | "float" | "str" | "unicode" | "bool")
+            | ("numpy", "ndarray") => Self::Uncalled,
             ("numpy._core.multiarray", "_reconstruct") => Self::Reconstruct,
             ("numpy._core.multiarray", "scalar") => Self::Scalar,
             ("numpy._core.numeric", "_frombuffer") => Self::FromBuffer,
@@ -65,7 +66,9 @@ impl Callable {
 
 /// The object that a call would make.
 pub(super) fn call(pickle: &mut Pickle, callable: Id, arguments: Id) -> Result<Object> {
-    let &Object::Callable(callable) = pickle.value(callable).object() else { return Err(damaged()) };
+    let &Object::Callable(callable) = pickle.value(callable).object() else {
+        return Err(damaged());
+    };
     let arguments = pickle.short_tuple(arguments)?;
     match (callable, &arguments[..]) {
         (Callable::Map, []) | (Callable::EmptyMap, _) => Ok(Object::Map(Vec::new())),
@@ -74,20 +77,26 @@ pub(super) fn call(pickle: &mut Pickle, callable: Id, arguments: Id) -> Result<O
         (Callable::Map, &[content]) => map(pickle, content),
         (Callable::List, []) => Ok(Object::List(Vec::new())),
         (Callable::List, &[content, ..]) => {
-            let Object::List(items) = pickle.value(content).object() else { return Err(damaged()) };
+            let Object::List(items) = pickle.value(content).object() else {
+                return Err(damaged());
+            };
             let items = items.clone();
             pickle.count_copies(items.len())?;
             Ok(Object::List(items))
         }
         (Callable::Range, &[start, end, step]) => range(pickle, [start, end, step]),
         (Callable::Path, parts) => {
-            let parts = parts.iter().map(|&part| pickle.value(part).text().ok_or_else(damaged));
+            let parts = parts
+                .iter()
+                .map(|&part| pickle.value(part).text().ok_or_else(damaged));
             let path: std::path::PathBuf = parts.collect::<Result<_>>()?;
             pickle.count_copies(path.as_os_str().len())?;
             Ok(Object::MadeText(path.to_string_lossy().into()))
         }
         (Callable::Bytes, []) => Ok(Object::Bytes(0..0)),
-        (Callable::Bytes | Callable::Encode, &[text, ..]) => Ok(Object::Bytes(encode_latin1(pickle, text)?)),
+        (Callable::Bytes | Callable::Encode, &[text, ..]) => {
+            Ok(Object::Bytes(encode_latin1(pickle, text)?))
+        }
         (Callable::Reconstruct, _) => Ok(Object::Array(None)),
         (Callable::Dtype, &[name, ..]) => numpy::dtype(pickle.value(name)),
         (Callable::Scalar, &[dtype, content]) => numpy::scalar(pickle, dtype, content),
@@ -117,7 +126,9 @@ fn map(pickle: &mut Pickle, content: Id) -> Result<Object> {
         Object::Map(own) => ids.clone_from(own),
         Object::List(pairs) => {
             for &pair in pairs {
-                let [key, value] = pickle.short_tuple(pair)?[..] else { return Err(damaged()) };
+                let [key, value] = pickle.short_tuple(pair)?[..] else {
+                    return Err(damaged());
+                };
                 ids.extend([key, value]);
             }
         }
@@ -129,9 +140,13 @@ fn map(pickle: &mut Pickle, content: Id) -> Result<Object> {
 }
 
 fn range(pickle: &mut Pickle, arguments: [Id; 3]) -> Result<Object> {
-    let [Some(start), Some(end), Some(step @ 1..)] = arguments.map(|id| Value::count(pickle.value(id)))
+    let [Some(start), Some(end), Some(step @ 1..)] =
+        arguments.map(|id| Value::count(pickle.value(id)))
     else {
-        bail!(bad_sample, "a `range` is read only if it counts upwards from 0 or more");
+        bail!(
+            bad_sample,
+            "a `range` is read only if it counts upwards from 0 or more"
+        );
     };
     let numbers = (start..end).step_by(step);
     pickle.count_copies(numbers.len())?;
@@ -155,5 +170,9 @@ fn encode_latin1(pickle: &mut Pickle, text: Id) -> Result<Range<usize>> {
         }
         *object = Object::Bytes(range.start..range.start + len);
     }
-    if let Object::Bytes(range) = object { Ok(range.clone()) } else { Err(damaged()) }
+    if let Object::Bytes(range) = object {
+        Ok(range.clone())
+    } else {
+        Err(damaged())
+    }
 }

@@ -16,12 +16,30 @@ struct Machine {
 }
 
 pub(super) fn run(bytes: Vec<u8>) -> Result<Pickle> {
-    ensure!(matches!(bytes[..], [0x80, 2..=5, ..]), bad_sample, "this is not a pickle of protocol 2 to 5");
-    let pickle = Pickle { bytes, objects: vec![Object::None], root: 0, copies: 0 };
-    let mut machine = Machine { pickle, position: 2, stack: Vec::new(), marks: Vec::new(), memo: Vec::new() };
+    ensure!(
+        matches!(bytes[..], [0x80, 2..=5, ..]),
+        bad_sample,
+        "this is not a pickle of protocol 2 to 5"
+    );
+    let pickle = Pickle {
+        bytes,
+        objects: vec![Object::None],
+        root: 0,
+        copies: 0,
+    };
+    let mut machine = Machine {
+        pickle,
+        position: 2,
+        stack: Vec::new(),
+        marks: Vec::new(),
+        memo: Vec::new(),
+    };
     loop {
         let start = machine.position;
-        if machine.step().map_err(|error| error.at(format_args!("byte {start}")))? {
+        if machine
+            .step()
+            .map_err(|error| error.at(format_args!("byte {start}")))?
+        {
             return Ok(machine.pickle);
         }
     }
@@ -29,11 +47,21 @@ pub(super) fn run(bytes: Vec<u8>) -> Result<Pickle> {
 
 /// From two's complement, with the lowest byte first.
 fn long_integer(digits: &[u8]) -> Object {
-    let sign = if digits.last().is_some_and(|&top| top >= 0x80) { -1 } else { 0 };
+    let sign = if digits.last().is_some_and(|&top| top >= 0x80) {
+        -1
+    } else {
+        0
+    };
     if digits.len() <= 8 {
-        return Object::Integer(digits.iter().rfold(sign, |value, &digit| value << 8 | i64::from(digit)));
+        return Object::Integer(
+            digits
+                .iter()
+                .rfold(sign, |value, &digit| value << 8 | i64::from(digit)),
+        );
     }
-    Object::Number(digits.iter().rfold(sign as f64, |value, &digit| value * 256.0 + f64::from(digit)))
+    Object::Number(digits.iter().rfold(sign as f64, |value, &digit| {
+        value * 256.0 + f64::from(digit)
+    }))
 }
 
 impl Machine {
@@ -46,7 +74,9 @@ impl Machine {
             b'M' => Object::Number(self.unsigned(2)? as f64),
             b'J' => Object::Number(f64::from(self.unsigned(4)? as i32)),
             b'G' => Object::Number(f64::from_bits(self.unsigned(8)?.swap_bytes())),
-            0x8A => self.counted(1).map(|digits| long_integer(&self.pickle.bytes[digits]))?,
+            0x8A => self
+                .counted(1)
+                .map(|digits| long_integer(&self.pickle.bytes[digits]))?,
             0x8C => Object::Text(self.counted(1)?),
             b'X' => Object::Text(self.counted(4)?),
             0x8D => Object::Text(self.counted(8)?),
@@ -64,8 +94,8 @@ impl Machine {
                 Object::Callable(Callable::named(&module, &name)?)
             }
             0x93 => {
-                let [name, module] =
-                    [self.pop()?, self.pop()?].map(|id| self.pickle.value(id).text().unwrap_or_default());
+                let [name, module] = [self.pop()?, self.pop()?]
+                    .map(|id| self.pickle.value(id).text().unwrap_or_default());
                 Object::Callable(Callable::named(module, name)?)
             }
             // REDUCE and NEWOBJ.
@@ -90,7 +120,9 @@ impl Machine {
             b'1' => _ = self.pop_to_mark()?,
             b'a' => self.pop_many(1).and_then(|items| self.extend_top(items))?,
             b's' => self.pop_many(2).and_then(|items| self.extend_top(items))?,
-            b'e' | b'u' | 0x90 => self.pop_to_mark().and_then(|items| self.extend_top(items))?,
+            b'e' | b'u' | 0x90 => self
+                .pop_to_mark()
+                .and_then(|items| self.extend_top(items))?,
             b'q' | b'r' | 0x94 => {
                 let slot = if opcode == 0x94 {
                     self.memo.len()
@@ -106,7 +138,8 @@ impl Machine {
             }
             b'h' | b'j' => {
                 let slot = self.unsigned(if opcode == b'h' { 1 } else { 4 })?;
-                self.stack.push(*self.memo.get(slot as usize).ok_or_else(damaged)?);
+                self.stack
+                    .push(*self.memo.get(slot as usize).ok_or_else(damaged)?);
             }
             b'b' => {
                 let state = self.pop()?;
@@ -139,7 +172,9 @@ impl Machine {
 
     fn unsigned(&mut self, width: u64) -> Result<u64> {
         let range = self.take(width)?;
-        Ok(self.pickle.bytes[range].iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
+        Ok(self.pickle.bytes[range]
+            .iter()
+            .rfold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
     /// Bytes that follow their own count.
@@ -154,7 +189,8 @@ impl Machine {
             .take(256)
             .position(|&byte| byte == b'\n')
             .ok_or_else(damaged)?;
-        self.take(len as u64 + 1).map(|line| line.start..line.end - 1)
+        self.take(len as u64 + 1)
+            .map(|line| line.start..line.end - 1)
     }
 
     fn top(&self) -> Result<Id> {
@@ -166,7 +202,9 @@ impl Machine {
     }
 
     fn pop_many(&mut self, count: usize) -> Result<Vec<Id>> {
-        Ok(self.stack.split_off(self.stack.len().checked_sub(count).ok_or_else(damaged)?))
+        Ok(self
+            .stack
+            .split_off(self.stack.len().checked_sub(count).ok_or_else(damaged)?))
     }
 
     fn pop_to_mark(&mut self) -> Result<Vec<Id>> {

@@ -74,7 +74,11 @@ impl Pickle {
     fn count_copies(&mut self, count: usize) -> Result<()> {
         self.copies = self.copies.saturating_add(count);
         let limit = 4 * self.bytes.len() + (1 << 20);
-        ensure!(self.copies <= limit, bad_sample, "the pickle builds far more than it holds");
+        ensure!(
+            self.copies <= limit,
+            bad_sample,
+            "the pickle builds far more than it holds"
+        );
         Ok(())
     }
 
@@ -132,9 +136,11 @@ impl<'a> Value<'a> {
         match self.object() {
             Object::List(items) => items.iter().map(name).collect(),
             Object::Map(keys_and_values) => keys_and_values.iter().step_by(2).map(name).collect(),
-            Object::Array(Some(array)) => {
-                array.to_texts(&self.pickle.bytes).into_iter().map(Cow::Owned).collect()
-            }
+            Object::Array(Some(array)) => array
+                .to_texts(&self.pickle.bytes)
+                .into_iter()
+                .map(Cow::Owned)
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -152,7 +158,11 @@ impl<'a> Value<'a> {
     }
 
     pub fn array(self) -> Option<&'a Array> {
-        if let Object::Array(array) = self.object() { array.as_deref() } else { None }
+        if let Object::Array(array) = self.object() {
+            array.as_deref()
+        } else {
+            None
+        }
     }
 
     /// How many values an array or a list has.
@@ -172,12 +182,16 @@ impl<'a> Value<'a> {
     }
 
     pub fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {
-        let Object::List(items) = self.object() else { return None };
+        let Object::List(items) = self.object() else {
+            return None;
+        };
         Some(items.iter().map(move |&id| self.pickle.value(id)))
     }
 
     pub fn entries(self) -> Option<impl DoubleEndedIterator<Item = (Self, Self)>> {
-        let Object::Map(ids) = self.object() else { return None };
+        let Object::Map(ids) = self.object() else {
+            return None;
+        };
         Some(
             ids.as_chunks()
                 .0
@@ -188,7 +202,9 @@ impl<'a> Value<'a> {
 
     /// The value of a key, unless it is missing or `None`.
     pub fn get(self, key: &str) -> Option<Self> {
-        let (_, value) = self.entries()?.rfind(|(own, _)| own.text_bytes() == Some(key.as_bytes()))?;
+        let (_, value) = self
+            .entries()?
+            .rfind(|(own, _)| own.text_bytes() == Some(key.as_bytes()))?;
         (!matches!(value.object(), Object::None)).then_some(value)
     }
 }

@@ -22,7 +22,9 @@ pub(super) enum Dtype {
 pub(super) fn dtype(name: Value) -> Result<Object> {
     let name = name.text().ok_or_else(damaged)?;
     Ok(Object::Dtype(match name.bytes().next() {
-        Some(b'U') => Dtype::Unicode { is_big_endian: false },
+        Some(b'U') => Dtype::Unicode {
+            is_big_endian: false,
+        },
         Some(b'S') => Dtype::Bytes,
         Some(b'O') => Dtype::Object,
         _ => Number::parse(name).map_or(Dtype::Other, Dtype::Number),
@@ -35,12 +37,16 @@ pub(super) fn scalar(pickle: &mut Pickle, dtype: Id, content: Id) -> Result<Obje
 
 /// An array as protocol 5 stores it. One that was transposed has the order of its axes last.
 pub(super) fn from_buffer(pickle: &mut Pickle, arguments: &[Id]) -> Result<Object> {
-    let &[content, dtype, shape, order, ref rest @ ..] = arguments else { return Err(damaged()) };
+    let &[content, dtype, shape, order, ref rest @ ..] = arguments else {
+        return Err(damaged());
+    };
     let is_fortran = pickle.value(order).text() == Some("F");
     let shape = counts(pickle, shape)?;
     match (array(pickle, dtype, shape, is_fortran, content)?, rest) {
         (Object::Array(Some(array)), &[axes]) => {
-            let transposed = array.transposed(&counts(pickle, axes)?).ok_or_else(damaged)?;
+            let transposed = array
+                .transposed(&counts(pickle, axes)?)
+                .ok_or_else(damaged)?;
             Ok(Object::Array(Some(Box::new(transposed))))
         }
         (made, _) => Ok(made),
@@ -49,14 +55,18 @@ pub(super) fn from_buffer(pickle: &mut Pickle, arguments: &[Id]) -> Result<Objec
 
 /// What an array or a type becomes once it has its state.
 pub(super) fn with_state(pickle: &mut Pickle, target: Id, state: Id) -> Result<Object> {
-    match (pickle.value(target).object(), &pickle.short_tuple(state)?[..]) {
+    match (
+        pickle.value(target).object(),
+        &pickle.short_tuple(state)?[..],
+    ) {
         (Object::Array(_), &[_, shape, dtype, is_fortran, content]) => {
             let is_fortran = pickle.value(is_fortran).number().ok_or_else(damaged)? != 0.0;
             let shape = counts(pickle, shape)?;
             array(pickle, dtype, shape, is_fortran, content)
         }
         (&Object::Dtype(mut dtype), &[_, order, ..]) => {
-            if let Dtype::Number(Number { is_big_endian, .. }) | Dtype::Unicode { is_big_endian } = &mut dtype
+            if let Dtype::Number(Number { is_big_endian, .. }) | Dtype::Unicode { is_big_endian } =
+                &mut dtype
             {
                 *is_big_endian = pickle.value(order).text().ok_or_else(damaged)? == ">";
             }
@@ -67,15 +77,27 @@ pub(super) fn with_state(pickle: &mut Pickle, target: Id, state: Id) -> Result<O
 }
 
 fn counts(pickle: &Pickle, tuple: Id) -> Result<Vec<usize>> {
-    pickle.short_tuple(tuple)?.into_iter().map(|id| pickle.value(id).count().ok_or_else(damaged)).collect()
+    pickle
+        .short_tuple(tuple)?
+        .into_iter()
+        .map(|id| pickle.value(id).count().ok_or_else(damaged))
+        .collect()
 }
 
-fn array(pickle: &mut Pickle, dtype: Id, shape: Vec<usize>, is_fortran: bool, content: Id) -> Result<Object> {
-    let &Object::Dtype(dtype) = pickle.value(dtype).object() else { return Err(damaged()) };
+fn array(
+    pickle: &mut Pickle,
+    dtype: Id,
+    shape: Vec<usize>,
+    is_fortran: bool,
+    content: Id,
+) -> Result<Object> {
+    let &Object::Dtype(dtype) = pickle.value(dtype).object() else {
+        return Err(damaged());
+    };
     match (dtype, pickle.value(content).object()) {
-        (Dtype::Number(number), Object::Bytes(bytes)) => {
-            Ok(Object::Array(Some(Box::new(Array::new(number, shape, is_fortran, bytes.clone())?))))
-        }
+        (Dtype::Number(number), Object::Bytes(bytes)) => Ok(Object::Array(Some(Box::new(
+            Array::new(number, shape, is_fortran, bytes.clone())?,
+        )))),
         (Dtype::Unicode { .. } | Dtype::Bytes, Object::Bytes(bytes)) => {
             let bytes = bytes.clone();
             strings(pickle, dtype, &shape, bytes)
@@ -91,13 +113,24 @@ fn array(pickle: &mut Pickle, dtype: Id, shape: Vec<usize>, is_fortran: bool, co
 }
 
 /// One string for a scalar, or else a list of them.
-fn strings(pickle: &mut Pickle, dtype: Dtype, shape: &[usize], bytes: Range<usize>) -> Result<Object> {
-    let count = shape.iter().fold(1, |count: usize, &len| count.saturating_mul(len));
+fn strings(
+    pickle: &mut Pickle,
+    dtype: Dtype,
+    shape: &[usize],
+    bytes: Range<usize>,
+) -> Result<Object> {
+    let count = shape
+        .iter()
+        .fold(1, |count: usize, &len| count.saturating_mul(len));
     pickle.count_copies(bytes.len().max(count))?;
     if shape.is_empty() {
         return Ok(string(dtype, &pickle.bytes[bytes]));
     }
-    ensure!(bytes.len().is_multiple_of(count), bad_sample, "an array of strings is truncated or damaged");
+    ensure!(
+        bytes.len().is_multiple_of(count),
+        bad_sample,
+        "an array of strings is truncated or damaged"
+    );
     let width = bytes.len() / count.max(1);
     let mut items = Vec::new();
     for index in 0..count {
@@ -110,8 +143,13 @@ fn strings(pickle: &mut Pickle, dtype: Dtype, shape: &[usize], bytes: Range<usiz
 fn string(dtype: Dtype, bytes: &[u8]) -> Object {
     let text: String = match dtype {
         Dtype::Unicode { is_big_endian } => {
-            let code = if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-            let letter = |&bytes| char::from_u32(code(bytes)).unwrap_or(char::REPLACEMENT_CHARACTER);
+            let code = if is_big_endian {
+                u32::from_be_bytes
+            } else {
+                u32::from_le_bytes
+            };
+            let letter =
+                |&bytes| char::from_u32(code(bytes)).unwrap_or(char::REPLACEMENT_CHARACTER);
             bytes.as_chunks().0.iter().map(letter).collect()
         }
         _ => String::from_utf8_lossy(bytes).into_owned(),

@@ -44,19 +44,28 @@ impl Arrays {
             && is_file(&path)?
         {
             part.prefer("CTVM")?;
-            (names, labels) = read_label_file(&path, &part).map_err(|error| error.at(path.display()))?;
+            (names, labels) =
+                read_label_file(&path, &part).map_err(|error| error.at(path.display()))?;
         }
-        Ok(Self { parts: vec![part], labels: Labels::new(labels), names })
+        Ok(Self {
+            parts: vec![part],
+            labels: Labels::new(labels),
+            names,
+        })
     }
 
     pub fn from_npz(bytes: &[u8], options: &PoseOptions) -> Result<Self> {
         let mut members = members(bytes).map_err(|error| match error.kind() {
-            io::ErrorKind::OutOfMemory => Error::system("out of memory for the .npz").caused_by(error),
+            io::ErrorKind::OutOfMemory => {
+                Error::system("out of memory for the .npz").caused_by(error)
+            }
             _ => Error::bad_sample(format_args!("the .npz is damaged or truncated: {error}")),
         })?;
         let names: Vec<String> = members.keys().cloned().collect();
         let mut take = |wanted: &[&str]| {
-            let found = members.keys().position(|name| wanted.contains(&name.as_str()))?;
+            let found = members
+                .keys()
+                .position(|name| wanted.contains(&name.as_str()))?;
             Some(members.shift_remove_index(found)?.1)
         };
 
@@ -65,7 +74,10 @@ impl Arrays {
         for split in names.iter().filter_map(|name| name.strip_prefix("x_")) {
             let part = Part::new(take(&[&format!("x_{split}")]).unwrap_or_default(), options)?;
             labels.extend(part.labels_in(take(&[&format!("y_{split}")]))?);
-            parts.push(Part { split: Some(split.to_owned()), ..part });
+            parts.push(Part {
+                split: Some(split.to_owned()),
+                ..part
+            });
         }
         if parts.is_empty() {
             let only = if let [only] = &names[..] { only } else { "" };
@@ -86,7 +98,11 @@ impl Arrays {
             labels = part.labels_in(take(&["label", "labels", "y"]))?;
             parts.push(part);
         }
-        Ok(Self { parts, labels: Labels::new(labels), names: Vec::new() })
+        Ok(Self {
+            parts,
+            labels: Labels::new(labels),
+            names: Vec::new(),
+        })
     }
 
     fn locate(&self, mut index: usize) -> (&Part, usize) {
@@ -109,16 +125,26 @@ fn label_file(path: &Path) -> Option<PathBuf> {
 fn read_label_file(path: &Path, part: &Part) -> Result<(Vec<String>, Vec<Written>)> {
     let pickle = Pickle::parse(Origin::from(path).read(MAX_POSE_FILE_BYTES)?)?;
     let pair: Vec<Value> = pickle.root().items().into_iter().flatten().collect();
-    let [names, labels, ..] = pair[..] else { bail!(bad_sample, "expected a pair of names and labels") };
+    let [names, labels, ..] = pair[..] else {
+        bail!(bad_sample, "expected a pair of names and labels")
+    };
     let labels = match (labels.items(), labels.array()) {
         (Some(items), _) => Written::from_pickle(&pickle, items.map(Some))?,
         (None, Some(array)) => part.split_labels(array, &pickle.bytes)?,
         (None, None) => Vec::new(),
     };
     let count = part.count();
-    ensure!(labels.len() == count, bad_sample, "{} labels do not go with {count} clips", labels.len());
+    ensure!(
+        labels.len() == count,
+        bad_sample,
+        "{} labels do not go with {count} clips",
+        labels.len()
+    );
     // A pickle can repeat one long name for a few bytes each time.
-    let names = names.names().into_iter().map(|name| name.chars().take(MAX_NAME_LEN).collect());
+    let names = names
+        .names()
+        .into_iter()
+        .map(|name| name.chars().take(MAX_NAME_LEN).collect());
     Ok((names.collect(), labels))
 }
 
@@ -128,7 +154,9 @@ fn members(bytes: &[u8]) -> io::Result<IndexMap<String, Vec<u8>>> {
     let mut budget = MAX_POSE_FILE_BYTES;
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
-        let name = String::from_utf8_lossy(member.name_raw()).trim_end_matches(".npy").to_owned();
+        let name = String::from_utf8_lossy(member.name_raw())
+            .trim_end_matches(".npy")
+            .to_owned();
         let size = member.size();
         // Deflate cannot shrink anything by much more than a thousand times.
         budget = budget
@@ -147,9 +175,20 @@ impl Part {
     fn new(bytes: Vec<u8>, options: &PoseOptions) -> Result<Self> {
         let mut array = Array::from_npy(&bytes)?;
         let mut undecided = None;
-        let names = match (options.axes.as_deref(), Readings::of(&array.shape), &array.shape[..]) {
+        let names = match (
+            options.axes.as_deref(),
+            Readings::of(&array.shape),
+            &array.shape[..],
+        ) {
             (Some(names), ..) | (None, Some(Readings::One(names)), _) => names,
-            (None, Some(Readings::Two { three_channels, two_channels }), _) => {
+            (
+                None,
+                Some(Readings::Two {
+                    three_channels,
+                    two_channels,
+                }),
+                _,
+            ) => {
                 undecided = Some([three_channels, two_channels]);
                 three_channels
             }
@@ -166,14 +205,25 @@ impl Part {
         let shape = &array.shape;
         let axes = Axes::parse(names, shape)?;
         let clip_shape = &shape[usize::from(axes.clips.is_some())..];
-        let per_clip = product_within(clip_shape, MAX_POSE_VALUES, "keypoint values in one sample")?;
+        let per_clip =
+            product_within(clip_shape, MAX_POSE_VALUES, "keypoint values in one sample")?;
         ensure!(
             per_clip > 0 && shape[0] <= MAX_EPOCH_RECORDS,
             bad_sample,
             "an array of {shape:?} holds no keypoints"
         );
-        let mut part = Self { split: None, bytes, array, axes, undecided, scores: None };
-        if undecided.is_some() && part.count() > 0 && plainly_has_three_channels(&part.keypoints(axes, 0)?) {
+        let mut part = Self {
+            split: None,
+            bytes,
+            array,
+            axes,
+            undecided,
+            scores: None,
+        };
+        if undecided.is_some()
+            && part.count() > 0
+            && plainly_has_three_channels(&part.keypoints(axes, 0)?)
+        {
             part.undecided = None;
         }
         Ok(part)
@@ -181,7 +231,12 @@ impl Part {
 
     /// Takes the reading that ends in these axes, if there were two.
     fn prefer(&mut self, ending: &str) -> Result<()> {
-        if let Some(names) = self.undecided.take().into_iter().flatten().find(|names| names.ends_with(ending))
+        if let Some(names) = self
+            .undecided
+            .take()
+            .into_iter()
+            .flatten()
+            .find(|names| names.ends_with(ending))
         {
             self.axes = Axes::parse(names, &self.array.shape)?;
         }
@@ -205,20 +260,36 @@ impl Part {
         let count = self.count();
         let values = labels.to_floats(buffer);
         if values.len() == count {
-            return Ok(values.into_iter().map(|value| Written::Number(value.into())).collect());
+            return Ok(values
+                .into_iter()
+                .map(|value| Written::Number(value.into()))
+                .collect());
         }
         let row_len = match labels.shape[..] {
             [rows, len] if rows == count && !values.is_empty() => len,
             [len] if count == 1 && len > 0 => len,
-            _ => bail!(bad_sample, "labels of {:?} do not go with {count} clips", labels.shape),
+            _ => bail!(
+                bad_sample,
+                "labels of {:?} do not go with {count} clips",
+                labels.shape
+            ),
         };
-        Ok(values.chunks(row_len).map(|row| Written::Numbers(row.to_vec())).collect())
+        Ok(values
+            .chunks(row_len)
+            .map(|row| Written::Numbers(row.to_vec()))
+            .collect())
     }
 
     fn keypoints(&self, axes: Axes, index: usize) -> Result<Keypoints> {
         let order: Vec<usize> = axes.within_clip.into_iter().flatten().collect();
-        let shape = axes.within_clip.map(|dim| dim.map_or(1, |dim| self.array.shape[dim]));
-        from_mtvc(self.array.gather(&self.bytes, &order, axes.clips.map(|_| index)), &shape)
+        let shape = axes
+            .within_clip
+            .map(|dim| dim.map_or(1, |dim| self.array.shape[dim]));
+        from_mtvc(
+            self.array
+                .gather(&self.bytes, &order, axes.clips.map(|_| index)),
+            &shape,
+        )
     }
 
     fn read(&self, index: usize, options: &PoseOptions) -> Result<Pose> {
@@ -226,15 +297,32 @@ impl Part {
             return self.read_undecided(readings, index, options);
         }
         let keypoints = self.keypoints(self.axes, index)?;
-        let Some(scores) = &self.scores else { return Ok(keypoints.into()) };
-        let own = scores.chunks(scores.len().div_ceil(self.count()).max(1)).nth(index).unwrap_or_default();
-        Ok(Pose { has_scores_apart: true, ..with_scores(&keypoints, own)?.into() })
+        let Some(scores) = &self.scores else {
+            return Ok(keypoints.into());
+        };
+        let own = scores
+            .chunks(scores.len().div_ceil(self.count()).max(1))
+            .nth(index)
+            .unwrap_or_default();
+        Ok(Pose {
+            has_scores_apart: true,
+            ..with_scores(&keypoints, own)?.into()
+        })
     }
 
     /// A pipeline may still choose: by its `axes`, or by a step that needs depth.
-    fn read_undecided(&self, readings: [&str; 2], index: usize, options: &PoseOptions) -> Result<Pose> {
-        let is_named =
-            |names: &&str| options.axes.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(names));
+    fn read_undecided(
+        &self,
+        readings: [&str; 2],
+        index: usize,
+        options: &PoseOptions,
+    ) -> Result<Pose> {
+        let is_named = |names: &&str| {
+            options
+                .axes
+                .as_ref()
+                .is_some_and(|own| own.eq_ignore_ascii_case(names))
+        };
         let shape = &self.array.shape;
         if let Some(names) = readings.into_iter().find(is_named) {
             return Ok(self.keypoints(Axes::parse(names, shape)?, index)?.into());
@@ -243,7 +331,10 @@ impl Part {
         let doubt = Error::config(format_args!(
             "an array of {shape:?} may be two people with three channels ({three_channels}) or three with two ({two_channels}); name its axes with `axes` under `pose:`, or with `probe --axes`"
         ));
-        Ok(Pose { unless_it_has_depth: Some(doubt), ..self.keypoints(self.axes, index)?.into() })
+        Ok(Pose {
+            unless_it_has_depth: Some(doubt),
+            ..self.keypoints(self.axes, index)?.into()
+        })
     }
 }
 
@@ -257,7 +348,11 @@ impl Clips for Arrays {
     }
 
     fn entry(&self, index: usize) -> Result<Entry> {
-        Ok(Entry { name: self.name(index), classes: self.labels.classes(index)?, video: None })
+        Ok(Entry {
+            name: self.name(index),
+            classes: self.labels.classes(index)?,
+            video: None,
+        })
     }
 
     fn label_kind(&self) -> LabelKind {

@@ -24,7 +24,10 @@ impl Axes {
             bad_sample,
             "the axes `{names}` do not suit an array of {shape:?}: each of N (first), M, T, V and C may come once, and V and C must"
         );
-        Ok(Self { clips, within_clip: [people, frames, joints, channels] })
+        Ok(Self {
+            clips,
+            within_clip: [people, frames, joints, channels],
+        })
     }
 }
 
@@ -50,8 +53,14 @@ impl Readings {
         match clip {
             [1, _, _, 2 | 3] => Some(Self::One(people_first)),
             [2 | 3, _, _, 1] => Some(Self::One(channels_first)),
-            [2, _, _, 3] => Some(Self::Two { three_channels: people_first, two_channels: channels_first }),
-            [3, _, _, 2] => Some(Self::Two { three_channels: channels_first, two_channels: people_first }),
+            [2, _, _, 3] => Some(Self::Two {
+                three_channels: people_first,
+                two_channels: channels_first,
+            }),
+            [3, _, _, 2] => Some(Self::Two {
+                three_channels: channels_first,
+                two_channels: people_first,
+            }),
             _ => None,
         }
     }

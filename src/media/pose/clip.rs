@@ -78,9 +78,14 @@ impl Pose {
         if let Some(units) = self.units {
             return Ok(units);
         }
-        let joints = self.keypoints.values().chunks_exact(self.keypoints.channels().count());
+        let joints = self
+            .keypoints
+            .values()
+            .chunks_exact(self.keypoints.channels().count());
         let mut coordinates = joints.flat_map(|joint| joint.iter().take(2));
-        let is_tiny_picture = self.frame_size.is_some_and(|size| size.width.max(size.height) as f32 <= NEAR);
+        let is_tiny_picture = self
+            .frame_size
+            .is_some_and(|size| size.width.max(size.height) as f32 <= NEAR);
         let are_pixels = is_tiny_picture
             || coordinates.clone().any(|value| value.abs() > NEAR)
             || coordinates.clone().all(|value| value.fract() == 0.0);
@@ -89,7 +94,11 @@ impl Pose {
             bad_sample,
             "the coordinates are too small for pixels, and not all are shares from 0 to 1; set `coordinates` under `pose:` to `shares` or `pixels`"
         );
-        Ok(*self.units.insert(if are_pixels { Units::Pixels } else { Units::Shares }))
+        Ok(*self.units.insert(if are_pixels {
+            Units::Pixels
+        } else {
+            Units::Shares
+        }))
     }
 }
 
@@ -105,18 +114,32 @@ pub(super) fn with_scores(keypoints: &Keypoints, scores: &[f32]) -> Result<Keypo
         "{} scores do not go with keypoints of {shape:?}",
         scores.len()
     );
-    let joined: Vec<[f32; 3]> =
-        keypoints.values().as_chunks().0.iter().zip(scores).map(|(&[x, y], &score)| [x, y, score]).collect();
-    Keypoints::new(joined.into_flattened(), [people, frames, joints], crate::Channels::XyScore)
+    let joined: Vec<[f32; 3]> = keypoints
+        .values()
+        .as_chunks()
+        .0
+        .iter()
+        .zip(scores)
+        .map(|(&[x, y], &score)| [x, y, score])
+        .collect();
+    Keypoints::new(
+        joined.into_flattened(),
+        [people, frames, joints],
+        crate::Channels::XyScore,
+    )
 }
 
 /// Keypoints from a bare `[M, T, V, C]` array.
 pub(super) fn from_mtvc(values: Vec<f32>, shape: &[usize]) -> Result<Keypoints> {
     match *shape {
-        [people, frames, joints, 2] => Keypoints::new(values, [people, frames, joints], crate::Channels::Xy),
-        [people, frames, joints, 3] => {
-            Keypoints::new(values, [people, frames, joints], crate::Channels::Unlabelled)
+        [people, frames, joints, 2] => {
+            Keypoints::new(values, [people, frames, joints], crate::Channels::Xy)
         }
+        [people, frames, joints, 3] => Keypoints::new(
+            values,
+            [people, frames, joints],
+            crate::Channels::Unlabelled,
+        ),
         _ => bail!(
             bad_sample,
             "expected keypoints of [people, frames, joints, 2 or 3], but they are {shape:?}"

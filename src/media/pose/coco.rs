@@ -46,20 +46,28 @@ impl Annotation {
             joint[2] = if joint[2] == 0.0 {
                 0.0
             } else {
-                self.scores.get(index).copied().unwrap_or(joint[2].clamp(0.0, 1.0))
+                self.scores
+                    .get(index)
+                    .copied()
+                    .unwrap_or(joint[2].clamp(0.0, 1.0))
             };
         }
-        self.keypoints.iter().any(|&value| value != 0.0).then_some(Detection {
-            frame,
-            track: self.track_id.or(self.idx).as_ref().map(text_of),
-            values: self.keypoints,
-        })
+        self.keypoints
+            .iter()
+            .any(|&value| value != 0.0)
+            .then_some(Detection {
+                frame,
+                track: self.track_id.or(self.idx).as_ref().map(text_of),
+                values: self.keypoints,
+            })
     }
 }
 
 fn check_has_keypoints(annotations: &[Annotation]) -> Result<()> {
-    let has_any =
-        annotations.is_empty() || annotations.iter().any(|annotation| !annotation.keypoints.is_empty());
+    let has_any = annotations.is_empty()
+        || annotations
+            .iter()
+            .any(|annotation| !annotation.keypoints.is_empty());
     ensure!(
         has_any,
         bad_sample,
@@ -73,11 +81,16 @@ fn check_has_keypoints(annotations: &[Annotation]) -> Result<()> {
 pub(super) fn read_results(text: &str) -> Result<Pose> {
     let annotations: Vec<Annotation> = parse(text)?;
     check_has_keypoints(&annotations)?;
-    let mut ids: Vec<String> = annotations.iter().map(|annotation| text_of(&annotation.image_id)).collect();
+    let mut ids: Vec<String> = annotations
+        .iter()
+        .map(|annotation| text_of(&annotation.image_id))
+        .collect();
     // Shorter first, so that `9.jpg` comes before `10.jpg`.
     ids.sort_unstable_by(|a, b| a.len().cmp(&b.len()).then(a.cmp(b)));
     ids.dedup();
-    let is_alphapose = annotations.iter().any(|annotation| annotation.idx.is_some());
+    let is_alphapose = annotations
+        .iter()
+        .any(|annotation| annotation.idx.is_some());
     let frames = frames_of(&ids, is_alphapose);
     let frame_count = frames.last().map_or(0, |last| last + 1);
     let frame_of: HashMap<String, usize> = ids.into_iter().zip(frames).collect();
@@ -107,11 +120,17 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
         .unwrap_or(USUAL_JOINTS);
     let mut by_image = HashMap::<String, Vec<Annotation>>::new();
     for annotation in file.annotations {
-        by_image.entry(text_of(&annotation.image_id)).or_default().push(annotation);
+        by_image
+            .entry(text_of(&annotation.image_id))
+            .or_default()
+            .push(annotation);
     }
     let mut videos = indexmap::IndexMap::<String, Vec<Image>>::new();
     for image in file.images {
-        videos.entry(text_of(image.vid_id.as_ref().unwrap_or(&image.id))).or_default().push(image);
+        videos
+            .entry(text_of(image.vid_id.as_ref().unwrap_or(&image.id)))
+            .or_default()
+            .push(image);
     }
 
     let read_video = |(name, mut images): (String, Vec<Image>)| {
@@ -119,8 +138,11 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
         let mut detections = Vec::new();
         for (frame, image) in images.iter().enumerate() {
             let annotations = by_image.remove(&text_of(&image.id)).unwrap_or_default();
-            detections
-                .extend(annotations.into_iter().filter_map(|annotation| annotation.into_detection(frame)));
+            detections.extend(
+                annotations
+                    .into_iter()
+                    .filter_map(|annotation| annotation.into_detection(frame)),
+            );
         }
         let first = &images[0];
         let name = if first.vid_id.is_none() && !first.file_name.is_empty() {
@@ -133,8 +155,18 @@ pub(super) fn read_annotations(text: &str) -> Result<Vec<(Entry, Pose)>> {
             .zip(first.width)
             .map(|(height, width)| Size::new(height.0, width.0).checked())
             .transpose()?;
-        let keypoints = arrange(detections, images.len(), joints).map_err(|error| error.at(&name))?;
-        Ok((Entry { name, ..Entry::default() }, Pose { frame_size, ..keypoints.into() }))
+        let keypoints =
+            arrange(detections, images.len(), joints).map_err(|error| error.at(&name))?;
+        Ok((
+            Entry {
+                name,
+                ..Entry::default()
+            },
+            Pose {
+                frame_size,
+                ..keypoints.into()
+            },
+        ))
     };
     videos.into_iter().map(read_video).collect()
 }

@@ -19,7 +19,12 @@ pub(super) struct Detection {
 
 impl Detection {
     fn score(&self) -> f32 {
-        self.values.iter().skip(2).step_by(3).filter(|score| score.is_finite()).sum()
+        self.values
+            .iter()
+            .skip(2)
+            .step_by(3)
+            .filter(|score| score.is_finite())
+            .sum()
     }
 }
 
@@ -37,8 +42,13 @@ pub(super) fn arrange(
     frames: usize,
     default_joints: usize,
 ) -> Result<Keypoints> {
-    let joints = detections.first().map_or(default_joints, |first| first.values.len() / 3);
-    if let Some(odd) = detections.iter().find(|detection| detection.values.len() != 3 * joints) {
+    let joints = detections
+        .first()
+        .map_or(default_joints, |first| first.values.len() / 3);
+    if let Some(odd) = detections
+        .iter()
+        .find(|detection| detection.values.len() != 3 * joints)
+    {
         bail!(
             bad_sample,
             "frame {}: expected x, y and a score for each of {joints} joints, but a person has {} numbers",
@@ -65,9 +75,13 @@ pub(super) fn arrange(
 
     let frames = product_within(&[frames], MAX_FRAMES, "frames")?;
     let mut keypoints = Keypoints::zeros([totals.len().max(1), frames, joints], Channels::XyScore)?;
-    let places = people.iter().filter_map(|person| totals.get_index_of(person));
+    let places = people
+        .iter()
+        .filter_map(|person| totals.get_index_of(person));
     for (detection, place) in detections.iter().zip(places) {
-        keypoints.pose_mut(place, detection.frame).copy_from_slice(&detection.values);
+        keypoints
+            .pose_mut(place, detection.frame)
+            .copy_from_slice(&detection.values);
     }
     Ok(keypoints)
 }

@@ -6,8 +6,14 @@ const MAX_SPAN: usize = 1 << 20;
 
 /// The frame of each id. The ids are distinct, and in order.
 pub(super) fn frames_of(ids: &[String], is_alphapose: bool) -> Vec<usize> {
-    let of_video = if is_alphapose { video_frames(ids) } else { None };
-    of_video.or_else(|| series_frames(ids)).unwrap_or_else(|| (0..ids.len()).collect())
+    let of_video = if is_alphapose {
+        video_frames(ids)
+    } else {
+        None
+    };
+    of_video
+        .or_else(|| series_frames(ids))
+        .unwrap_or_else(|| (0..ids.len()).collect())
 }
 
 /// AlphaPose names a video's frames `0.jpg`, `1.jpg` and so on.
@@ -24,7 +30,8 @@ fn series_frames(ids: &[String]) -> Option<Vec<usize>> {
     let first = NumberedId::parse(ids.first()?)?;
     let mut offsets = Vec::new();
     for id in ids {
-        let id = NumberedId::parse(id).filter(|id| id.before == first.before && id.after == first.after)?;
+        let id = NumberedId::parse(id)
+            .filter(|id| id.before == first.before && id.after == first.after)?;
         offsets.push(id.number.checked_sub(first.number)?);
     }
     let gaps = offsets.windows(2).map(|pair| pair[1].checked_sub(pair[0]));
@@ -49,6 +56,10 @@ impl<'a> NumberedId<'a> {
         let up_to_number = id.trim_end_matches(|c: char| !c.is_ascii_digit());
         let before = up_to_number.trim_end_matches(|c: char| c.is_ascii_digit());
         let number = up_to_number[before.len()..].parse().ok()?;
-        Some(Self { before, number, after: &id[up_to_number.len()..] })
+        Some(Self {
+            before,
+            number,
+            after: &id[up_to_number.len()..],
+        })
     }
 }

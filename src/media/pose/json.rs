@@ -15,7 +15,9 @@ impl TryFrom<f64> for Whole {
     type Error = String;
 
     fn try_from(number: f64) -> Result<Self, String> {
-        whole(number).map(Self).ok_or_else(|| format!("{number} is not a whole number from 0"))
+        whole(number)
+            .map(Self)
+            .ok_or_else(|| format!("{number} is not a whole number from 0"))
     }
 }
 
@@ -29,7 +31,9 @@ pub(super) fn text_of(id: &Value) -> String {
 }
 
 /// Numbers in which `null` stands for one that is not finite.
-pub(super) fn numbers<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<f32>, D::Error> {
+pub(super) fn numbers<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<f32>, D::Error> {
     Ok(Vec::<Option<f32>>::deserialize(deserializer)?
         .into_iter()
         .map(|value| value.unwrap_or(f32::NAN))
@@ -43,12 +47,16 @@ pub(super) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
             .iter()
             .fold(text.to_owned(), |text, word| text.replace(word, "null"))
     };
-    serde_json::from_str(text).or_else(|error| serde_json::from_str(&spelt_out()).map_err(|_| error)).map_err(
-        |error| {
+    serde_json::from_str(text)
+        .or_else(|error| serde_json::from_str(&spelt_out()).map_err(|_| error))
+        .map_err(|error| {
             Error::bad_sample(format_args!(
                 "{}: {error}",
-                if error.is_eof() { "the JSON is truncated" } else { "unexpected JSON" }
+                if error.is_eof() {
+                    "the JSON is truncated"
+                } else {
+                    "unexpected JSON"
+                }
             ))
-        },
-    )
+        })
 }

@@ -36,7 +36,11 @@ pub(super) fn read(text: &str, mut entry: Entry) -> Result<(Entry, Pose)> {
     let clip: Clip = parse(text)?;
     let mut detections = Vec::new();
     let mut frames = 0;
-    for Frame { frame_index: Whole(frame), skeleton } in clip.data {
+    for Frame {
+        frame_index: Whole(frame),
+        skeleton,
+    } in clip.data
+    {
         frames = frames.max(frame.saturating_add(1));
         for Person { pose, score } in skeleton {
             ensure!(
@@ -48,14 +52,28 @@ pub(super) fn read(text: &str, mut entry: Entry) -> Result<(Entry, Pose)> {
             );
             let mut values = Vec::new();
             for ([x, y], score) in pose.as_chunks().0.iter().zip(score) {
-                values.extend(if score == 0.0 { [0.0; 3] } else { [x - 0.5, y - 0.5, score] });
+                values.extend(if score == 0.0 {
+                    [0.0; 3]
+                } else {
+                    [x - 0.5, y - 0.5, score]
+                });
             }
-            detections.push(Detection { frame, track: None, values });
+            detections.push(Detection {
+                frame,
+                track: None,
+                values,
+            });
         }
     }
     if let Some(label) = clip.label_index {
         entry.classes.extend(class_of(label)?);
     }
     let keypoints = arrange(detections, frames, USUAL_JOINTS)?;
-    Ok((entry, Pose { units: Some(Units::Centred), ..keypoints.into() }))
+    Ok((
+        entry,
+        Pose {
+            units: Some(Units::Centred),
+            ..keypoints.into()
+        },
+    ))
 }

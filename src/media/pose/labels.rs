@@ -42,7 +42,11 @@ impl Written {
                 continue;
             };
             numbers += label.value_count();
-            ensure!(numbers <= limit, bad_sample, "the labels have more numbers than the file has bytes");
+            ensure!(
+                numbers <= limit,
+                bad_sample,
+                "the labels have more numbers than the file has bytes"
+            );
             written.push(match label.number() {
                 Some(number) => Self::Number(number),
                 None => label.floats().map_or(Self::Other, Self::Numbers),
@@ -61,7 +65,11 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn new(written: Vec<Written>) -> Self {
-        let mut labels = Self { row_len: row_len(&written), written, kind: LabelKind::Single };
+        let mut labels = Self {
+            row_len: row_len(&written),
+            written,
+            kind: LabelKind::Single,
+        };
         let mut has_several = false;
         let mut class_count = labels.row_len.unwrap_or(0);
         // A label that is not valid fails its own clip, when that is read.
@@ -69,7 +77,10 @@ impl Labels {
             has_several |= classes.len() > 1;
             class_count = class_count.max(classes.last().map_or(0, |&last| last as usize + 1));
         }
-        let has_lists = labels.written.iter().any(|label| matches!(label, Written::Numbers(_)));
+        let has_lists = labels
+            .written
+            .iter()
+            .any(|label| matches!(label, Written::Numbers(_)));
         if has_several {
             labels.kind = LabelKind::Several(class_count.min(MAX_CLASSES));
         } else if has_lists && labels.row_len.is_none() {
@@ -93,7 +104,10 @@ impl Labels {
                 classes.dedup();
                 Ok(classes)
             }
-            Some(Written::Other) => bail!(bad_sample, "`label` is neither a number nor a list of numbers"),
+            Some(Written::Other) => bail!(
+                bad_sample,
+                "`label` is neither a number nor a list of numbers"
+            ),
         }
     }
 }
@@ -109,8 +123,10 @@ fn row_len(written: &[Written]) -> Option<usize> {
         }
     }
     let len = rows.first()?.len();
-    let is_row = |row: &&Vec<f32>| row.len() == len && row.iter().all(|value| (0.0..=1.0).contains(value));
-    (len > 1 && rows.iter().all(is_row) && rows.iter().any(|row| **row != [0.0, 1.0])).then_some(len)
+    let is_row =
+        |row: &&Vec<f32>| row.len() == len && row.iter().all(|value| (0.0..=1.0).contains(value));
+    (len > 1 && rows.iter().all(is_row) && rows.iter().any(|row| **row != [0.0, 1.0]))
+        .then_some(len)
 }
 
 fn hot_classes(row: &[f32]) -> Result<Vec<u32>> {
@@ -131,6 +147,8 @@ pub(super) fn class_of(number: f64) -> Result<Option<u32>> {
     }
     match whole(number).map(u32::try_from) {
         Some(Ok(class)) => Ok(Some(class)),
-        _ => Err(Error::bad_sample(format_args!("the label {number} is not a whole number from 0"))),
+        _ => Err(Error::bad_sample(format_args!(
+            "the label {number} is not a whole number from 0"
+        ))),
     }
 }

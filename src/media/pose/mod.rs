@@ -116,21 +116,32 @@ impl PoseFile {
     }
 
     pub(crate) fn open_unnamed(origin: &Origin, options: &PoseOptions) -> Result<Self> {
-        let name = origin.path().and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
+        let name = origin
+            .path()
+            .and_then(Path::file_stem)
+            .unwrap_or_default()
+            .to_string_lossy();
         let (format, clips): (_, Box<dyn Clips>) = match origin.folder()? {
             Some(folder) => ("OpenPose", Box::new(openpose::read_folder(folder)?)),
             None => {
                 let bytes = origin.read(MAX_POSE_FILE_BYTES)?;
                 match bytes[..] {
                     [0x80, ..] => ("pickle", Box::new(pickled::Annotations::new(bytes)?)),
-                    [0x93, ..] => ("npy", Box::new(arrays::Arrays::from_npy(bytes, origin.path(), options)?)),
-                    [b'P', b'K', ..] => ("npz", Box::new(arrays::Arrays::from_npz(&bytes, options)?)),
+                    [0x93, ..] => (
+                        "npy",
+                        Box::new(arrays::Arrays::from_npy(bytes, origin.path(), options)?),
+                    ),
+                    [b'P', b'K', ..] => {
+                        ("npz", Box::new(arrays::Arrays::from_npz(&bytes, options)?))
+                    }
                     _ => {
                         let text = encoding_rs::UTF_8.decode(&bytes).0;
                         match text.trim_start().bytes().next() {
                             Some(b'{' | b'[') => read_json(&text, &name)
                                 .map(|(format, clips)| (format, Box::new(clips) as _))?,
-                            Some(b'0'..=b'9') => ("NTU RGB+D", Box::new(vec![ntu::read(&text, &name)?])),
+                            Some(b'0'..=b'9') => {
+                                ("NTU RGB+D", Box::new(vec![ntu::read(&text, &name)?]))
+                            }
                             _ => bail!(
                                 bad_sample,
                                 "this is not a pose file: expected NTU RGB+D text, JSON, a pickle of protocol 2 to 5, .npy or .npz"
@@ -141,8 +152,18 @@ impl PoseFile {
             }
         };
         ensure!(clips.count() > 0, bad_sample, "the file holds no clip");
-        let root = origin.path().and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
-        Ok(Self { origin: origin.clone(), format, clips, options: options.clone(), root })
+        let root = origin
+            .path()
+            .and_then(Path::parent)
+            .unwrap_or(Path::new(""))
+            .to_owned();
+        Ok(Self {
+            origin: origin.clone(),
+            format,
+            clips,
+            options: options.clone(),
+            root,
+        })
     }
 
     /// Whether a path looks like a pose file, by its extension, or like a folder of them. Only a fault
@@ -167,7 +188,11 @@ impl PoseFile {
 
     /// The names of the file's splits, each with how many clips it has.
     pub fn splits(&self) -> Vec<(String, usize)> {
-        self.clips.splits().into_iter().map(|(name, clips)| (name, clips.len())).collect()
+        self.clips
+            .splits()
+            .into_iter()
+            .map(|(name, clips)| (name, clips.len()))
+            .collect()
     }
 
     /// A clip's joints, as they are in the file.
@@ -185,16 +210,19 @@ impl PoseFile {
         match self.classes(index)?[..] {
             [] => Ok(None),
             [class] => Ok(Some(class)),
-            _ => {
-                Err(Error::config("the clip has several classes, which `classes` gives")
-                    .at(self.describe(index)))
-            }
+            _ => Err(
+                Error::config("the clip has several classes, which `classes` gives")
+                    .at(self.describe(index)),
+            ),
         }
     }
 
     /// All of a clip's classes, ascending.
     pub fn classes(&self, index: usize) -> Result<Vec<u32>> {
-        Ok(self.entry(index).map_err(|error| error.at(self.describe(index)))?.classes)
+        Ok(self
+            .entry(index)
+            .map_err(|error| error.at(self.describe(index)))?
+            .classes)
     }
 
     pub(crate) fn label_kind(&self) -> LabelKind {
@@ -204,7 +232,10 @@ impl PoseFile {
     /// `axes` are a pipeline's, for an array that can be read two ways.
     pub(crate) fn read_unnamed(&self, index: usize, axes: Option<&str>) -> Result<Pose> {
         self.check_index(index)?;
-        let options = PoseOptions { axes: axes.map(str::to_owned), ..self.options };
+        let options = PoseOptions {
+            axes: axes.map(str::to_owned),
+            ..self.options
+        };
         let mut pose = self.clips.read(index, &options, &self.root)?;
         pose.fill_in(&self.options);
         Ok(pose)
@@ -212,11 +243,16 @@ impl PoseFile {
 
     /// Empty if the clip has none.
     pub(crate) fn name(&self, index: usize) -> String {
-        if index < self.clip_count() { self.clips.name(index) } else { String::new() }
+        if index < self.clip_count() {
+            self.clips.name(index)
+        } else {
+            String::new()
+        }
     }
 
     pub(crate) fn entry(&self, index: usize) -> Result<Entry> {
-        self.check_index(index).and_then(|()| self.clips.entry(index))
+        self.check_index(index)
+            .and_then(|()| self.clips.entry(index))
     }
 
     fn check_index(&self, index: usize) -> Result<()> {
@@ -235,7 +271,10 @@ impl PoseFile {
             Some(found) => Ok(splits.swap_remove(found).1),
             None => {
                 let hint = suggest(name, splits.iter().map(|split| split.0.as_str()));
-                Err(Error::config(format_args!("there is no split `{name}`; {hint}")).at(&self.origin))
+                Err(
+                    Error::config(format_args!("there is no split `{name}`; {hint}"))
+                        .at(&self.origin),
+                )
             }
         }
     }
@@ -266,7 +305,11 @@ impl std::fmt::Debug for PoseFile {
 
 fn has_pose_extension(path: &Path) -> bool {
     const EXTENSIONS: [&str; 6] = ["skeleton", "pkl", "pickle", "npy", "npz", "json"];
-    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|own| {
+        EXTENSIONS
+            .iter()
+            .any(|known| own.eq_ignore_ascii_case(known))
+    })
 }
 
 /// Judges by the first files only, since a folder may hold a million.
@@ -287,14 +330,25 @@ fn read_json(text: &str, name: &str) -> Result<(&'static str, Vec<(Entry, Pose)>
         data: Option<IgnoredAny>,
         annotations: Option<IgnoredAny>,
     }
-    let entry = Entry { name: name.to_owned(), ..Entry::default() };
+    let entry = Entry {
+        name: name.to_owned(),
+        ..Entry::default()
+    };
     if text.trim_start().starts_with('[') {
         return Ok(("COCO results", vec![(entry, coco::read_results(text)?)]));
     }
     Ok(match json::parse(text)? {
-        Keys { people: Some(_), .. } => ("OpenPose", vec![(entry, openpose::read_lone_frame(text)?)]),
-        Keys { data: Some(_), .. } => ("Kinetics-skeleton", vec![kinetics_skeleton::read(text, entry)?]),
-        Keys { annotations: Some(_), .. } => ("COCO or PoseTrack", coco::read_annotations(text)?),
+        Keys {
+            people: Some(_), ..
+        } => ("OpenPose", vec![(entry, openpose::read_lone_frame(text)?)]),
+        Keys { data: Some(_), .. } => (
+            "Kinetics-skeleton",
+            vec![kinetics_skeleton::read(text, entry)?],
+        ),
+        Keys {
+            annotations: Some(_),
+            ..
+        } => ("COCO or PoseTrack", coco::read_annotations(text)?),
         _ => bail!(
             bad_sample,
             "the JSON holds no keypoints: expected `people` (OpenPose), `data` (Kinetics-skeleton) or `annotations` (COCO)"

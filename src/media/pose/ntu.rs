@@ -9,10 +9,15 @@ use crate::limits::{MAX_FRAMES, product_within};
 const MAX_TRACKS: usize = 1000;
 
 pub(super) fn read(text: &str, name: &str) -> Result<(Entry, Pose)> {
-    let mut lines = Lines { rest: text.as_bytes() };
+    let mut lines = Lines {
+        rest: text.as_bytes(),
+    };
     let (tracks, frames) = parse(&mut lines).map_err(|error| {
-        let line =
-            text[..text.len() - lines.rest.len()].replace("\r\n", "\n").matches(['\n', '\r']).count() + 1;
+        let line = text[..text.len() - lines.rest.len()]
+            .replace("\r\n", "\n")
+            .matches(['\n', '\r'])
+            .count()
+            + 1;
         error.at(format_args!("line {line}"))
     })?;
     let entry = Entry {
@@ -27,17 +32,36 @@ pub(super) fn read(text: &str, name: &str) -> Result<(Entry, Pose)> {
 fn parse<'a>(lines: &mut Lines<'a>) -> Result<(Vec<Track<'a>>, usize)> {
     let mut tracks = Vec::<Track>::new();
     let mut occupied = 0;
-    let frames = product_within(&[lines.count("the number of frames")?], MAX_FRAMES, "frames")?;
+    let frames = product_within(
+        &[lines.count("the number of frames")?],
+        MAX_FRAMES,
+        "frames",
+    )?;
     for _ in 0..frames {
         let bodies = lines.count("the number of bodies")?;
         for _ in 0..bodies {
-            let id = lines.next("a body's id")?.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+            let id = lines
+                .next("a body's id")?
+                .split(u8::is_ascii_whitespace)
+                .next()
+                .unwrap_or_default();
             let joints = lines.count("the number of joints")?;
-            ensure!(joints == JOINTS, bad_sample, "expected {JOINTS} joints, but the body has {joints}");
-            let track = tracks.iter().position(|track| track.id == id).unwrap_or(tracks.len());
+            ensure!(
+                joints == JOINTS,
+                bad_sample,
+                "expected {JOINTS} joints, but the body has {joints}"
+            );
+            let track = tracks
+                .iter()
+                .position(|track| track.id == id)
+                .unwrap_or(tracks.len());
             if track == tracks.len() {
                 product_within(&[track + 1], MAX_TRACKS, "body ids")?;
-                tracks.push(Track { id, start: occupied, bodies: Vec::with_capacity(frames.min(300)) });
+                tracks.push(Track {
+                    id,
+                    start: occupied,
+                    bodies: Vec::with_capacity(frames.min(300)),
+                });
             }
             let mut body = [[0.0; 3]; JOINTS];
             for joint in &mut body {
@@ -63,15 +87,23 @@ impl<'a> Lines<'a> {
     /// The next line that is not blank.
     fn next(&mut self, what: &str) -> Result<&'a [u8]> {
         let rest = self.rest.trim_ascii_start();
-        ensure!(!rest.is_empty(), bad_sample, "the file is truncated: expected {what}");
+        ensure!(
+            !rest.is_empty(),
+            bad_sample,
+            "the file is truncated: expected {what}"
+        );
         let line;
-        (line, self.rest) = rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+        (line, self.rest) =
+            rest.split_at(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
         Ok(line)
     }
 
     fn count(&mut self, what: &str) -> Result<usize> {
         let line = self.next(what)?.trim_ascii_end();
-        str::from_utf8(line).ok().and_then(|line| line.parse().ok()).ok_or_else(|| unexpected(what, line))
+        str::from_utf8(line)
+            .ok()
+            .and_then(|line| line.parse().ok())
+            .ok_or_else(|| unexpected(what, line))
     }
 
     fn joint(&mut self) -> Result<[f32; 3]> {

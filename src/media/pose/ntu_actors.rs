@@ -19,7 +19,10 @@ fn motion<'a>(bodies: impl Iterator<Item = &'a Body>) -> f64 {
     let mut count = 0.0;
     let mut sums = [0.0; 3];
     let mut squares = 0.0;
-    for joint in bodies.flatten().filter(|joint| joint.iter().all(|value| value.is_finite())) {
+    for joint in bodies
+        .flatten()
+        .filter(|joint| joint.iter().all(|value| value.is_finite()))
+    {
         count += 1.0;
         for (sum, value) in sums.iter_mut().zip(joint.map(f64::from)) {
             *sum += value;
@@ -41,7 +44,8 @@ fn is_upright(body: &&Body) -> bool {
 pub(super) fn choose_actors(mut tracks: Vec<Track>, frames: usize) -> Result<Keypoints> {
     let is_long = |track: &Track| track.bodies.len() > 11;
     let is_human = |track: &Track| {
-        1.0 - (track.bodies.iter().filter(is_upright).count() as f64 / track.bodies.len() as f64) < 0.69754
+        1.0 - (track.bodies.iter().filter(is_upright).count() as f64 / track.bodies.len() as f64)
+            < 0.69754
     };
     for is_actor in [&is_long as &dyn Fn(&Track) -> bool, &is_human] {
         if tracks.len() > 1 && tracks.iter().any(is_actor) {
@@ -55,7 +59,8 @@ pub(super) fn choose_actors(mut tracks: Vec<Track>, frames: usize) -> Result<Key
             Channels::Xyz,
         );
     }
-    let mut keypoints = Keypoints::zeros([tracks.len().clamp(1, 2), frames, JOINTS], Channels::Xyz)?;
+    let mut keypoints =
+        Keypoints::zeros([tracks.len().clamp(1, 2), frames, JOINTS], Channels::Xyz)?;
     if tracks.is_empty() {
         return Ok(keypoints);
     }
@@ -66,29 +71,43 @@ pub(super) fn choose_actors(mut tracks: Vec<Track>, frames: usize) -> Result<Key
             .iter()
             .any(|body| is_upright(&body))
             .then(|| motion(track.bodies.iter().filter(is_upright)));
-        std::cmp::Reverse(motion(track.bodies.iter()).min(upright.unwrap_or(f64::MAX)).to_bits())
+        std::cmp::Reverse(
+            motion(track.bodies.iter())
+                .min(upright.unwrap_or(f64::MAX))
+                .to_bits(),
+        )
     });
 
     // A track joins the first person whose time it does not overlap: it is that person, lost and found again.
     let mut spans = [tracks[0].start..tracks[0].start, 0..0];
     for track in &tracks {
         let own = track.start..frames.min(track.start + track.bodies.len());
-        if let Some(person) = spans.iter().position(|span| own.start.max(span.start) >= own.end.min(span.end))
+        if let Some(person) = spans
+            .iter()
+            .position(|span| own.start.max(span.start) >= own.end.min(span.end))
         {
             spans[person] = own.start.min(spans[person].start)..own.end.max(spans[person].end);
             for (frame, body) in own.zip(&track.bodies) {
-                keypoints.pose_mut(person, frame).copy_from_slice(body.as_flattened());
+                keypoints
+                    .pose_mut(person, frame)
+                    .copy_from_slice(body.as_flattened());
             }
         }
     }
     let has_somebody = |&frame: &usize| {
-        (0..2).flat_map(|person| keypoints.pose(person, frame)).any(|value| value.abs() >= 1e-3)
+        (0..2)
+            .flat_map(|person| keypoints.pose(person, frame))
+            .any(|value| value.abs() >= 1e-3)
     };
     let first = (0..frames).find(has_somebody).unwrap_or(0);
     let last = (0..frames).rfind(has_somebody).unwrap_or(0);
     let lacks_spine = |person: usize| keypoints.pose(person, first)[3..6] == [0.0; 3];
     keypoints.select(
-        &if lacks_spine(0) && !lacks_spine(1) { [1, 0] } else { [0, 1] },
+        &if lacks_spine(0) && !lacks_spine(1) {
+            [1, 0]
+        } else {
+            [0, 1]
+        },
         &Vec::from_iter(first..=last),
     )
 }

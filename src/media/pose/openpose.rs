@@ -29,19 +29,33 @@ struct Person {
 }
 
 fn detections(text: &str, frame: usize) -> Result<impl Iterator<Item = Detection> + use<>> {
-    Ok(parse::<Frame>(text)?.people.into_iter().map(move |person| Detection {
-        frame,
-        track: person.person_id.as_ref().map(text_of),
-        values: person.pose_keypoints_2d,
-    }))
+    Ok(parse::<Frame>(text)?
+        .people
+        .into_iter()
+        .map(move |person| Detection {
+            frame,
+            track: person.person_id.as_ref().map(text_of),
+            values: person.pose_keypoints_2d,
+        }))
 }
 
 /// The video's name and the frame's number.
 fn split_name(path: &Path) -> Option<(String, usize)> {
-    let name = path.file_name()?.to_str().filter(|name| !name.starts_with('.'))?;
-    let stem = name.get(..name.to_ascii_lowercase().strip_suffix("_keypoints.json")?.len())?;
+    let name = path
+        .file_name()?
+        .to_str()
+        .filter(|name| !name.starts_with('.'))?;
+    let stem = name.get(
+        ..name
+            .to_ascii_lowercase()
+            .strip_suffix("_keypoints.json")?
+            .len(),
+    )?;
     let video = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some((video.trim_end_matches('_').to_owned(), stem[video.len()..].parse().ok()?))
+    Some((
+        video.trim_end_matches('_').to_owned(),
+        stem[video.len()..].parse().ok()?,
+    ))
 }
 
 pub(crate) fn is_openpose_frame(path: &Path) -> bool {
@@ -74,12 +88,18 @@ pub(super) fn read_folder(folder: &Path) -> Result<Vec<(Entry, Pose)>> {
             let read = crate::Origin::from(&path)
                 .read(MAX_LIST_BYTES)
                 .and_then(|bytes| detections(&encoding_rs::UTF_8.decode(&bytes).0, number - first));
-            all.extend(
-                read.map_err(|error| error.at(&*path.file_name().unwrap_or_default().to_string_lossy()))?,
-            );
+            all.extend(read.map_err(|error| {
+                error.at(&*path.file_name().unwrap_or_default().to_string_lossy())
+            })?);
             frames = (number - first).saturating_add(1);
         }
-        Ok((Entry { name, ..Entry::default() }, arrange(all, frames, USUAL_JOINTS)?.into()))
+        Ok((
+            Entry {
+                name,
+                ..Entry::default()
+            },
+            arrange(all, frames, USUAL_JOINTS)?.into(),
+        ))
     };
     videos.into_iter().map(read_video).collect()
 }

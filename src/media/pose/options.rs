@@ -1,7 +1,9 @@
 use crate::geometry::Size;
 
 /// How pose files are read. In a config these are the keys under `pose:`.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(default, deny_unknown_fields)]
 pub struct PoseOptions {
     /// The axes of a bare array, such as `NCTVM` or `TVC`: N clips, M people, T frames, V joints and
@@ -18,7 +20,9 @@ pub struct PoseOptions {
 }
 
 /// What 2-D coordinates are measured in.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Coordinates {

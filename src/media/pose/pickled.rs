@@ -31,9 +31,15 @@ impl Annotations {
                 "the pickle holds no keypoints: expected `annotations`, a list of samples, or one sample with `keypoint`"
             ),
         };
-        let labels = samples.iter().map(|&sample| pickle.value(sample).get("label"));
+        let labels = samples
+            .iter()
+            .map(|&sample| pickle.value(sample).get("label"));
         let labels = Labels::new(Written::from_pickle(&pickle, labels)?);
-        Ok(Self { pickle, samples, labels })
+        Ok(Self {
+            pickle,
+            samples,
+            labels,
+        })
     }
 
     fn sample(&self, index: usize) -> Value<'_> {
@@ -42,7 +48,11 @@ impl Annotations {
 
     fn name_in_file(&self, index: usize) -> Cow<'_, str> {
         let sample = self.sample(index);
-        sample.get("filename").or_else(|| sample.get("frame_dir")).and_then(Value::name).unwrap_or_default()
+        sample
+            .get("filename")
+            .or_else(|| sample.get("frame_dir"))
+            .and_then(Value::name)
+            .unwrap_or_default()
     }
 }
 
@@ -56,8 +66,16 @@ impl Clips for Annotations {
     }
 
     fn entry(&self, index: usize) -> Result<Entry> {
-        let video = self.sample(index).get("filename").and_then(Value::name).map(Cow::into_owned);
-        Ok(Entry { name: self.name(index), classes: self.labels.classes(index)?, video })
+        let video = self
+            .sample(index)
+            .get("filename")
+            .and_then(Value::name)
+            .map(Cow::into_owned);
+        Ok(Entry {
+            name: self.name(index),
+            classes: self.labels.classes(index)?,
+            video,
+        })
     }
 
     fn label_kind(&self) -> LabelKind {
@@ -75,8 +93,14 @@ impl Clips for Annotations {
             Some(file) => root.join(file),
             None => root.join(format!("{name}.pkl")),
         };
-        let in_kpfiles = root.join("kpfiles").join(named.file_name().unwrap_or_default());
-        let path = if is_file(&named)? { &named } else { &in_kpfiles };
+        let in_kpfiles = root
+            .join("kpfiles")
+            .join(named.file_name().unwrap_or_default());
+        let path = if is_file(&named)? {
+            &named
+        } else {
+            &in_kpfiles
+        };
         ensure!(
             is_file(path)?,
             bad_sample,
@@ -87,18 +111,38 @@ impl Clips for Annotations {
             .read(MAX_POSE_FILE_BYTES)
             .and_then(Pickle::parse)
             .map_err(|error| error.at(path.display()))?;
-        read_sample(sample, other.root().get(&name).unwrap_or(other.root()), options)
-            .map_err(|error| error.at(path.display()))
+        read_sample(
+            sample,
+            other.root().get(&name).unwrap_or(other.root()),
+            options,
+        )
+        .map_err(|error| error.at(path.display()))
     }
 
     fn splits(&self) -> Vec<(String, Vec<usize>)> {
-        let splits = self.pickle.root().get("split").and_then(Value::entries).into_iter().flatten();
-        let clip_names: Vec<_> = (0..self.count()).map(|index| self.name_in_file(index)).collect();
+        let splits = self
+            .pickle
+            .root()
+            .get("split")
+            .and_then(Value::entries)
+            .into_iter()
+            .flatten();
+        let clip_names: Vec<_> = (0..self.count())
+            .map(|index| self.name_in_file(index))
+            .collect();
         let members = |names: Value| {
-            let names: HashSet<_> = names.names().into_iter().filter(|name| !name.is_empty()).collect();
-            (0..self.count()).filter(|&index| names.contains(&clip_names[index])).collect()
+            let names: HashSet<_> = names
+                .names()
+                .into_iter()
+                .filter(|name| !name.is_empty())
+                .collect();
+            (0..self.count())
+                .filter(|&index| names.contains(&clip_names[index]))
+                .collect()
         };
-        splits.filter_map(|(name, names)| Some((name.name()?.into_owned(), members(names)))).collect()
+        splits
+            .filter_map(|(name, names)| Some((name.name()?.into_owned(), members(names))))
+            .collect()
     }
 
     fn valid_share(&self, index: usize, min_box_score: f32) -> Option<f64> {
@@ -114,20 +158,27 @@ impl Clips for Annotations {
 /// `holder` has the keypoints. It is the sample itself, or its part of another pickle.
 fn read_sample(sample: Value, holder: Value, options: &PoseOptions) -> Result<Pose> {
     let keypoint = holder.get("keypoint");
-    let (Some(array), Some(values)) = (keypoint.and_then(Value::array), keypoint.and_then(Value::floats))
-    else {
+    let (Some(array), Some(values)) = (
+        keypoint.and_then(Value::array),
+        keypoint.and_then(Value::floats),
+    ) else {
         bail!(bad_sample, "expected `keypoint` to be a NumPy array");
     };
-    let floats = |key: &str| holder.get(key).or_else(|| sample.get(key)).and_then(Value::floats);
+    let floats = |key: &str| {
+        holder
+            .get(key)
+            .or_else(|| sample.get(key))
+            .and_then(Value::floats)
+    };
     let total_frames = sample.get("total_frames").and_then(Value::count);
 
     let mut pose = match (&array.shape[..], floats("frame_inds")) {
         (&[count, joints, 3], Some(frames)) => {
             let scores = floats("box_score").zip(options.min_box_score);
             let is_kept = |&at: &usize| {
-                scores
-                    .as_ref()
-                    .is_none_or(|(scores, least)| scores.get(at).is_some_and(|score| score >= least))
+                scores.as_ref().is_none_or(|(scores, least)| {
+                    scores.get(at).is_some_and(|score| score >= least)
+                })
             };
             let kept: Vec<usize> = (0..count).filter(is_kept).collect();
             ensure!(
@@ -136,24 +187,38 @@ fn read_sample(sample: Value, holder: Value, options: &PoseOptions) -> Result<Po
                 "`frame_inds` must give each of the {count} detections a frame, ascending"
             );
             let frames: Vec<usize> = kept.iter().map(|&at| frames[at] as usize).collect();
-            let total_frames =
-                total_frames.unwrap_or(0).max(frames.last().map_or(1, |last| last.saturating_add(1)));
+            let total_frames = total_frames
+                .unwrap_or(0)
+                .max(frames.last().map_or(1, |last| last.saturating_add(1)));
             ensure!(
                 total_frames <= MAX_FRAMES,
                 bad_sample,
                 "{total_frames} frames is past the limit of {MAX_FRAMES}"
             );
-            let keypoints =
-                crate::Keypoints::new(values, [1, count, joints], Channels::XyScore)?.select_frames(&kept)?;
-            Pose { detections: Some(Detections { frames, total_frames }), ..keypoints.into() }
+            let keypoints = crate::Keypoints::new(values, [1, count, joints], Channels::XyScore)?
+                .select_frames(&kept)?;
+            Pose {
+                detections: Some(Detections {
+                    frames,
+                    total_frames,
+                }),
+                ..keypoints.into()
+            }
         }
         (shape, _) => {
             let keypoints = from_mtvc(values, shape)?;
             if let Some(total) = total_frames.filter(|&total| total != shape[1]) {
-                bail!(bad_sample, "`total_frames` is {total}, but `keypoint` has {} frames", shape[1]);
+                bail!(
+                    bad_sample,
+                    "`total_frames` is {total}, but `keypoint` has {} frames",
+                    shape[1]
+                );
             }
             match floats("keypoint_score") {
-                Some(scores) => Pose { has_scores_apart: true, ..with_scores(&keypoints, &scores)?.into() },
+                Some(scores) => Pose {
+                    has_scores_apart: true,
+                    ..with_scores(&keypoints, &scores)?.into()
+                },
                 None => keypoints.into(),
             }
         }

@@ -28,7 +28,10 @@ impl DeclaredLength {
             }
             _ => None,
         };
-        Ok(Self { len, ..Self::default() })
+        Ok(Self {
+            len,
+            ..Self::default()
+        })
     }
 }
 
@@ -41,7 +44,9 @@ fn bytes_at<const N: usize>(file: &mut (impl Read + Seek), at: u64) -> io::Resul
 }
 
 pub(super) fn big_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte))
+    bytes
+        .iter()
+        .fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
 fn mp4(file: &mut (impl Read + Seek), file_len: u64) -> io::Result<DeclaredLength> {

@@ -45,14 +45,29 @@ impl VideoIndex {
     pub fn build(mut track: Track) -> Result<(Arc<Self>, Reader)> {
         let (frames, size) = FrameIndex::build(&mut track)?;
         let seek_table = track.demuxer.seek_table();
-        let in_container = Some(track.demuxer.orientation()).filter(|&own| own != Orientation::default());
+        let in_container =
+            Some(track.demuxer.orientation()).filter(|&own| own != Orientation::default());
         let orientation = in_container.or(frames.orientation()).unwrap_or_default();
         let mut reader = Reader::resume(track, &frames);
         let frame_count = count_whole_frames(&frames, &mut reader)?;
-        ensure!(frame_count > 0, bad_sample, "the video stream has no frame that decodes");
+        ensure!(
+            frame_count > 0,
+            bad_sample,
+            "the video stream has no frame that decodes"
+        );
         let rate = find_rate(&mut reader, frame_count)?;
-        let pixel_aspect = reader.pixel_aspect().filter(|_| reader.track.options.square_pixels);
-        let index = Self { frames, frame_count, size, pixel_aspect, orientation, rate, seek_table };
+        let pixel_aspect = reader
+            .pixel_aspect()
+            .filter(|_| reader.track.options.square_pixels);
+        let index = Self {
+            frames,
+            frame_count,
+            size,
+            pixel_aspect,
+            orientation,
+            rate,
+            seek_table,
+        };
         Ok((index.into(), reader))
     }
 
@@ -61,7 +76,11 @@ impl VideoIndex {
         let mut track = Track::open(file, options)?;
         track.demuxer.restore_seek_table(&self.seek_table)?;
         if let FrameIndex::ByHeaders(index) = &self.frames {
-            ensure!(index.ready(&mut track)?, bad_sample, "the file has changed since it was indexed");
+            ensure!(
+                index.ready(&mut track)?,
+                bad_sample,
+                "the file has changed since it was indexed"
+            );
         }
         Ok(Reader::resume(track, &self.frames))
     }
@@ -78,13 +97,18 @@ impl VideoIndex {
     /// The size of the frames that are given out.
     pub fn upright_size(&self) -> Result<Size> {
         let width = (self.size.width as f64 * self.pixel_aspect.unwrap_or(1.0)).round() as usize;
-        self.orientation.upright(Size::new(self.size.height, width)).checked()
+        self.orientation
+            .upright(Size::new(self.size.height, width))
+            .checked()
     }
 }
 
 /// A stream that does not frame its packets can stop in the middle of its last picture.
 fn count_whole_frames(frames: &FrameIndex, reader: &mut Reader) -> Result<usize> {
-    let frames_packets = matches!(reader.track.demuxer.format(), "mov" | "matroska" | "avi" | "flv" | "ivf");
+    let frames_packets = matches!(
+        reader.track.demuxer.format(),
+        "mov" | "matroska" | "avi" | "flv" | "ivf"
+    );
     if !frames_packets && let Some(last) = frames.last_coded_frame() {
         reader.request(vec![last]);
         if is_damage(reader.next())? {

@@ -81,7 +81,11 @@ impl Video {
     }
 
     /// Like [`open_unnamed`](Self::open_unnamed), with the index from `store` if it has one.
-    pub(crate) fn open_from(store: &IndexStore, origin: &Origin, options: VideoOptions) -> Result<Self> {
+    pub(crate) fn open_from(
+        store: &IndexStore,
+        origin: &Origin,
+        options: VideoOptions,
+    ) -> Result<Self> {
         let (index, reader) = store.open(&origin.open()?, options)?;
         Self::new(origin, index, reader)
     }
@@ -108,7 +112,10 @@ impl Video {
 
     /// Average frames a second, or 25 if the file gives no hint.
     pub fn rate(&self) -> f64 {
-        self.index.rate.or(self.reader.track.demuxer.claimed_rate()).unwrap_or(25.0)
+        self.index
+            .rate
+            .or(self.reader.track.demuxer.claimed_rate())
+            .unwrap_or(25.0)
     }
 
     /// The facts that `clipwick probe` prints. This decodes the first frame.
@@ -133,14 +140,20 @@ impl Video {
 
     fn colour(&mut self) -> Result<ColourTags> {
         self.reader.request(vec![0]);
-        let (_, first) = self.reader.next()?.ok_or_else(|| Error::bad_sample("no first frame"))?;
+        let (_, first) = self
+            .reader
+            .next()?
+            .ok_or_else(|| Error::bad_sample("no first frame"))?;
         first.colour_tags()
     }
 
     /// What a whole file that pack wrote says of itself.
     #[cfg(feature = "image")]
     pub(crate) fn pack_record_of(origin: &Origin) -> Result<Option<PackRecord>> {
-        match origin.open().and_then(|file| ffmpeg::Demuxer::open(&file, false)) {
+        match origin
+            .open()
+            .and_then(|file| ffmpeg::Demuxer::open(&file, false))
+        {
             Err(error) if error.is_bad_sample() => Ok(None),
             demuxer => Ok(PackRecord::find(&demuxer?.comment())),
         }
@@ -155,7 +168,10 @@ impl Video {
     }
 
     /// A range of frames, one at a time as u8 `[H, W, 3]`, in bounded memory. It ends after an error.
-    pub fn stream(&mut self, range: impl RangeBounds<usize>) -> Result<impl Iterator<Item = Result<Tensor>>> {
+    pub fn stream(
+        &mut self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<impl Iterator<Item = Result<Tensor>>> {
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&before) => before.saturating_add(1),
@@ -193,7 +209,9 @@ impl Video {
 
     /// Shows the next requested frame to `visit`, if there is one.
     fn visit_next(&mut self, request: &mut Request<Frame>, visit: &mut Visitor) -> Result<bool> {
-        let Some((index, frame)) = request.next(&mut self.reader)? else { return Ok(false) };
+        let Some((index, frame)) = request.next(&mut self.reader)? else {
+            return Ok(false);
+        };
         let size = frame.size().checked()?;
         visit(
             index,
@@ -237,7 +255,10 @@ impl FrameSource for Video {
     }
 
     fn times(&mut self, indices: &[usize]) -> Result<Option<Vec<std::time::Duration>>> {
-        indices.iter().map(|&index| self.time_of(index).map(Some)).collect()
+        indices
+            .iter()
+            .map(|&index| self.time_of(index).map(Some))
+            .collect()
     }
 
     fn visit(&mut self, indices: &[usize], _: DecodeHint, visit: &mut Visitor) -> Result<()> {

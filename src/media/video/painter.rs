@@ -3,8 +3,8 @@ use super::ffmpeg::{Canvas, PixelFormat};
 use crate::error::Result;
 use crate::geometry::{Filter, Size, TapTables};
 use crate::pixels::{
-    ColourMatrix, Encoding, FrameTaps, Grid, Picture, Placement, Planes, Resampler, StoredFrame, ValueMap,
-    Values,
+    ColourMatrix, Encoding, FrameTaps, Grid, Picture, Placement, Planes, Resampler, StoredFrame,
+    ValueMap, Values,
 };
 
 /// Makes the encoder's frames.
@@ -28,36 +28,58 @@ impl Painter {
     ) -> Self {
         // Ordinary video keeps its own values and tags. Everything else passes through RGB.
         let own = match (first, colour) {
-            (Picture::Planes8(planes), Some(tags)) if !tags.hdr && tags.pixel_format.starts_with("yuv") => {
+            (Picture::Planes8(planes), Some(tags))
+                if !tags.hdr && tags.pixel_format.starts_with("yuv") =>
+            {
                 Some((planes, tags))
             }
             _ => None,
         };
-        let format = match own.map(|(planes, _)| (planes.half_width_chroma, planes.chroma_row_shift)) {
-            _ if !is_lossless => PixelFormat::Yuv420,
-            Some((true, 1)) => PixelFormat::Yuv420,
-            Some((true, 0)) => PixelFormat::Yuv422,
-            Some((false, 0)) => PixelFormat::Yuv444,
-            _ => PixelFormat::Rgb,
-        };
+        let format =
+            match own.map(|(planes, _)| (planes.half_width_chroma, planes.chroma_row_shift)) {
+                _ if !is_lossless => PixelFormat::Yuv420,
+                Some((true, 1)) => PixelFormat::Yuv420,
+                Some((true, 0)) => PixelFormat::Yuv422,
+                Some((false, 0)) => PixelFormat::Yuv444,
+                _ => PixelFormat::Rgb,
+            };
         let (matrix, values) = match own {
-            _ if format == PixelFormat::Rgb => {
-                (ColourMatrix::new(Encoding::Gbr, 8, true), ["unknown", "unknown", "unknown", "pc"])
-            }
+            _ if format == PixelFormat::Rgb => (
+                ColourMatrix::new(Encoding::Gbr, 8, true),
+                ["unknown", "unknown", "unknown", "pc"],
+            ),
             Some((planes, tags)) => (
                 planes.matrix,
-                [&*tags.matrix, &tags.transfer, &tags.primaries, if tags.full_range { "pc" } else { "tv" }],
+                [
+                    &*tags.matrix,
+                    &tags.transfer,
+                    &tags.primaries,
+                    if tags.full_range { "pc" } else { "tv" },
+                ],
             ),
-            None if colour.is_some_and(|tags| tags.hdr) => {
-                (ColourMatrix::new(Encoding::BT709, 8, false), ["bt709", "bt709", "bt709", "tv"])
-            }
-            None => (ColourMatrix::new(Encoding::BT601, 8, false), ["smpte170m", "unknown", "unknown", "tv"]),
+            None if colour.is_some_and(|tags| tags.hdr) => (
+                ColourMatrix::new(Encoding::BT709, 8, false),
+                ["bt709", "bt709", "bt709", "tv"],
+            ),
+            None => (
+                ColourMatrix::new(Encoding::BT601, 8, false),
+                ["smpte170m", "unknown", "unknown", "tv"],
+            ),
         };
         let tags = ["colorspace", "color_trc", "color_primaries", "color_range"]
             .into_iter()
             .zip(values.map(str::to_owned));
-        let tags = tags.filter(|(_, value)| !["unknown", "reserved", "gbr"].contains(&&**value)).collect();
-        Self { format, matrix, tags, upright, size, resampler: Resampler::default() }
+        let tags = tags
+            .filter(|(_, value)| !["unknown", "reserved", "gbr"].contains(&&**value))
+            .collect();
+        Self {
+            format,
+            matrix,
+            tags,
+            upright,
+            size,
+            resampler: Resampler::default(),
+        }
     }
 
     pub fn paint(&mut self, source: &StoredFrame) -> Result<Canvas> {
@@ -70,13 +92,20 @@ impl Painter {
                 self.size,
                 3,
                 canvas.values(0),
-                Placement { offset: 0, channel_stride: 1, row_stride, column_stride: 3 },
+                Placement {
+                    offset: 0,
+                    channel_stride: 1,
+                    row_stride,
+                    column_stride: 3,
+                },
             );
             return Ok(canvas);
         }
         let converted;
         let (source, planes) = match source.picture {
-            Picture::Planes8(planes) if planes.matrix == self.matrix && planes.tone_map.is_none() => {
+            Picture::Planes8(planes)
+                if planes.matrix == self.matrix && planes.tone_map.is_none() =>
+            {
                 (*source, planes)
             }
             _ => {
@@ -89,7 +118,12 @@ impl Painter {
                     self.size,
                     3,
                     &mut levels,
-                    Placement { offset: 0, channel_stride: area, row_stride: width, column_stride: 1 },
+                    Placement {
+                        offset: 0,
+                        channel_stride: area,
+                        row_stride: width,
+                        column_stride: 1,
+                    },
                 );
                 self.matrix.encode(&mut levels);
                 converted = levels;
@@ -101,18 +135,33 @@ impl Painter {
                     matrix: self.matrix,
                     tone_map: None,
                 };
-                (StoredFrame { size: self.size, orientation: Default::default(), ..*source }, planes)
+                (
+                    StoredFrame {
+                        size: self.size,
+                        orientation: Default::default(),
+                        ..*source
+                    },
+                    planes,
+                )
             }
         };
         for (plane, (values, row_stride)) in planes.planes.into_iter().enumerate() {
-            let shifts =
-                if plane == 0 { [0, 0] } else { [planes.chroma_row_shift, planes.half_width_chroma.into()] };
+            let shifts = if plane == 0 {
+                [0, 0]
+            } else {
+                [planes.chroma_row_shift, planes.half_width_chroma.into()]
+            };
             let size = Size::new(
                 source.size.height.div_ceil(1 << shifts[0]),
                 source.size.width.div_ceil(1 << shifts[1]),
             );
-            let picture =
-                Picture::Bytes(Grid { values, row_stride, channels: 1, plane_stride: Some(0), missing: 0 });
+            let picture = Picture::Bytes(Grid {
+                values,
+                row_stride,
+                channels: 1,
+                plane_stride: Some(0),
+                missing: 0,
+            });
             let to = canvas.size(plane);
             let place = Placement {
                 offset: 0,
@@ -121,7 +170,11 @@ impl Painter {
                 column_stride: 1,
             };
             self.resize(
-                &StoredFrame { picture, size, ..source },
+                &StoredFrame {
+                    picture,
+                    size,
+                    ..source
+                },
                 source.orientation.upright(size),
                 to,
                 1,

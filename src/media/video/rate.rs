@@ -24,7 +24,13 @@ impl SourceRate {
     #[cfg(feature = "image")]
     pub fn to_json(rate: Option<f64>, frames: usize, seconds: f64) -> String {
         let rate = rate.map(|rate| rate.to_string());
-        serde_json::json!(Self { version: VERSION, rate, frames, seconds }).to_string()
+        serde_json::json!(Self {
+            version: VERSION,
+            rate,
+            frames,
+            seconds
+        })
+        .to_string()
     }
 }
 
@@ -41,7 +47,8 @@ pub(super) fn find_rate(reader: &mut Reader, frame_count: usize) -> Result<Optio
         && let Ok(rate) = source.rate.as_deref().map(str::parse).transpose()
         && rate.is_none_or(|rate: f64| (1e-9..1e9).contains(&rate))
         && rate != claimed
-        && last_time(reader, frame_count)?.is_some_and(|seconds| (seconds - source.seconds).abs() < 1e-3)
+        && last_time(reader, frame_count)?
+            .is_some_and(|seconds| (seconds - source.seconds).abs() < 1e-3)
     {
         return Ok(rate);
     }
@@ -66,6 +73,8 @@ fn last_time(reader: &mut Reader, frame_count: usize) -> Result<Option<f64>> {
         last => last?,
     };
     let first = reader.timestamp(0)?;
-    let ticks = last.zip(first).map(|(last, first)| last.saturating_sub(first));
+    let ticks = last
+        .zip(first)
+        .map(|(last, first)| last.saturating_sub(first));
     Ok(ticks.zip(unit).map(|(ticks, unit)| ticks as f64 * unit))
 }

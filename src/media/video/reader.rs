@@ -21,7 +21,9 @@ impl Reader {
     /// Takes a track that is ready for this index: the one that built it, or a new one that was readied.
     pub fn resume(track: Track, index: &FrameIndex) -> Self {
         let method = match index {
-            FrameIndex::ByHeaders(index) => Method::ByHeaders(HeaderReader::new(index.clone()).into()),
+            FrameIndex::ByHeaders(index) => {
+                Method::ByHeaders(HeaderReader::new(index.clone()).into())
+            }
             FrameIndex::ByDecoding(index) => Method::ByDecoding(DecodedReader::new(index.clone())),
         };
         Self { track, method }
@@ -62,6 +64,9 @@ impl Reader {
 
     /// A pixel's width over its height: as the container says, or else as the latest picture did.
     pub fn pixel_aspect(&self) -> Option<f64> {
-        self.track.demuxer.pixel_aspect().or(self.track.decoder.pixel_aspect())
+        self.track
+            .demuxer
+            .pixel_aspect()
+            .or(self.track.decoder.pixel_aspect())
     }
 }

@@ -59,7 +59,8 @@ impl<T: Send + 'static> Request<T> {
         finish: fn(Frame) -> Result<T>,
     ) -> Self {
         let is_automatic = reader.track.options.threads == 0;
-        let spare = SpareCores::of_this_thread().filter(|_| is_automatic && is_worth_sharing(index, &wanted));
+        let spare = SpareCores::of_this_thread()
+            .filter(|_| is_automatic && is_worth_sharing(index, &wanted));
         let mut unassigned = VecDeque::new();
         if spare.is_some() {
             reader.request(Vec::new());
@@ -67,7 +68,14 @@ impl<T: Send + 'static> Request<T> {
         } else {
             reader.request(wanted);
         }
-        Self { index: index.clone(), finish, unassigned, spare, assigned: VecDeque::new(), helpers: None }
+        Self {
+            index: index.clone(),
+            finish,
+            unassigned,
+            spare,
+            assigned: VecDeque::new(),
+            helpers: None,
+        }
     }
 
     /// The next frame's number and result. An error ends the request.
@@ -86,8 +94,10 @@ impl<T: Send + 'static> Request<T> {
             }
             self.assign(reader)?;
             if let Some(oldest) = self.assigned.front_mut() {
-                let frame =
-                    oldest.frames.recv().map_err(|_| Error::system("a decoding thread has died"))??;
+                let frame = oldest
+                    .frames
+                    .recv()
+                    .map_err(|_| Error::system("a decoding thread has died"))??;
                 oldest.left -= 1;
                 self.assigned.pop_front_if(|oldest| oldest.left == 0);
                 return Ok(Some(frame));
@@ -106,7 +116,9 @@ impl<T: Send + 'static> Request<T> {
     fn assign(&mut self, reader: &mut Reader) -> Result<()> {
         while !self.unassigned.is_empty() {
             let len = self.stretch_len(reader)?;
-            let Some(capacity) = self.room_for(len) else { break };
+            let Some(capacity) = self.room_for(len) else {
+                break;
+            };
             if self.assigned.len() >= self.helper_count() {
                 self.try_to_hire(reader)?;
             }
@@ -115,10 +127,17 @@ impl<T: Send + 'static> Request<T> {
             }
             let wanted: Vec<usize> = self.unassigned.drain(..len).collect();
             let (sender, frames) = sync_channel(capacity);
-            self.assigned.push_back(Assigned { frames, left: wanted.len(), capacity });
+            self.assigned.push_back(Assigned {
+                frames,
+                left: wanted.len(),
+                capacity,
+            });
             if let Some(helpers) = &self.helpers {
                 // If every helper has died, the stretch's channel closes, which the caller notices.
-                _ = helpers.queue.send(Stretch { wanted, frames: sender });
+                _ = helpers.queue.send(Stretch {
+                    wanted,
+                    frames: sender,
+                });
             }
         }
         Ok(())
@@ -142,12 +161,19 @@ impl<T: Send + 'static> Request<T> {
     }
 
     fn helper_count(&self) -> usize {
-        self.helpers.as_ref().map_or(0, |helpers| helpers.threads.len())
+        self.helpers
+            .as_ref()
+            .map_or(0, |helpers| helpers.threads.len())
     }
 
     fn try_to_hire(&mut self, reader: &Reader) -> Result<()> {
         let is_wanted = self.helper_count() < self.frames_that_fit() / FRAMES_PER_DECODER;
-        let Some(core) = self.spare.as_ref().filter(|_| is_wanted).and_then(SpareCores::borrow) else {
+        let Some(core) = self
+            .spare
+            .as_ref()
+            .filter(|_| is_wanted)
+            .and_then(SpareCores::borrow)
+        else {
             return Ok(());
         };
         let helpers = self.helpers.get_or_insert_with(Helpers::new);
@@ -165,7 +191,15 @@ impl<T: Send + 'static> Request<T> {
 
 impl<T> Request<T> {
     fn stop(&mut self) {
-        let Some(Helpers { queue, threads, is_stopped, .. }) = self.helpers.take() else { return };
+        let Some(Helpers {
+            queue,
+            threads,
+            is_stopped,
+            ..
+        }) = self.helpers.take()
+        else {
+            return;
+        };
         is_stopped.store(true, Ordering::Relaxed);
         // This wakes those that wait for a stretch, and those that wait for room.
         drop(queue);
@@ -184,9 +218,12 @@ impl<T> Drop for Request<T> {
 
 /// A stream that was indexed by decoding may have to be read from its start, by each helper in turn.
 fn is_worth_sharing(index: &VideoIndex, wanted: &[usize]) -> bool {
-    let FrameIndex::ByHeaders(headers) = &index.frames else { return false };
+    let FrameIndex::ByHeaders(headers) = &index.frames else {
+        return false;
+    };
     let area = index.size.area().max(1);
-    let has_two_stretches = headers.first_gops(wanted, MIN_STRETCH_PIXELS / area).wanted < wanted.len();
+    let has_two_stretches =
+        headers.first_gops(wanted, MIN_STRETCH_PIXELS / area).wanted < wanted.len();
     has_two_stretches && headers.first_gops(wanted, usize::MAX).decoded >= MIN_REQUEST_PIXELS / area
 }
 
@@ -205,7 +242,12 @@ struct Helpers<T> {
 impl<T: Send + 'static> Helpers<T> {
     fn new() -> Self {
         let (queue, stretches) = channel();
-        Self { queue, stretches: Arc::new(stretches.into()), is_stopped: Arc::default(), threads: Vec::new() }
+        Self {
+            queue,
+            stretches: Arc::new(stretches.into()),
+            is_stopped: Arc::default(),
+            threads: Vec::new(),
+        }
     }
 
     /// Starts one more, which reads the same file as `like`.
@@ -238,7 +280,9 @@ impl<T: Send + 'static> Helpers<T> {
                 }
             }
         };
-        let thread = std::thread::Builder::new().name("clipwick-decode".to_owned()).spawn(work);
+        let thread = std::thread::Builder::new()
+            .name("clipwick-decode".to_owned())
+            .spawn(work);
         self.threads.push(thread.map_err(cannot_start_thread)?);
         Ok(())
     }

@@ -29,7 +29,10 @@ impl Video {
     /// # Ok::<(), clipwick::Error>(())
     /// ```
     pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {
-        let indices = times.iter().map(|&time| self.index_at(time)).collect::<Result<Vec<_>>>()?;
+        let indices = times
+            .iter()
+            .map(|&time| self.index_at(time))
+            .collect::<Result<Vec<_>>>()?;
         self.frames(&indices)
     }
 
@@ -37,11 +40,16 @@ impl Video {
     pub fn time_of(&mut self, index: usize) -> Result<Duration> {
         let ticks = self.ticks_to(index);
         let time_base = self.reader.track.demuxer.time_base();
-        let nanoseconds = match self.named(ticks)?.and_then(|ticks| time_base.nanoseconds(ticks)) {
+        let nanoseconds = match self
+            .named(ticks)?
+            .and_then(|ticks| time_base.nanoseconds(ticks))
+        {
             Some(nanoseconds) => nanoseconds,
             None => (index as f64 * 1e9 / self.rate()).round() as i128,
         };
-        Ok(Duration::from_nanos(nanoseconds.clamp(0, u64::MAX.into()) as u64))
+        Ok(Duration::from_nanos(
+            nanoseconds.clamp(0, u64::MAX.into()) as u64
+        ))
     }
 
     /// When the last frame leaves the screen.
@@ -52,8 +60,15 @@ impl Video {
     /// The frame that is on screen at `time`.
     pub fn index_at(&mut self, time: Duration) -> Result<usize> {
         let end = self.duration()?;
-        ensure!(time < end, bad_sample, "{}: {time:?} is past the end: the video lasts {end:?}", self.origin);
-        Ok(self.frames_before(time + Duration::from_nanos(1))?.saturating_sub(1))
+        ensure!(
+            time < end,
+            bad_sample,
+            "{}: {time:?} is past the end: the video lasts {end:?}",
+            self.origin
+        );
+        Ok(self
+            .frames_before(time + Duration::from_nanos(1))?
+            .saturating_sub(1))
     }
 
     /// The frames that appear from `times.start` up to, but not at, `times.end`.
@@ -66,7 +81,9 @@ impl Video {
         check_indices(&[index], self.frame_count())?;
         let first = self.reader.timestamp(0)?;
         let own = self.reader.timestamp(index)?;
-        Ok(first.zip(own).map(|(first, own)| i128::from(own) - i128::from(first)))
+        Ok(first
+            .zip(own)
+            .map(|(first, own)| i128::from(own) - i128::from(first)))
     }
 
     fn frames_before(&mut self, time: Duration) -> Result<usize> {

@@ -19,7 +19,12 @@ impl Track {
     pub fn open(file: &OpenFile, options: VideoOptions) -> Result<Self> {
         let demuxer = Demuxer::open(file, options.allow_truncated)?;
         let decoder = Decoder::open(&demuxer, options.threads)?;
-        Ok(Self { demuxer, decoder, options, is_primed: false })
+        Ok(Self {
+            demuxer,
+            decoder,
+            options,
+            is_primed: false,
+        })
     }
 
     /// Returns to the state just after opening.
@@ -70,13 +75,21 @@ impl Track {
                 Ok(None) => break,
                 Err(error) if error.is_system() => return Err(error),
                 _ if self.options.allow_truncated => break,
-                Ok(Some(_)) => bail!(bad_sample, "the file is truncated: it ends within packet {ordinal}"),
+                Ok(Some(_)) => bail!(
+                    bad_sample,
+                    "the file is truncated: it ends within packet {ordinal}"
+                ),
                 Err(error) => return Err(error.at(format_args!("packet {ordinal}"))),
             };
             if let Some(position) = packet.position() {
                 let lead_in = anchor.map(|earlier| earlier.position);
                 positions_are_unique &= Some(position) > lead_in;
-                anchor = Some(Anchor { ordinal, position, size: packet.size(), lead_in });
+                anchor = Some(Anchor {
+                    ordinal,
+                    position,
+                    size: packet.size(),
+                    lead_in,
+                });
             }
             packets.push(Seen {
                 position: anchor.map_or(0, |anchor| anchor.position),
@@ -86,20 +99,33 @@ impl Track {
                 is_corrupt: packet.is_corrupt(),
             });
             let time = packet.dts().or(packet.pts());
-            let point = SeekPoint { ordinal, anchor, time, last_time: None };
+            let point = SeekPoint {
+                ordinal,
+                anchor,
+                time,
+                last_time: None,
+            };
             visit(self, packet, point)?;
         }
-        Ok(Scan { positions_are_unique, bad_packets: losses::bad_packets(&self.demuxer, &packets)? })
+        Ok(Scan {
+            positions_are_unique,
+            bad_packets: losses::bad_packets(&self.demuxer, &packets)?,
+        })
     }
 
     /// Whether the latest packet has a stretch of zeros in place of its data, as an unfinished
     /// download or a bad disk leaves. Decoders often make a picture of it without noticing.
     pub fn has_hole(&mut self, packet: &Packet) -> Result<bool> {
-        Ok(match zeros_in(self.demuxer.codec(), packet.data(), &self.demuxer.extradata) {
-            Zeros::Harmless => false,
-            Zeros::Inside => true,
-            Zeros::AtTheEnd => self.demuxer.peek()?.is_some_and(|next| next.data().starts_with(&[0; 8])),
-        })
+        Ok(
+            match zeros_in(self.demuxer.codec(), packet.data(), &self.demuxer.extradata) {
+                Zeros::Harmless => false,
+                Zeros::Inside => true,
+                Zeros::AtTheEnd => self
+                    .demuxer
+                    .peek()?
+                    .is_some_and(|next| next.data().starts_with(&[0; 8])),
+            },
+        )
     }
 }
 

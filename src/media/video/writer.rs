@@ -40,11 +40,17 @@ struct Timing {
 
 impl Video {
     /// Writes every frame with its own time, and the sound if that is asked for and there is any.
-    pub(crate) fn write_copy(&mut self, file: File, output: &Output, with_sound: bool) -> Result<()> {
+    pub(crate) fn write_copy(
+        &mut self,
+        file: File,
+        output: &Output,
+        with_sound: bool,
+    ) -> Result<()> {
         let time_base = self.reader.track.demuxer.time_base();
         let times = self.times_from_zero()?;
         let mut sound = None;
-        if with_sound && let Some(demuxer) = Demuxer::open_sound(self.reader.track.demuxer.file())? {
+        if with_sound && let Some(demuxer) = Demuxer::open_sound(self.reader.track.demuxer.file())?
+        {
             let start = time_base.microseconds(self.reader.timestamp(0)?.unwrap_or(0));
             sound = Some(Sound { demuxer, start });
         }
@@ -53,22 +59,39 @@ impl Video {
         if self.index.orientation.transposed {
             pixel_aspect = pixel_aspect.map(f64::recip);
         }
-        let timing = Timing { time_base, rate: self.rate(), times, pixel_aspect, colour, sound };
+        let timing = Timing {
+            time_base,
+            rate: self.rate(),
+            times,
+            pixel_aspect,
+            colour,
+            sound,
+        };
         write(self, timing, file, output)
     }
 
     /// When each frame appears, and when the last one ends. A gap that is missing or runs backwards, as at
     /// a splice, becomes a usual one.
     fn times_from_zero(&mut self) -> Result<Vec<i64>> {
-        let tick = self.reader.track.demuxer.time_base().seconds().unwrap_or(1.0);
+        let tick = self
+            .reader
+            .track
+            .demuxer
+            .time_base()
+            .seconds()
+            .unwrap_or(1.0);
         let usual = (1.0 / self.rate() / tick).round().max(1.0) as i64;
         let mut times = vec![0];
         let mut time = 0;
         let mut previous = self.reader.timestamp(0)?;
         for frame in 1..self.frame_count() {
             let own = self.reader.timestamp(frame)?;
-            let gap = own.zip(previous).map(|(own, previous)| own.saturating_sub(previous));
-            time += gap.filter(|gap| (1..i32::MAX.into()).contains(gap)).unwrap_or(usual);
+            let gap = own
+                .zip(previous)
+                .map(|(own, previous)| own.saturating_sub(previous));
+            time += gap
+                .filter(|gap| (1..i32::MAX.into()).contains(gap))
+                .unwrap_or(usual);
             times.push(time);
             previous = own;
         }
@@ -107,8 +130,12 @@ fn write(source: &mut dyn FrameSource, timing: Timing, file: File, output: &Outp
         started: None,
     };
     let hint = DecodeHint::whole(source.size());
-    source.visit(&Vec::from_iter(0..frames), hint, &mut |index, frame| writer.push(index, frame))?;
-    writer.started.map_or(Ok(()), |(encoder, _)| encoder.finish())
+    source.visit(&Vec::from_iter(0..frames), hint, &mut |index, frame| {
+        writer.push(index, frame)
+    })?;
+    writer
+        .started
+        .map_or(Ok(()), |(encoder, _)| encoder.finish())
 }
 
 /// Starts its encoder at the first frame, whose pixels decide the format.
@@ -126,20 +153,37 @@ impl Writer<'_> {
         if let Some(file) = self.file.take() {
             self.start(file, frame)?;
         }
-        let Some((encoder, painter)) = &mut self.started else { return Ok(()) };
+        let Some((encoder, painter)) = &mut self.started else {
+            return Ok(());
+        };
         let time = self.timing.times[index];
         let duration = self.timing.times[index + 1] - time;
         encoder.push(painter.paint(frame)?, time, duration)
     }
 
     fn start(&mut self, file: File, first: &StoredFrame) -> Result<()> {
-        let Output { size, x264_preset, x264_params, is_lossless, comment } = *self.output;
+        let Output {
+            size,
+            x264_preset,
+            x264_params,
+            is_lossless,
+            comment,
+        } = *self.output;
         let colour = self.timing.colour.as_ref();
         let painter = Painter::new(&first.picture, colour, self.upright, size, is_lossless);
         let is_long = self.timing.times.len() > LONG_VIDEO_FRAMES;
         let threads = if is_long { LONG_VIDEO_THREADS } else { "1" };
-        let mut options = vec![("preset", x264_preset), ("x264-params", x264_params), ("threads", threads)];
-        options.extend(painter.tags.iter().map(|(key, value)| (*key, value.as_str())));
+        let mut options = vec![
+            ("preset", x264_preset),
+            ("x264-params", x264_params),
+            ("threads", threads),
+        ];
+        options.extend(
+            painter
+                .tags
+                .iter()
+                .map(|(key, value)| (*key, value.as_str())),
+        );
         let settings = EncoderSettings {
             size,
             format: painter.format,

@@ -23,7 +23,10 @@ impl Step for AudioFeatureSelector {
         );
         let field = outline.fields.target_mut()?;
         let FieldType::Audio(Some(clips)) = *field else {
-            bail!(config, "needs audio features, with a sampler such as SampleFrames before it")
+            bail!(
+                config,
+                "needs audio features, with a sampler such as SampleFrames before it"
+            )
         };
         *field = FieldType::Tensor(Some(vec![Some(clips), Some(self.fixed_length), None]));
         Ok(())
@@ -31,7 +34,12 @@ impl Step for AudioFeatureSelector {
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let field = sample.fields.target_mut()?;
-        let Field::Audio(crate::sample::Audio { features, video_frames, picks: Some(picks) }) = field else {
+        let Field::Audio(crate::sample::Audio {
+            features,
+            video_frames,
+            picks: Some(picks),
+        }) = field
+        else {
             bail!(config, "needs sampled audio features")
         };
         let (rows, bins) = features.dims2()?;
@@ -41,15 +49,24 @@ impl Step for AudioFeatureSelector {
             "bytes in one tensor",
         )?;
         let row = |frame: usize| {
-            rows.min(((frame + 1) as f64 / *video_frames as f64 * rows as f64).round_ties_even() as usize)
+            rows.min(
+                ((frame + 1) as f64 / *video_frames as f64 * rows as f64).round_ties_even()
+                    as usize,
+            )
         };
         let clips = picks.indices.chunks(picks.clip_len).map(|clip| {
             match (row(clip[0]), row(clip[clip.len() - 1])) {
                 (start, end) if start < end => {
                     let len = self.fixed_length.min(end - start);
-                    features.narrow(0, start, len)?.pad_with_zeros(0, 0, self.fixed_length - len)
+                    features
+                        .narrow(0, start, len)?
+                        .pad_with_zeros(0, 0, self.fixed_length - len)
                 }
-                _ => Tensor::zeros((self.fixed_length, bins), features.dtype(), features.device()),
+                _ => Tensor::zeros(
+                    (self.fixed_length, bins),
+                    features.dtype(),
+                    features.device(),
+                ),
             }
         });
         *field = Field::Tensor {

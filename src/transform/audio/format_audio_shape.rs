@@ -24,7 +24,10 @@ impl Step for FormatAudioShape {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         match outline.fields.target_mut()? {
             FieldType::Tensor(Some(shape)) if shape.len() == 3 => shape.insert(1, Some(1)),
-            _ => bail!(config, "needs clips of audio features; put AudioFeatureSelector before it"),
+            _ => bail!(
+                config,
+                "needs clips of audio features; put AudioFeatureSelector before it"
+            ),
         }
         Ok(())
     }

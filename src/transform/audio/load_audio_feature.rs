@@ -11,7 +11,11 @@ impl Step for LoadAudioFeature {
     describe!(for Audio);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        ensure!(matches!(outline.fields.target_mut()?, FieldType::Audio(_)), config, "needs audio features");
+        ensure!(
+            matches!(outline.fields.target_mut()?, FieldType::Audio(_)),
+            config,
+            "needs audio features"
+        );
         Ok(())
     }
 

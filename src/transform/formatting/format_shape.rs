@@ -44,18 +44,32 @@ pub enum ShapeFormat {
 
 impl FormatShape {
     /// `[views, C, T, H, W]`, for 3-D networks.
-    pub const NCTHW: Self = Self { input_format: ShapeFormat::Ncthw, collapse: false };
+    pub const NCTHW: Self = Self {
+        input_format: ShapeFormat::Ncthw,
+        collapse: false,
+    };
     /// `[views · T, C, H, W]`, for 2-D networks.
-    pub const NCHW: Self = Self { input_format: ShapeFormat::Nchw, collapse: false };
+    pub const NCHW: Self = Self {
+        input_format: ShapeFormat::Nchw,
+        collapse: false,
+    };
     /// `[views, T · C, H, W]`, for stacked optical flow.
-    pub const NCHW_FLOW: Self = Self { input_format: ShapeFormat::NchwFlow, collapse: false };
+    pub const NCHW_FLOW: Self = Self {
+        input_format: ShapeFormat::NchwFlow,
+        collapse: false,
+    };
     /// `[proposals, clips · T, C, H, W]`, for temporal proposals.
-    pub const NPTCHW: Self = Self { input_format: ShapeFormat::Nptchw, collapse: false };
+    pub const NPTCHW: Self = Self {
+        input_format: ShapeFormat::Nptchw,
+        collapse: false,
+    };
 
     fn layout(&self, extent: &Extent, is_flow: bool) -> Result<Layout> {
         let views = &[Crop, Proposal, Clip];
         let layout = match self.input_format {
-            ShapeFormat::Ncthw => Layout::with_views(&[views, &[Channel], &[Time], &[Row], &[Column]]),
+            ShapeFormat::Ncthw => {
+                Layout::with_views(&[views, &[Channel], &[Time], &[Row], &[Column]])
+            }
             ShapeFormat::Nchw if !is_flow => {
                 Layout::with_views(&[&FRAME_AXES, &[Channel], &[Row], &[Column]])
             }
@@ -63,14 +77,21 @@ impl FormatShape {
                 Layout::with_views(&[views, &[Time, Channel], &[Row], &[Column]])
             }
             ShapeFormat::Nptchw => {
-                ensure!(extent[Crop] == Some(1), config, "NPTCHW has no dimension for several crops");
+                ensure!(
+                    extent[Crop] == Some(1),
+                    config,
+                    "NPTCHW has no dimension for several crops"
+                );
                 Layout::new(&[&[Proposal], &[Clip, Time], &[Channel], &[Row], &[Column]])
             }
         };
         match extent.product(&layout.dims()[0]) {
             _ if !self.collapse => Ok(layout),
             Some(len @ 2..) => {
-                bail!(bad_sample, "`collapse` needs a first dimension of length 1, but it has {len}")
+                bail!(
+                    bad_sample,
+                    "`collapse` needs a first dimension of length 1, but it has {len}"
+                )
             }
             _ => Ok(layout.without_first_dim()),
         }

@@ -17,7 +17,11 @@ impl Step for Rename {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         self.mapping.0.iter().try_for_each(|(old, new)| {
-            if self.skip_taken && outline.fields.has(new) { Ok(()) } else { outline.fields.rename(old, new) }
+            if self.skip_taken && outline.fields.has(new) {
+                Ok(())
+            } else {
+                outline.fields.rename(old, new)
+            }
         })
     }
 

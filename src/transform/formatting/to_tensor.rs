@@ -17,11 +17,17 @@ step! {
 }
 
 /// The numbers in nested lists, if the lists have this shape.
-fn flatten<'a>(value: &'a Value, shape: &[usize], numbers: &mut Vec<&'a serde_json::Number>) -> Option<()> {
+fn flatten<'a>(
+    value: &'a Value,
+    shape: &[usize],
+    numbers: &mut Vec<&'a serde_json::Number>,
+) -> Option<()> {
     match (value, shape) {
         (Value::Number(number), []) => numbers.push(number),
         (Value::Array(items), [len, inner @ ..]) if items.len() == *len => {
-            items.iter().try_for_each(|item| flatten(item, inner, numbers))?;
+            items
+                .iter()
+                .try_for_each(|item| flatten(item, inner, numbers))?;
         }
         _ => return None,
     }
@@ -34,10 +40,17 @@ fn tensor_of(value: &Value) -> Option<Tensor> {
     let mut numbers = Vec::new();
     flatten(value, &shape, &mut numbers)?;
     shape.resize(shape.len().max(1), 1);
-    match numbers.iter().map(|number| number.as_i64()).collect::<Option<Vec<_>>>() {
+    match numbers
+        .iter()
+        .map(|number| number.as_i64())
+        .collect::<Option<Vec<_>>>()
+    {
         Some(integers) => Tensor::from_vec(integers, shape, &Device::Cpu),
         None => Tensor::from_vec(
-            numbers.iter().filter_map(|number| Some(number.as_f64()? as f32)).collect(),
+            numbers
+                .iter()
+                .filter_map(|number| Some(number.as_f64()? as f32))
+                .collect(),
             shape,
             &Device::Cpu,
         ),

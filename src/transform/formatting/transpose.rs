@@ -15,7 +15,8 @@ impl Step for Transpose {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         match outline.fields.target_mut()? {
             FieldType::Frames(frames) => {
-                (frames.layout, frames.progress) = (frames.layout.permuted(&self.order)?, Progress::Formatted)
+                (frames.layout, frames.progress) =
+                    (frames.layout.permuted(&self.order)?, Progress::Formatted)
             }
             FieldType::Boxes | FieldType::Metadata => {}
             other => *other = FieldType::Tensor(None),
@@ -27,8 +28,9 @@ impl Step for Transpose {
         match sample.fields.target_mut()? {
             Field::Frames(frames) => frames.layout = frames.layout.permuted(&self.order)?,
             other => {
-                let Some(tensor) =
-                    other.to_tensor()?.and_then(|tensor| tensor.permute(self.order.as_slice()).ok())
+                let Some(tensor) = other
+                    .to_tensor()?
+                    .and_then(|tensor| tensor.permute(self.order.as_slice()).ok())
                 else {
                     bail!(
                         config,

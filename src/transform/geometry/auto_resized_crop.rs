@@ -71,10 +71,19 @@ impl Step for AutoResizedCrop {
         let frame = sample.size()?;
         let share = uniform(context.generator(), self.scale);
         let side = (frame.short_side() as f64 * share) as usize;
-        ensure!(side > 0, bad_sample, "a share of {share} of a frame of {frame} holds no pixel");
+        ensure!(
+            side > 0,
+            bad_sample,
+            "a share of {share} of a frame of {frame} holds no pixel"
+        );
         let size = Size::from(side).checked()?;
         let is_blank = sample.meta.get("crop_mode").is_some_and(|mode| mode == "");
-        let mode = if is_blank { None } else { sample.meta_as("crop_mode")? }.unwrap_or(self.crop_mode);
+        let mode = if is_blank {
+            None
+        } else {
+            sample.meta_as("crop_mode")?
+        }
+        .unwrap_or(self.crop_mode);
 
         let height = frame.height as isize;
         let width = frame.width as isize;

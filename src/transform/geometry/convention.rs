@@ -58,6 +58,10 @@ impl Convention {
             return frame.scaled(side as f64 / frame.short_side() as f64);
         }
         let long = (side as f64 * frame.long_side() as f64 / frame.short_side() as f64) as usize;
-        if frame.width <= frame.height { Size::new(long, side) } else { Size::new(side, long) }
+        if frame.width <= frame.height {
+            Size::new(long, side)
+        } else {
+            Size::new(side, long)
+        }
     }
 }

@@ -6,11 +6,28 @@ use crate::transform::prelude::*;
 
 /// Places for a crop, as (across, down) in quarters of the margin: the corners and the centre, and
 /// then eight more between them.
-pub(super) const FIXED_PLACES: [(usize, usize); 13] =
-    [(0, 0), (4, 0), (0, 4), (4, 4), (2, 2), (0, 2), (4, 2), (2, 4), (2, 0), (1, 1), (3, 1), (1, 3), (3, 3)];
+pub(super) const FIXED_PLACES: [(usize, usize); 13] = [
+    (0, 0),
+    (4, 0),
+    (0, 4),
+    (4, 4),
+    (2, 2),
+    (0, 2),
+    (4, 2),
+    (2, 4),
+    (2, 0),
+    (1, 1),
+    (3, 1),
+    (1, 3),
+    (3, 3),
+];
 
 pub(super) fn at_fixed_place(crop: Size, frame: Size, (across, down): (usize, usize)) -> Rect {
-    Rect::new((frame.height - crop.height) / 4 * down, (frame.width - crop.width) / 4 * across, crop)
+    Rect::new(
+        (frame.height - crop.height) / 4 * down,
+        (frame.width - crop.width) / 4 * across,
+        crop,
+    )
 }
 
 /// Any place in the frame, each as likely as the others.
@@ -26,7 +43,11 @@ pub(super) fn check_fits(crop: Size, frame: Size) -> Result<()> {
         }
         false => "",
     };
-    ensure!(frame.holds(crop), bad_sample, "a crop of {crop} does not fit in a frame of {frame}{hint}");
+    ensure!(
+        frame.holds(crop),
+        bad_sample,
+        "a crop of {crop} does not fit in a frame of {frame}{hint}"
+    );
     Ok(())
 }
 

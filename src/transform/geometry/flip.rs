@@ -57,18 +57,26 @@ impl Step for Flip {
             Some(layout) => sample.expect_joints(layout)?,
             None => {
                 if let Some(layout) = JointLayout::with_sides(&self.left_kp, &self.right_kp) {
-                    sample.expect_joints(&layout).map_err(|error| error.at("by `left_kp` and `right_kp`"))?;
+                    sample
+                        .expect_joints(&layout)
+                        .map_err(|error| error.at("by `left_kp` and `right_kp`"))?;
                 }
             }
         }
         if !chance(context.generator(), self.p) {
             return Ok(());
         }
-        for class in sample.label_mut().into_iter().flat_map(|label| label.classes_mut()) {
+        for class in sample
+            .label_mut()
+            .into_iter()
+            .flat_map(|label| label.classes_mut())
+        {
             *class = *self.flip_label_map.get(class).unwrap_or(class);
         }
-        let (left, right) =
-            self.layout.as_ref().map_or((&self.left_kp[..], &self.right_kp[..]), JointLayout::sides);
+        let (left, right) = self
+            .layout
+            .as_ref()
+            .map_or((&self.left_kp[..], &self.right_kp[..]), JointLayout::sides);
         sample.mirror(self.direction == FlipDirection::Horizontal, left, right)
     }
 }

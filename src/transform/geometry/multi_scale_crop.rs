@@ -22,10 +22,18 @@ impl Step for MultiScaleCrop {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        ensure!(matches!(self.num_fixed_crops, 5 | 13), config, "`num_fixed_crops` must be 5 or 13");
+        ensure!(
+            matches!(self.num_fixed_crops, 5 | 13),
+            config,
+            "`num_fixed_crops` must be 5 or 13"
+        );
         let are_shares = (1..=1000).contains(&self.scales.len())
             && self.scales.iter().all(|&scale| 0.0 < scale && scale <= 1.0);
-        ensure!(are_shares, config, "`scales` must list from 1 to 1000 shares above 0 and up to 1");
+        ensure!(
+            are_shares,
+            config,
+            "`scales` must list from 1 to 1000 shares above 0 and up to 1"
+        );
         outline.draws_if(true);
         outline.set_size(None)
     }
@@ -35,12 +43,17 @@ impl Step for MultiScaleCrop {
         let count = self.scales.len();
         let generator = context.generator();
         let pairs = (0..count).flat_map(|down| (0..count).map(move |across| (down, across)));
-        let pairs: Vec<_> =
-            pairs.filter(|(down, across)| down.abs_diff(*across) <= self.max_wh_scale_gap).collect();
+        let pairs: Vec<_> = pairs
+            .filter(|(down, across)| down.abs_diff(*across) <= self.max_wh_scale_gap)
+            .collect();
         let (down, across) = pairs[below(generator, pairs.len())];
         let side = |scale: usize, input: usize, limit: usize| {
             let side = (frame.short_side() as f64 * self.scales[scale]) as usize;
-            if side.abs_diff(input) < 3 && input <= limit { input } else { side }
+            if side.abs_diff(input) < 3 && input <= limit {
+                input
+            } else {
+                side
+            }
         };
         let crop = Size::new(
             side(down, self.input_size.height, frame.height),
@@ -49,7 +62,11 @@ impl Step for MultiScaleCrop {
         check_fits(crop, frame)?;
         sample.crop(match self.random_crop {
             true => at_random_place(crop, frame, generator),
-            false => at_fixed_place(crop, frame, FIXED_PLACES[below(generator, self.num_fixed_crops)]),
+            false => at_fixed_place(
+                crop,
+                frame,
+                FIXED_PLACES[below(generator, self.num_fixed_crops)],
+            ),
         })
     }
 }

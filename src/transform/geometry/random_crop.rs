@@ -53,8 +53,13 @@ impl RandomCrop {
             size: Size::new(top + frame.height + bottom, left + frame.width + right),
         };
         let first = around(frame, self.margins());
-        let missing =
-            |crop: usize, have: usize| if self.pad_if_needed { crop.saturating_sub(have) } else { 0 };
+        let missing = |crop: usize, have: usize| {
+            if self.pad_if_needed {
+                crop.saturating_sub(have)
+            } else {
+                0
+            }
+        };
         let across = missing(self.size.width, first.size.width);
         let down = missing(self.size.height, first.size.height);
         let second = around(first.size, [across, down, across, down]);
@@ -85,7 +90,10 @@ impl Step for RandomCrop {
         }
         let mut frame = sample.size()?;
         if self.convention == Convention::Mmaction2 {
-            frame = Size::new(self.size.height.max(frame.height - 1), self.size.width.max(frame.width - 1));
+            frame = Size::new(
+                self.size.height.max(frame.height - 1),
+                self.size.width.max(frame.width - 1),
+            );
         }
         sample.crop(at_random_place(self.size, frame, context.generator()))
     }

@@ -29,8 +29,13 @@ impl Step for RandomRescale {
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let [low, high] = self.scale_range;
-        let size =
-            self.convention.with_short_side(sample.size()?, low + below(context.generator(), high - low + 1));
-        sample.resize(size, self.convention.filter(self.interpolation, self.antialias))
+        let size = self.convention.with_short_side(
+            sample.size()?,
+            low + below(context.generator(), high - low + 1),
+        );
+        sample.resize(
+            size,
+            self.convention.filter(self.interpolation, self.antialias),
+        )
     }
 }

@@ -35,7 +35,11 @@ impl Step for RandomResizedBoxCrop {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        ensure!((1..=10_000).contains(&self.max_trial), config, "`max_trial` must be from 1 to 10000");
+        ensure!(
+            (1..=10_000).contains(&self.max_trial),
+            config,
+            "`max_trial` must be from 1 to 10000"
+        );
         ensure!(
             (0.0..=1.0).contains(&self.minimum_bbox_interlap),
             config,
@@ -62,9 +66,14 @@ impl Step for RandomResizedBoxCrop {
         let plain = self.plain();
         let frame = sample.size()?;
         let mut draw = || plain.draw(frame, context.generator());
-        let crop =
-            std::iter::repeat_with(&mut draw).take(self.max_trial - 1).find(overlaps).unwrap_or_else(draw);
+        let crop = std::iter::repeat_with(&mut draw)
+            .take(self.max_trial - 1)
+            .find(overlaps)
+            .unwrap_or_else(draw);
         sample.crop(crop)?;
-        sample.resize(self.size, Convention::Pillow.filter(self.interpolation, None))
+        sample.resize(
+            self.size,
+            Convention::Pillow.filter(self.interpolation, None),
+        )
     }
 }

@@ -67,7 +67,10 @@ impl Step for RandomResizedCrop {
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         sample.crop(self.draw(sample.size()?, context.generator()))?;
         self.size.map_or(Ok(()), |size| {
-            sample.resize(size, self.convention.filter(self.interpolation, self.antialias))
+            sample.resize(
+                size,
+                self.convention.filter(self.interpolation, self.antialias),
+            )
         })
     }
 }

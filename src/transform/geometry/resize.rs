@@ -50,13 +50,21 @@ impl Step for Resize {
     describe!();
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        let given = [self.size.is_some(), self.within.is_some(), self.factor.is_some()];
+        let given = [
+            self.size.is_some(),
+            self.within.is_some(),
+            self.factor.is_some(),
+        ];
         ensure!(
             given.iter().filter(|&&given| given).count() == 1,
             config,
             "needs exactly one of `size`, `within` and `factor`"
         );
-        ensure!(self.factor.is_none_or(|factor| factor > 0.0), config, "`factor` must be above 0");
+        ensure!(
+            self.factor.is_none_or(|factor| factor > 0.0),
+            config,
+            "`factor` must be above 0"
+        );
         if let Some(size) = self.size.map(Size::from).or(self.within) {
             size.checked()?;
         }
@@ -68,6 +76,9 @@ impl Step for Resize {
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
-        sample.resize(self.target(sample.size()?), self.convention.filter(self.interpolation, self.antialias))
+        sample.resize(
+            self.target(sample.size()?),
+            self.convention.filter(self.interpolation, self.antialias),
+        )
     }
 }

@@ -25,9 +25,12 @@ impl Step for TenCrop {
         let frame = sample.size()?;
         check_fits(self.size, frame)?;
         let mirror = TapTables::mirror(self.size, false, true);
-        let crops =
-            FIXED_PLACES[..5].iter().map(|&place| taps_of(at_fixed_place(self.size, frame, place), frame));
-        let crops: Vec<TapTables> = crops.flat_map(|crop| [crop.clone(), crop.then(&mirror)]).collect();
+        let crops = FIXED_PLACES[..5]
+            .iter()
+            .map(|&place| taps_of(at_fixed_place(self.size, frame, place), frame));
+        let crops: Vec<TapTables> = crops
+            .flat_map(|crop| [crop.clone(), crop.then(&mirror)])
+            .collect();
         sample.frames_mut()?.multiply(&crops)
     }
 }

@@ -39,7 +39,14 @@ impl Step for ThreeCrop {
         self.check_frame(frame)?;
         let middle = Rect::centred(self.size, frame);
         let crops = [0, 2, 1].map(|steps| {
-            taps_of(Rect { top: middle.top * steps, left: middle.left * steps, ..middle }, frame)
+            taps_of(
+                Rect {
+                    top: middle.top * steps,
+                    left: middle.left * steps,
+                    ..middle
+                },
+                frame,
+            )
         });
         sample.frames_mut()?.multiply(&crops)
     }

@@ -22,19 +22,20 @@ step! {
 
 impl ColorJitter {
     fn bounds(&self) -> Result<[[f64; 2]; 4]> {
-        let bounds = |name: &str, values: &Numbers, neutral: f32, limit: f32| match *values.as_slice() {
-            [spread] if (0.0..=limit).contains(&spread) => {
-                Ok([neutral - spread, neutral + spread].map(f64::from))
-            }
-            [low, high] if neutral - limit <= low && low <= high && high.is_finite() => {
-                Ok([low, high].map(f64::from))
-            }
-            _ => bail!(
-                config,
-                "`{name}` must be a number from 0 to {limit}, or two bounds from {} up",
-                neutral - limit
-            ),
-        };
+        let bounds =
+            |name: &str, values: &Numbers, neutral: f32, limit: f32| match *values.as_slice() {
+                [spread] if (0.0..=limit).contains(&spread) => {
+                    Ok([neutral - spread, neutral + spread].map(f64::from))
+                }
+                [low, high] if neutral - limit <= low && low <= high && high.is_finite() => {
+                    Ok([low, high].map(f64::from))
+                }
+                _ => bail!(
+                    config,
+                    "`{name}` must be a number from 0 to {limit}, or two bounds from {} up",
+                    neutral - limit
+                ),
+            };
         let factor = |name, values| bounds(name, values, 1.0, 1.0);
         Ok([
             factor("brightness", &self.brightness)?,
@@ -52,7 +53,10 @@ impl Step for ColorJitter {
         self.bounds()?;
         outline.draws_if(true);
         ensure!(
-            outline.u8_frames()?.channels().is_none_or(|channels| channels == 3),
+            outline
+                .u8_frames()?
+                .channels()
+                .is_none_or(|channels| channels == 3),
             config,
             "needs RGB frames"
         );
@@ -60,8 +64,9 @@ impl Step for ColorJitter {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let [brightness, contrast, saturation, hue] =
-            self.bounds()?.map(|bounds| uniform(context.generator(), bounds) as f32);
+        let [brightness, contrast, saturation, hue] = self
+            .bounds()?
+            .map(|bounds| uniform(context.generator(), bounds) as f32);
         let mut all = [
             (brightness != 1.0).then_some(Jitter::Brightness(brightness)),
             (contrast != 1.0).then_some(Jitter::Contrast(contrast)),

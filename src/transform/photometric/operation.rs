@@ -24,10 +24,17 @@ impl Distortion {
             Self::Turn(degrees, past_centre) => {
                 let (sin, cos) = degrees.to_radians().sin_cos();
                 let [x, y] = [size.width, size.height].map(|side| side as f64 / 2.0 + past_centre);
-                [[cos, -sin, x - cos * x + sin * y], [sin, cos, y - sin * x - cos * y]]
+                [
+                    [cos, -sin, x - cos * x + sin * y],
+                    [sin, cos, y - sin * x - cos * y],
+                ]
             }
         };
-        Operation::Warp { affine, sampling, fill }
+        Operation::Warp {
+            affine,
+            sampling,
+            fill,
+        }
     }
 }
 

@@ -39,7 +39,9 @@ fn resolve(name: PbaOperation, magnitude: f64, size: Size, generator: &mut Gener
         TranslateX => nearest(Distortion::Shift((10.0 * signed).trunc(), 0.0)),
         TranslateY => nearest(Distortion::Shift(0.0, (10.0 * signed).trunc())),
         // OpenCV counts from the first pixel's centre.
-        Rotate => Distortion::Turn((30.0 * signed).trunc(), 0.5).operation(Sampling::Bilinear, size, FILL),
+        Rotate => {
+            Distortion::Turn((30.0 * signed).trunc(), 0.5).operation(Sampling::Bilinear, size, FILL)
+        }
         Color => Operation::Enhance(Baseline::Grey(Grey::Pillow), factor),
         Contrast => Operation::Enhance(Baseline::MeanGrey(Grey::Pillow), factor),
         Brightness => Operation::Enhance(Baseline::Black, factor),
@@ -57,12 +59,17 @@ fn resolve(name: PbaOperation, magnitude: f64, size: Size, generator: &mut Gener
                     Size::new(height, width),
                 )
             };
-            Operation::Fill { rects: (0..count).map(hole).collect(), colour: FILL.to_vec() }
+            Operation::Fill {
+                rects: (0..count).map(hole).collect(),
+                colour: FILL.to_vec(),
+            }
         }
         AutoContrast => Operation::AutoContrast,
         Equalize => Operation::Equalize,
         Invert => Operation::Solarize(0),
-        FlipLR | FlipUD => Operation::Mirror { horizontally: name == FlipLR },
+        FlipLR | FlipUD => Operation::Mirror {
+            horizontally: name == FlipLR,
+        },
     }
 }
 
@@ -75,13 +82,17 @@ impl Step for Pba {
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
-        let mut rules = self.policy.rules_for(context.epoch(), self.hp_policy_epochs);
+        let mut rules = self
+            .policy
+            .rules_for(context.epoch(), self.hp_policy_epochs);
         let size = sample.size()?;
         let generator = context.generator();
         let budget = [0, 0, 1, 1, 1, 2, 2, 2, 2, 2][below(generator, 10)];
         shuffle(generator, &mut rules);
         rules.retain(|rule| chance(generator, rule.prob));
-        let chosen = rules.iter().map(|rule| resolve(rule.name, rule.magtitude, size, generator));
+        let chosen = rules
+            .iter()
+            .map(|rule| resolve(rule.name, rule.magtitude, size, generator));
         sample.frames_mut()?.queue(chosen.take(budget).collect())
     }
 }

@@ -40,11 +40,21 @@ pub(super) struct Rule {
 impl PbaPolicy {
     /// One policy for every epoch: operations, each with a probability and a magnitude from 0 to 1.
     pub fn fixed(rules: impl IntoIterator<Item = (PbaOperation, f64, f64)>) -> Result<Self> {
-        let config =
-            rules.into_iter().map(|(name, prob, magtitude)| Rule { name, prob, magtitude }).collect();
+        let config = rules
+            .into_iter()
+            .map(|(name, prob, magtitude)| Rule {
+                name,
+                prob,
+                magtitude,
+            })
+            .collect();
         Self::checked(Schedule {
             schedule_epoch: None,
-            schedule: vec![Segment { start_epoch: 0, end_epoch: 0, config }],
+            schedule: vec![Segment {
+                start_epoch: 0,
+                end_epoch: 0,
+                config,
+            }],
         })
     }
 
@@ -67,13 +77,19 @@ impl PbaPolicy {
     }
 
     fn schedule(&self) -> Schedule {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     fn from_map(map: &Value) -> Result<Self> {
         fn read<T: serde::de::DeserializeOwned>(map: &Value, keys: &[&str]) -> Result<T> {
-            let known = keys.iter().filter_map(|&key| Some((key.to_owned(), map.get(key)?.clone())));
-            from_value(&known.collect()).map_err(|mistake| Error::config(mistake.describe("the policy")))
+            let known = keys
+                .iter()
+                .filter_map(|&key| Some((key.to_owned(), map.get(key)?.clone())));
+            from_value(&known.collect())
+                .map_err(|mistake| Error::config(mistake.describe("the policy")))
         }
         #[derive(Deserialize)]
         struct Search {
@@ -84,9 +100,14 @@ impl PbaPolicy {
         if map.get("hp_policy").is_none() {
             return Self::checked(read(map, &["schedule_epoch", "schedule"])?);
         }
-        let Search { operators, operators_repeat, hp_policy } =
-            read(map, &["operators", "operators_repeat", "hp_policy"])?;
-        let needed = operators_repeat.unwrap_or(1).saturating_mul(2 * operators.len());
+        let Search {
+            operators,
+            operators_repeat,
+            hp_policy,
+        } = read(map, &["operators", "operators_repeat", "hp_policy"])?;
+        let needed = operators_repeat
+            .unwrap_or(1)
+            .saturating_mul(2 * operators.len());
         ensure!(
             hp_policy.len() == needed,
             config,
@@ -94,7 +115,10 @@ impl PbaPolicy {
             hp_policy.len()
         );
         Self::fixed(
-            hp_policy.chunks(2).zip(operators.iter().cycle()).map(|(pair, &name)| (name, pair[0], pair[1])),
+            hp_policy
+                .chunks(2)
+                .zip(operators.iter().cycle())
+                .map(|(pair, &name)| (name, pair[0], pair[1])),
         )
     }
 
@@ -104,13 +128,23 @@ impl PbaPolicy {
             config,
             "the schedule is empty"
         );
-        for Segment { start_epoch, end_epoch, config } in &schedule.schedule {
+        for Segment {
+            start_epoch,
+            end_epoch,
+            config,
+        } in &schedule.schedule
+        {
             ensure!(
                 start_epoch <= end_epoch,
                 config,
                 "a segment runs from epoch {start_epoch} back to {end_epoch}"
             );
-            for Rule { name, prob, magtitude } in config {
+            for Rule {
+                name,
+                prob,
+                magtitude,
+            } in config
+            {
                 let place = || format!("{name:?} from epoch {start_epoch}");
                 check_probability("prob", *prob).map_err(|error| error.at(place()))?;
                 ensure!(
@@ -125,14 +159,21 @@ impl PbaPolicy {
     }
 
     pub(super) fn rules_for(&self, epoch: u64, stretched_epochs: Option<u64>) -> Vec<Rule> {
-        let Schedule { schedule_epoch, schedule } = &*self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let stretch = stretched_epochs.zip(*schedule_epoch).map_or(1.0, |(to, from)| to as f64 / from as f64);
+        let Schedule {
+            schedule_epoch,
+            schedule,
+        } = &*self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let stretch = stretched_epochs
+            .zip(*schedule_epoch)
+            .map_or(1.0, |(to, from)| to as f64 / from as f64);
         let mut end = 0.0;
         let current = schedule.iter().find(|segment| {
             end += (((segment.end_epoch - segment.start_epoch) as f64 + 1.0) * stretch).trunc();
             (epoch as f64) < end
         });
-        current.or(schedule.last()).map_or_else(Vec::new, |segment| segment.config.clone())
+        current
+            .or(schedule.last())
+            .map_or_else(Vec::new, |segment| segment.config.clone())
     }
 }
 

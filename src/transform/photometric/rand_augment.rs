@@ -53,11 +53,18 @@ impl RandAugment {
         }
     }
 
-    fn resolve(&self, name: RandAugmentOperation, size: Size, generator: &mut Generator) -> Operation {
-        let strength = (self.magnitude + self.magnitude_std * normal(generator)).clamp(0.0, 10.0) / 10.0;
+    fn resolve(
+        &self,
+        name: RandAugmentOperation,
+        size: Size,
+        generator: &mut Generator,
+    ) -> Operation {
+        let strength =
+            (self.magnitude + self.magnitude_std * normal(generator)).clamp(0.0, 10.0) / 10.0;
         let signed = strength * random_sign(generator);
         let enhance = |baseline| Operation::Enhance(baseline, 1.0 + 0.9 * signed);
-        let warp = |distortion: Distortion| distortion.operation(Sampling::BilinearMasked, size, [0; 3]);
+        let warp =
+            |distortion: Distortion| distortion.operation(Sampling::BilinearMasked, size, [0; 3]);
         match name {
             AdjustBrightness => enhance(Baseline::Black),
             AdjustContrast => enhance(Baseline::MeanGrey(Grey::Torchvision)),
@@ -105,7 +112,9 @@ impl Step for RandAugment {
         generator.put_choice_first(&mut names, self.num_layers);
         names.truncate(self.num_layers);
         names.retain(|_| chance(generator, self.prob));
-        let operations = names.into_iter().map(|name| self.resolve(name, size, generator));
+        let operations = names
+            .into_iter()
+            .map(|name| self.resolve(name, size, generator));
         sample.frames_mut()?.queue(operations.collect())
     }
 }

@@ -56,9 +56,14 @@ impl Step for RandomErasing {
             return Ok(());
         }
         let ratio = uniform(generator, self.aspect_range.map(f64::ln)).exp();
-        let area = frame.area() as f64 * uniform(generator, [self.min_area_ratio, self.max_area_ratio]);
-        let side = |squared: f64, limit: usize| limit.min(squared.sqrt().round_ties_even() as usize);
-        let size = Size::new(side(area * ratio, frame.height), side(area / ratio, frame.width));
+        let area =
+            frame.area() as f64 * uniform(generator, [self.min_area_ratio, self.max_area_ratio]);
+        let side =
+            |squared: f64, limit: usize| limit.min(squared.sqrt().round_ties_even() as usize);
+        let size = Size::new(
+            side(area * ratio, frame.height),
+            side(area / ratio, frame.width),
+        );
         let rect = Rect::new(
             below(generator, frame.height - size.height),
             below(generator, frame.width - size.width),
@@ -70,7 +75,10 @@ impl Step for RandomErasing {
         let noise = match &self.fill_std {
             Some(std) => {
                 let std = frames.for_each_channel(std.as_slice(), "standard deviations")?;
-                Noise::Normal { mean: colour.clone(), std }
+                Noise::Normal {
+                    mean: colour.clone(),
+                    std,
+                }
             }
             None => Noise::Uniform,
         };
@@ -79,7 +87,11 @@ impl Step for RandomErasing {
                 rects: vec![rect],
                 colour: colour.iter().map(|&value| value as u8).collect(),
             },
-            Erasure::Rand => Operation::Noise { rect, noise, generator: Box::new(generator.clone()) },
+            Erasure::Rand => Operation::Noise {
+                rect,
+                noise,
+                generator: Box::new(generator.clone()),
+            },
         };
         frames.queue(vec![operation])
     }

@@ -37,7 +37,11 @@ pub enum GcnLayout {
 
 impl FormatGCNInput {
     /// `[C, T, V, 2]`.
-    pub const NCTVM: Self = Self { input_format: GcnLayout::Nctvm, num_person: 2, mode: Filling::Zero };
+    pub const NCTVM: Self = Self {
+        input_format: GcnLayout::Nctvm,
+        num_person: 2,
+        mode: Filling::Zero,
+    };
 
     fn format(&self) -> GraphFormat {
         GraphFormat {
@@ -52,7 +56,11 @@ impl Step for FormatGCNInput {
     describe!(for Pose);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        ensure!((1..=1000).contains(&self.num_person), config, "`num_person` must be from 1 to 1000");
+        ensure!(
+            (1..=1000).contains(&self.num_person),
+            config,
+            "`num_person` must be from 1 to 1000"
+        );
         outline.keypoints()?.format = Some(self.format());
         Ok(())
     }

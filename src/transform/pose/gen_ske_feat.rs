@@ -39,7 +39,10 @@ impl GenSkeFeat {
         if matches!(stream, SkeletonStream::Bone | SkeletonStream::BoneMotion) {
             joints.make_bones(&self.dataset, false)?;
         }
-        if matches!(stream, SkeletonStream::JointMotion | SkeletonStream::BoneMotion) {
+        if matches!(
+            stream,
+            SkeletonStream::JointMotion | SkeletonStream::BoneMotion
+        ) {
             joints.make_motion(false);
         }
         Ok(())
@@ -50,7 +53,11 @@ impl Step for GenSkeFeat {
     describe!(for Pose);
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
-        ensure!((1..=64).contains(&self.feats.len()), config, "`feats` must list from 1 to 64 streams");
+        ensure!(
+            (1..=64).contains(&self.feats.len()),
+            config,
+            "`feats` must list from 1 to 64 streams"
+        );
         let keypoints = outline.keypoints()?;
         keypoints.joints = Some(self.dataset.joints());
         keypoints.multiply(dimension(self.axis)?, self.feats.len());
@@ -67,7 +74,10 @@ impl Step for GenSkeFeat {
             return self.make(only, joints);
         }
         let mut streams = vec![joints.clone(); self.feats.len()];
-        self.feats.iter().zip(&mut streams).try_for_each(|(&stream, joints)| self.make(stream, joints))?;
+        self.feats
+            .iter()
+            .zip(&mut streams)
+            .try_for_each(|(&stream, joints)| self.make(stream, joints))?;
         *joints = Keypoints::concatenate(streams, dimension(self.axis)?)?;
         Ok(())
     }

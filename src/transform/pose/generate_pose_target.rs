@@ -66,14 +66,16 @@ impl GeneratePoseTarget {
         if self.with_limb && self.skeletons == COCO_LIMBS {
             return Some(JointLayout::COCO);
         }
-        JointLayout::with_sides(&self.left_kp, &self.right_kp).filter(|_| self.double && self.with_kp)
+        JointLayout::with_sides(&self.left_kp, &self.right_kp)
+            .filter(|_| self.double && self.with_kp)
     }
 
     fn mirrored_channels(&self, joints: usize, limbs: usize) -> Result<Vec<usize>> {
         let mut order = Vec::from_iter(0..joints + limbs);
-        for (first, count, left, right) in
-            [(0, joints, &self.left_kp, &self.right_kp), (joints, limbs, &self.left_limb, &self.right_limb)]
-        {
+        for (first, count, left, right) in [
+            (0, joints, &self.left_kp, &self.right_kp),
+            (joints, limbs, &self.left_limb, &self.right_limb),
+        ] {
             for (&left, &right) in left.iter().zip(right).filter(|_| count > 0) {
                 ensure!(
                     left.max(right) < count,
@@ -102,27 +104,41 @@ impl Step for GeneratePoseTarget {
             "`sigma` and `scaling` must be above 0"
         );
         ensure!(
-            (self.left_kp.len(), self.left_limb.len()) == (self.right_kp.len(), self.right_limb.len()),
+            (self.left_kp.len(), self.left_limb.len())
+                == (self.right_kp.len(), self.right_limb.len()),
             config,
             "each left list must be as long as its right one"
         );
         let keypoints = outline.keypoints()?.clone();
         let mut heatmaps = FramesType::decoded(
-            keypoints.frames.map(|frames| frames / keypoints.clips.unwrap_or(1)),
+            keypoints
+                .frames
+                .map(|frames| frames / keypoints.clips.unwrap_or(1)),
             None,
             Layout::tchw(),
         );
         let size = keypoints.size.map(|size| size.scaled(self.scaling));
-        let limbs = if self.with_limb { self.skeletons.len() } else { 0 };
+        let limbs = if self.with_limb {
+            self.skeletons.len()
+        } else {
+            0
+        };
         heatmaps.extent[Axis::Crop] = Some(1 + usize::from(self.double));
         heatmaps.extent[Axis::Clip] = keypoints.clips.or(Some(1));
-        heatmaps.extent[Axis::Channel] =
-            if self.with_kp { keypoints.joints.map(|joints| joints + limbs) } else { Some(limbs) };
+        heatmaps.extent[Axis::Channel] = if self.with_kp {
+            keypoints.joints.map(|joints| joints + limbs)
+        } else {
+            Some(limbs)
+        };
         heatmaps.extent.set_size(size);
         heatmaps.dtype = DType::F32;
         heatmaps.scale = ValueScale::Unknown;
         heatmaps.progress = Progress::Edited;
-        outline.fields.replace(outline.keypoints_id()?, &self.name, FieldType::Frames(heatmaps))
+        outline.fields.replace(
+            outline.keypoints_id()?,
+            &self.name,
+            FieldType::Frames(heatmaps),
+        )
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
@@ -131,17 +147,29 @@ impl Step for GeneratePoseTarget {
         let mut keypoints = skeletons.pixels_mut()?.clone();
         if let Some(layout) = self.implied_layout() {
             let by = "by `skeletons`, or `left_kp` and `right_kp`";
-            keypoints.expect_joints(layout.joints(), &layout).map_err(|error| error.at(by))?;
+            keypoints
+                .expect_joints(layout.joints(), &layout)
+                .map_err(|error| error.at(by))?;
         }
         let size = skeletons.size()?.scaled(self.scaling).checked()?;
         let joints = if self.with_kp { keypoints.joints } else { 0 };
-        let limbs = if self.with_limb { &self.skeletons[..] } else { &[] };
+        let limbs = if self.with_limb {
+            &self.skeletons[..]
+        } else {
+            &[]
+        };
         keypoints.check_joint_indices(limbs.iter().flatten().copied())?;
         let clip_len = keypoints.frames / clips;
         let heatmaps = Heatmaps {
             keypoints,
-            painter: Painter { size, sigma: self.sigma },
-            strokes: (0..joints).map(|joint| [joint; 2]).chain(limbs.iter().copied()).collect(),
+            painter: Painter {
+                size,
+                sigma: self.sigma,
+            },
+            strokes: (0..joints)
+                .map(|joint| [joint; 2])
+                .chain(limbs.iter().copied())
+                .collect(),
             mirrored_channels: self
                 .double
                 .then(|| self.mirrored_channels(joints, limbs.len()))
@@ -152,6 +180,8 @@ impl Step for GeneratePoseTarget {
         };
         let mut frames = Frames::encoded(&Encoded::new(Box::new(heatmaps)), Layout::tchw());
         frames.regroup(1, clips, clip_len)?;
-        sample.fields.replace(sample.keypoints_id()?, &self.name, Field::Frames(frames))
+        sample
+            .fields
+            .replace(sample.keypoints_id()?, &self.name, Field::Frames(frames))
     }
 }

@@ -28,7 +28,11 @@ impl Heatmaps {
                 let joint = &self.keypoints.pose(person, frame)[joint * channels..][..channels];
                 (
                     [joint[0] * self.scaling, joint[1] * self.scaling],
-                    joint.get(2).copied().filter(|_| self.uses_scores).unwrap_or(1.0),
+                    joint
+                        .get(2)
+                        .copied()
+                        .filter(|_| self.uses_scores)
+                        .unwrap_or(1.0),
                 )
             });
             match from_score.min(to_score) {
@@ -44,7 +48,12 @@ impl Heatmaps {
 
 impl FrameSource for Heatmaps {
     fn frame_count(&self) -> usize {
-        self.keypoints.frames * if self.mirrored_channels.is_some() { 2 } else { 1 }
+        self.keypoints.frames
+            * if self.mirrored_channels.is_some() {
+                2
+            } else {
+                1
+            }
     }
 
     fn size(&self) -> Size {
@@ -69,7 +78,10 @@ impl FrameSource for Heatmaps {
         )?;
         let mut values = crate::device::zeroed::<f32>(len)?;
         for &index in indices {
-            let order = self.mirrored_channels.as_ref().filter(|_| index >= self.keypoints.frames);
+            let order = self
+                .mirrored_channels
+                .as_ref()
+                .filter(|_| index >= self.keypoints.frames);
             for (channel, map) in values.chunks_exact_mut(size.area()).enumerate() {
                 map.fill(0.0);
                 self.draw(
@@ -90,7 +102,10 @@ impl FrameSource for Heatmaps {
                 &StoredFrame {
                     picture,
                     size,
-                    orientation: Orientation { mirror_columns: order.is_some(), ..Orientation::default() },
+                    orientation: Orientation {
+                        mirror_columns: order.is_some(),
+                        ..Orientation::default()
+                    },
                 },
             )?;
         }

@@ -42,6 +42,8 @@ impl Step for JointToBone {
         let skeletons = sample.skeletons_mut()?;
         skeletons.expect_third_channel(self.dataset.third_channel());
         let keeps_scores = skeletons.pose.has_scores_apart;
-        skeletons.keypoints_mut()?.make_bones(&self.dataset, keeps_scores)
+        skeletons
+            .keypoints_mut()?
+            .make_bones(&self.dataset, keeps_scores)
     }
 }

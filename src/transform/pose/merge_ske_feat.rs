@@ -15,7 +15,11 @@ step! {
 }
 
 pub(super) fn dimension(axis: isize) -> Result<usize> {
-    ensure!((-4..4).contains(&axis), config, "`axis` must be from -4 to 3, but is {axis}");
+    ensure!(
+        (-4..4).contains(&axis),
+        config,
+        "`axis` must be from -4 to 3, but is {axis}"
+    );
     Ok(axis.rem_euclid(4) as usize)
 }
 
@@ -31,9 +35,13 @@ impl Step for MergeSkeFeat {
             };
             merged = Some(stream);
         }
-        let Some(mut merged) = merged else { bail!(config, "`feat_list` is empty") };
+        let Some(mut merged) = merged else {
+            bail!(config, "`feat_list` is empty")
+        };
         merged.multiply(axis, self.feat_list.len());
-        outline.fields.insert_for_removed(&self.target, FieldType::Skeletons(merged));
+        outline
+            .fields
+            .insert_for_removed(&self.target, FieldType::Skeletons(merged));
         Ok(())
     }
 
@@ -47,9 +55,13 @@ impl Step for MergeSkeFeat {
             streams.push(stream.keypoints()?.clone());
             merged = Some(stream);
         }
-        let Some(mut merged) = merged else { bail!(config, "`feat_list` is empty") };
+        let Some(mut merged) = merged else {
+            bail!(config, "`feat_list` is empty")
+        };
         merged.pose.keypoints = Keypoints::concatenate(streams, dimension(self.axis)?)?;
-        sample.fields.insert_for_removed(&self.target, Field::Skeletons(merged));
+        sample
+            .fields
+            .insert_for_removed(&self.target, Field::Skeletons(merged));
         Ok(())
     }
 }

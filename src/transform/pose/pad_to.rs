@@ -34,7 +34,11 @@ impl Step for PadTo {
             "`length` must be from 1 to {MAX_SAMPLE_FRAMES}"
         );
         let keypoints = outline.keypoints()?;
-        ensure!(keypoints.clips.is_none_or(|clips| clips == 1), config, "cannot pad several clips");
+        ensure!(
+            keypoints.clips.is_none_or(|clips| clips == 1),
+            config,
+            "cannot pad several clips"
+        );
         keypoints.frames = Some(self.length);
         Ok(())
     }
@@ -48,8 +52,15 @@ impl Step for PadTo {
             "the sample has {count} frames, which is more than `length`, {}",
             self.length
         );
-        let frames: Vec<usize> =
-            (0..self.length).map(|at| if self.mode == Filling::Loop { at % count } else { at }).collect();
+        let frames: Vec<usize> = (0..self.length)
+            .map(|at| {
+                if self.mode == Filling::Loop {
+                    at % count
+                } else {
+                    at
+                }
+            })
+            .collect();
         *keypoints = keypoints.select_frames(&frames)?;
         Ok(())
     }

@@ -48,15 +48,25 @@ impl Step for PoseCompact {
             half_height = half_height.max(low * half_width);
             half_width = half_width.max(high.recip() * half_height);
         }
-        let frame = if self.allow_imgpad { None } else { Some(sample.size()?) };
+        let frame = if self.allow_imgpad {
+            None
+        } else {
+            Some(sample.size()?)
+        };
         let span = |[low, high]: [f32; 2], half: f32, limit: Option<usize>| {
-            let [start, end] =
-                [(high + low) / 2.0 - half, (high + low) / 2.0 + half].map(|edge| edge as i32 as isize);
-            let (start, end) = limit.map_or((start, end), |limit| (start.max(0), end.min(limit as isize)));
+            let [start, end] = [(high + low) / 2.0 - half, (high + low) / 2.0 + half]
+                .map(|edge| edge as i32 as isize);
+            let (start, end) = limit.map_or((start, end), |limit| {
+                (start.max(0), end.min(limit as isize))
+            });
             (start, (end - start).max(0) as usize)
         };
         let (left, width) = span(ranges[0], half_width, frame.map(|frame| frame.width));
         let (top, height) = span(ranges[1], half_height, frame.map(|frame| frame.height));
-        sample.crop_sparing_missing_joints(Rect { top, left, size: Size::new(height, width) })
+        sample.crop_sparing_missing_joints(Rect {
+            top,
+            left,
+            size: Size::new(height, width),
+        })
     }
 }

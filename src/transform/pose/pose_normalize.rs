@@ -26,15 +26,21 @@ impl Step for PoseNormalize {
             config,
             "`max_value` must differ from `min_value`"
         );
-        ensure!(self.mean.iter().all(|mean| mean.is_finite()), config, "`mean` must hold finite numbers");
+        ensure!(
+            self.mean.iter().all(|mean| mean.is_finite()),
+            config,
+            "`mean` must hold finite numbers"
+        );
         outline.any_keypoints().map(drop)
     }
 
     fn apply(&self, sample: &mut Sample, _: &mut StepContext) -> Result<()> {
         let skeletons = sample.skeletons_mut()?;
         let is_for_pixels = self.max_value[0] - self.min_value[0] >= LEAST_PIXEL_RANGE;
-        let is_flat =
-            matches!(skeletons.keypoints()?.channels.or(Channels::XyScore), Channels::Xy | Channels::XyScore);
+        let is_flat = matches!(
+            skeletons.keypoints()?.channels.or(Channels::XyScore),
+            Channels::Xy | Channels::XyScore
+        );
         if is_for_pixels && is_flat && matches!(skeletons.pose.settle_units(), Ok(Units::Shares)) {
             skeletons.pixels_mut()?;
         }
@@ -47,10 +53,15 @@ impl Step for PoseNormalize {
             keypoints.channels.count()
         );
         if let Some(format) = format {
-            *keypoints =
-                keypoints.select(&format.sources(keypoints.people), &Vec::from_iter(0..keypoints.frames))?;
+            *keypoints = keypoints.select(
+                &format.sources(keypoints.people),
+                &Vec::from_iter(0..keypoints.frames),
+            )?;
         }
-        for (at, value) in keypoints.joints_mut().flat_map(|joint| joint.iter_mut().enumerate()) {
+        for (at, value) in keypoints
+            .joints_mut()
+            .flat_map(|joint| joint.iter_mut().enumerate())
+        {
             *value = (*value - self.mean[at]) / (self.max_value[at] - self.min_value[at]);
         }
         Ok(())

@@ -44,13 +44,20 @@ impl Step for PreNormalize2D {
         let units = skeletons.pose.settle_units()?;
         let keypoints = &skeletons.pose.keypoints;
         let is_sure = |joint: &[f32]| {
-            joint.get(2).zip(self.threshold).is_none_or(|(&score, threshold)| score > threshold)
+            joint
+                .get(2)
+                .zip(self.threshold)
+                .is_none_or(|(&score, threshold)| score > threshold)
         };
         let ranges = match (self.mode, units) {
             (NormalizedArea::Auto, _) => {
                 let least_span = if units == Units::Pixels { 10.0 } else { 0.01 };
                 let ranges = [0, 1].map(|axis| keypoints.range(axis, is_sure));
-                if ranges.iter().all(|[low, high]| high - low > least_span) { ranges } else { UNCHANGED }
+                if ranges.iter().all(|[low, high]| high - low > least_span) {
+                    ranges
+                } else {
+                    UNCHANGED
+                }
             }
             (NormalizedArea::Fix, Units::Centred) => [[-0.5, 0.5]; 2],
             (NormalizedArea::Fix, Units::Shares) => [[0.0, 1.0]; 2],
@@ -64,7 +71,11 @@ impl Step for PreNormalize2D {
         for joint in skeletons.pose.keypoints.joints_mut() {
             let is_sure = is_sure(joint);
             for (value, [low, high]) in joint.iter_mut().zip(ranges) {
-                *value = if is_sure { (*value - (low + high) / 2.0) / ((high - low) / 2.0) } else { 0.0 };
+                *value = if is_sure {
+                    (*value - (low + high) / 2.0) / ((high - low) / 2.0)
+                } else {
+                    0.0
+                };
             }
         }
         skeletons.pose.units = Some(Units::Centred);

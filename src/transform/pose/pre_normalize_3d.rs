@@ -42,7 +42,13 @@ impl Step for PreNormalize3D {
         );
         keypoints.keep_main_actors_frames()?;
         let z_axis = self.align_spine.then_some(self.zaxis);
-        let x_axis = self.align_shoulder.then_some([self.xaxis[1], self.xaxis[0]]);
-        keypoints.align(&Alignment { centres: self.align_center, z_axis, x_axis })
+        let x_axis = self
+            .align_shoulder
+            .then_some([self.xaxis[1], self.xaxis[0]]);
+        keypoints.align(&Alignment {
+            centres: self.align_center,
+            z_axis,
+            x_axis,
+        })
     }
 }

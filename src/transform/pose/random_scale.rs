@@ -26,7 +26,11 @@ impl Step for RandomScale {
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         let keypoints = sample.keypoints_mut()?;
         let scales = self.scale.as_slice();
-        let axes = if keypoints.channels == Channels::XyScore { 2 } else { keypoints.channels.count() };
+        let axes = if keypoints.channels == Channels::XyScore {
+            2
+        } else {
+            keypoints.channels.count()
+        };
         ensure!(
             scales.len() == 1 || scales.len() == axes,
             bad_sample,

@@ -43,14 +43,30 @@ pub(super) struct ClipShape {
 }
 
 impl ClipShape {
-    pub fn select(&self, starts: Vec<usize>, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
+    pub fn select(
+        &self,
+        starts: Vec<usize>,
+        sample: &mut Sample,
+        context: &mut StepContext,
+    ) -> Result<()> {
         let count = sample.frame_count()?;
         let mut indices = Vec::with_capacity(starts.len() * self.steps.len());
         for start in starts {
-            let mut jitter = || self.jitter.map_or(0, |limit| below(context.generator(), limit));
-            let clip: Vec<usize> =
-                self.steps.iter().map(|step| start.saturating_add(*step).saturating_add(jitter())).collect();
-            let last = clip.iter().copied().filter(|&index| index < count).max().unwrap_or(0);
+            let mut jitter = || {
+                self.jitter
+                    .map_or(0, |limit| below(context.generator(), limit))
+            };
+            let clip: Vec<usize> = self
+                .steps
+                .iter()
+                .map(|step| start.saturating_add(*step).saturating_add(jitter()))
+                .collect();
+            let last = clip
+                .iter()
+                .copied()
+                .filter(|&index| index < count)
+                .max()
+                .unwrap_or(0);
             indices.extend(clip.into_iter().map(|index| match self.out_of_bounds {
                 OutOfBounds::Loop => index % count,
                 OutOfBounds::RepeatLast => index.min(last),

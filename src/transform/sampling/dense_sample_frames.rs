@@ -32,7 +32,11 @@ impl Step for DenseSampleFrames {
         check_span("sample_range", self.sample_range)?;
         let testing = is_testing(self.test_mode, outline.mode());
         outline.draws_if(!testing || (self.temporal_jitter && self.frame_interval > 1));
-        let stretches = if testing { self.num_sample_positions } else { 1 };
+        let stretches = if testing {
+            self.num_sample_positions
+        } else {
+            1
+        };
         outline.sample_clips(self.num_clips.saturating_mul(stretches), self.clip_len)
     }
 
@@ -48,7 +52,9 @@ impl Step for DenseSampleFrames {
             .iter()
             .flat_map(|start| (0..self.num_clips).map(move |clip| (clip * gap + start) % count));
         let shape = ClipShape {
-            steps: (0..self.clip_len).map(|frame| frame * self.frame_interval).collect(),
+            steps: (0..self.clip_len)
+                .map(|frame| frame * self.frame_interval)
+                .collect(),
             jitter: self.temporal_jitter.then_some(self.frame_interval),
             out_of_bounds: self.out_of_bound_opt,
         };

@@ -44,9 +44,13 @@ impl MMUniformSampleFrames {
     }
 
     fn pose_sampler(&self) -> Option<Keyed> {
-        self.clip_len
-            .pose
-            .map(|len| Keyed::new(Arc::new(self.sampler(len)), Some(KEYPOINT.into()), Some(KEYPOINT.into())))
+        self.clip_len.pose.map(|len| {
+            Keyed::new(
+                Arc::new(self.sampler(len)),
+                Some(KEYPOINT.into()),
+                Some(KEYPOINT.into()),
+            )
+        })
     }
 }
 
@@ -57,14 +61,20 @@ impl Step for MMUniformSampleFrames {
         outline.require(KEYPOINT)?;
         self.sampler(self.clip_len.rgb).check_parameters(outline)?;
         outline.sample_focused(Some(1), self.num_clips, self.clip_len.rgb)?;
-        self.pose_sampler().map_or(Ok(()), |sampler| sampler.check(outline))
+        self.pose_sampler()
+            .map_or(Ok(()), |sampler| sampler.check(outline))
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
         // The keypoints say how long the clip is.
-        let indices = self.sampler(self.clip_len.rgb).indices(sample.keypoints_mut()?.frames, context);
+        let indices = self
+            .sampler(self.clip_len.rgb)
+            .indices(sample.keypoints_mut()?.frames, context);
         sample.drawn.extend(&indices);
-        sample.frames_mut()?.select(&Picks::clips(indices, self.clip_len.rgb))?;
-        self.pose_sampler().map_or(Ok(()), |sampler| sampler.apply(sample, context))
+        sample
+            .frames_mut()?
+            .select(&Picks::clips(indices, self.clip_len.rgb))?;
+        self.pose_sampler()
+            .map_or(Ok(()), |sampler| sampler.apply(sample, context))
     }
 }

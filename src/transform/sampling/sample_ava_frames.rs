@@ -39,7 +39,11 @@ impl SampleAVAFrames {
     /// How far each frame may move from its place.
     fn jitter(&self, mode: Mode) -> Range<isize> {
         let reach = self.frame_interval.div_ceil(2) as isize;
-        if is_testing(self.test_mode, mode) { 0..1 } else { -reach..reach }
+        if is_testing(self.test_mode, mode) {
+            0..1
+        } else {
+            -reach..reach
+        }
     }
 
     /// The clip's evenly spaced frames. They may lie outside the video.
@@ -52,7 +56,9 @@ impl SampleAVAFrames {
 }
 
 fn middle_frame(sample: &Sample) -> Result<isize> {
-    let Some(moment) = Moment::of(&sample.meta)? else { bail!(bad_sample, "the sample has no `timestamp`") };
+    let Some(moment) = Moment::of(&sample.meta)? else {
+        bail!(bad_sample, "the sample has no `timestamp`")
+    };
     let timestamp = moment.timestamp;
     let seconds = timestamp - moment.start.unwrap_or(900.0);
     let frame = match moment.rate {

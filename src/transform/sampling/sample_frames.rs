@@ -36,7 +36,8 @@ impl SampleFrames {
     }
 
     fn test_clips(&self) -> usize {
-        self.num_clips.saturating_mul(1 + usize::from(self.twice_sample))
+        self.num_clips
+            .saturating_mul(1 + usize::from(self.twice_sample))
     }
 
     fn training_starts(&self, count: f64, span: f64, generator: &mut Generator) -> Vec<usize> {
@@ -47,7 +48,9 @@ impl SampleFrames {
         let mut starts: Vec<usize> = (0..self.num_clips)
             .map(|clip| match clip as f64 {
                 _ if room <= 0.0 => 0,
-                clip if self.keep_tail_frames => (clip * part + uniform(generator, [0.0, part])) as usize,
+                clip if self.keep_tail_frames => {
+                    (clip * part + uniform(generator, [0.0, part])) as usize
+                }
                 clip if whole_part > 0.0 => {
                     (clip * whole_part) as usize + below(generator, whole_part as usize)
                 }
@@ -64,11 +67,19 @@ impl SampleFrames {
         let room = (count - span).max(0.0);
         let start = |clip: usize| {
             if self.centred_parts || self.clip_len == 1 {
-                let room = if self.centred_parts { (count - span + 1.0).max(0.0) } else { count };
+                let room = if self.centred_parts {
+                    (count - span + 1.0).max(0.0)
+                } else {
+                    count
+                };
                 let part = room / self.num_clips as f64;
                 // The second round of `twice_sample` starts at the parts' edges.
                 return (clip % self.num_clips) as f64 * part
-                    + if clip < self.num_clips { part / 2.0 } else { 0.0 };
+                    + if clip < self.num_clips {
+                        part / 2.0
+                    } else {
+                        0.0
+                    };
             }
             match (clips - 1) as f64 {
                 0.0 => room / 2.0,
@@ -85,10 +96,21 @@ impl Step for SampleFrames {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         check_span("frame_interval", self.frame_interval)?;
-        ensure!(self.target_fps.is_none_or(|rate| rate >= 1e-3), config, "`target_fps` must be above 0");
+        ensure!(
+            self.target_fps.is_none_or(|rate| rate >= 1e-3),
+            config,
+            "`target_fps` must be above 0"
+        );
         let testing = is_testing(self.test_mode, outline.mode());
         outline.draws_if(!testing || (self.temporal_jitter && self.frame_interval > 1));
-        outline.sample_clips(if testing { self.test_clips() } else { self.num_clips }, self.clip_len)
+        outline.sample_clips(
+            if testing {
+                self.test_clips()
+            } else {
+                self.num_clips
+            },
+            self.clip_len,
+        )
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
@@ -97,12 +119,20 @@ impl Step for SampleFrames {
         let full_span = self.clip_len * self.frame_interval;
         let (span, steps) = match self.target_fps {
             Some(target) => {
-                let span = (full_span as f64 * sample.rate().map_or(1.0, |rate| rate / target)).max(1.0);
+                let span =
+                    (full_span as f64 * sample.rate().map_or(1.0, |rate| rate / target)).max(1.0);
                 (span, spread(span - 1.0, self.clip_len).collect())
             }
             None => {
-                let unused_tail = if testing && !self.centred_parts { self.frame_interval - 1 } else { 0 };
-                ((full_span - unused_tail) as f64, (0..full_span).step_by(self.frame_interval).collect())
+                let unused_tail = if testing && !self.centred_parts {
+                    self.frame_interval - 1
+                } else {
+                    0
+                };
+                (
+                    (full_span - unused_tail) as f64,
+                    (0..full_span).step_by(self.frame_interval).collect(),
+                )
             }
         };
         let starts = if testing {
@@ -111,6 +141,11 @@ impl Step for SampleFrames {
             self.training_starts(count, span, context.generator())
         };
         let jitter = self.temporal_jitter.then_some(self.frame_interval);
-        ClipShape { steps, jitter, out_of_bounds: self.out_of_bound_opt }.select(starts, sample, context)
+        ClipShape {
+            steps,
+            jitter,
+            out_of_bounds: self.out_of_bound_opt,
+        }
+        .select(starts, sample, context)
     }
 }

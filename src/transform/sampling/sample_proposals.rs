@@ -24,9 +24,16 @@ step! {
 
 fn check_stretches(stretches: &[[usize; 2]], count: Option<usize>) -> Result<()> {
     for [start, end] in stretches {
-        ensure!(start < end, bad_sample, "the proposal [{start}, {end}] holds no frame");
+        ensure!(
+            start < end,
+            bad_sample,
+            "the proposal [{start}, {end}] holds no frame"
+        );
         if let Some(count) = count.filter(|count| end > count) {
-            bail!(bad_sample, "the proposal [{start}, {end}] is past the end: there are {count} frames");
+            bail!(
+                bad_sample,
+                "the proposal [{start}, {end}] is past the end: there are {count} frames"
+            );
         }
     }
     Ok(())
@@ -38,12 +45,21 @@ impl Step for SampleProposals {
     fn check(&self, outline: &mut Outline) -> Result<()> {
         check_stretches(&self.proposals, None)?;
         let listed = self.proposals.len();
-        if let Some(count) = self.num_proposals.filter(|&count| count == 0 || (listed > 0 && count != listed))
+        if let Some(count) = self
+            .num_proposals
+            .filter(|&count| count == 0 || (listed > 0 && count != listed))
         {
-            bail!(config, "`num_proposals` is {count}, and `proposals` lists {listed}");
+            bail!(
+                config,
+                "`num_proposals` is {count}, and `proposals` lists {listed}"
+            );
         }
         outline.draws_if(!is_testing(self.test_mode, outline.mode()));
-        outline.sample(self.num_proposals.or((listed > 0).then_some(listed)), 1, self.clip_len)
+        outline.sample(
+            self.num_proposals.or((listed > 0).then_some(listed)),
+            1,
+            self.clip_len,
+        )
     }
 
     fn apply(&self, sample: &mut Sample, context: &mut StepContext) -> Result<()> {
@@ -52,7 +68,9 @@ impl Step for SampleProposals {
             (Some(own), _) => own,
             (None, Some(parts)) if self.proposals.is_empty() => {
                 let edge = |part: usize| part * count / parts;
-                (0..parts).map(|part| [edge(part), edge(part + 1).max(edge(part) + 1)]).collect()
+                (0..parts)
+                    .map(|part| [edge(part), edge(part + 1).max(edge(part) + 1)])
+                    .collect()
             }
             (None, _) => self.proposals.clone(),
         };
@@ -62,17 +80,29 @@ impl Step for SampleProposals {
             "the sample has no `proposals`, and the step sets neither `proposals` nor `num_proposals`"
         );
         check_stretches(&stretches, Some(count))?;
-        product_within(&[stretches.len(), self.clip_len], MAX_SAMPLE_FRAMES, "frames in one sample")?;
+        product_within(
+            &[stretches.len(), self.clip_len],
+            MAX_SAMPLE_FRAMES,
+            "frames in one sample",
+        )?;
 
         let testing = is_testing(self.test_mode, context.mode());
         let mut indices = Vec::new();
         for &[start, end] in &stretches {
             for part in 0..self.clip_len {
-                let within = if testing { 0.5 } else { uniform(context.generator(), [0.0, 1.0]) };
+                let within = if testing {
+                    0.5
+                } else {
+                    uniform(context.generator(), [0.0, 1.0])
+                };
                 let offset = (part as f64 + within) * (end - start) as f64 / self.clip_len as f64;
                 indices.push((start + offset as usize).min(end - 1));
             }
         }
-        sample.select(Picks { indices, proposals: stretches.len(), clip_len: self.clip_len })
+        sample.select(Picks {
+            indices,
+            proposals: stretches.len(),
+            clip_len: self.clip_len,
+        })
     }
 }

@@ -28,9 +28,11 @@ impl Step for UniformSample {
         let part = last as f64 / self.clip_len as f64;
         let edge = |at: usize| (part * at as f64).round_ties_even() as usize;
         let indices = if is_testing(self.test_mode, context.mode()) {
-            let shifts =
-                (1..=self.num_clips).map(|clip| (part / (self.num_clips + 1) as f64 * clip as f64) as usize);
-            shifts.flat_map(|shift| (0..self.clip_len).map(move |at| last.min(edge(at) + shift))).collect()
+            let shifts = (1..=self.num_clips)
+                .map(|clip| (part / (self.num_clips + 1) as f64 * clip as f64) as usize);
+            shifts
+                .flat_map(|shift| (0..self.clip_len).map(move |at| last.min(edge(at) + shift)))
+                .collect()
         } else {
             (0..self.clip_len)
                 .map(|at| edge(at) + below(context.generator(), edge(at + 1) - edge(at) + 1))

@@ -48,10 +48,14 @@ impl UniformSampleFrames {
         let len = self.clip_len;
         let mut indices = Vec::with_capacity(self.clip_len * self.num_clips);
         for clip in 0..self.num_clips {
-            let span = self
-                .p_interval
-                .map_or(count, |bounds| ((uniform(draws, bounds) * count as f64) as usize).clamp(1, count));
-            let offset = if span < count { below(draws, count - span + 1) } else { 0 };
+            let span = self.p_interval.map_or(count, |bounds| {
+                ((uniform(draws, bounds) * count as f64) as usize).clamp(1, count)
+            });
+            let offset = if span < count {
+                below(draws, count - span + 1)
+            } else {
+                0
+            };
             let first = indices.len();
             if span < len {
                 let start = match testing && !self.loop_stretch {
@@ -59,9 +63,13 @@ impl UniformSampleFrames {
                     true => clip * span / self.num_clips,
                     false => below(draws, span),
                 };
-                indices.extend(
-                    (start..start + len).map(|index| if self.loop_stretch { index % span } else { index }),
-                );
+                indices.extend((start..start + len).map(|index| {
+                    if self.loop_stretch {
+                        index % span
+                    } else {
+                        index
+                    }
+                }));
             } else if span < 2 * len {
                 // The spare frames are skipped at random places.
                 let mut places = Vec::from_iter(0..=len);
@@ -79,7 +87,11 @@ impl UniformSampleFrames {
                 indices.extend((0..len).map(|at| edge(at) + below(draws, edge(at + 1) - edge(at))));
             }
             for index in indices[first..].iter_mut() {
-                *index = if *index + offset < count { *index + offset } else { (*index + offset) % count };
+                *index = if *index + offset < count {
+                    *index + offset
+                } else {
+                    (*index + offset) % count
+                };
             }
         }
         indices

@@ -29,7 +29,11 @@ impl Step for ImageToTensor {
         if !self.scale {
             return Ok(());
         }
-        let factor = if frames.dtype() == DType::U8 { 1.0 / 255.0 } else { 1.0 };
+        let factor = if frames.dtype() == DType::U8 {
+            1.0 / 255.0
+        } else {
+            1.0
+        };
         frames.cast(DType::F32)?;
         frames.map_values(&[factor], &[0.0])
     }

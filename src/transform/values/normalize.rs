@@ -35,8 +35,16 @@ impl Step for Normalize {
         let frames = outline.frames()?;
         let mean = self.mean.as_slice();
         let std = self.std.as_slice();
-        let converter = if frames.layout.has(Axis::Time) { "VideoToTensor" } else { "ImageToTensor" };
-        ensure!(frames.dtype.is_float(), config, "needs float values but gets u8; put {converter} before it");
+        let converter = if frames.layout.has(Axis::Time) {
+            "VideoToTensor"
+        } else {
+            "ImageToTensor"
+        };
+        ensure!(
+            frames.dtype.is_float(),
+            config,
+            "needs float values but gets u8; put {converter} before it"
+        );
         for (name, values) in [("mean", mean), ("std", std)] {
             let count = values.len();
             let channels = frames.extent[Axis::Channel].unwrap_or(values.len());
@@ -51,7 +59,11 @@ impl Step for Normalize {
                 "`{name}` must hold finite numbers"
             );
         }
-        ensure!(std.iter().all(|std| std.is_normal()), config, "`std` must not hold a zero");
+        ensure!(
+            std.iter().all(|std| std.is_normal()),
+            config,
+            "`std` must not hold a zero"
+        );
         match std::mem::replace(&mut frames.scale, ValueScale::Unknown) {
             ValueScale::Unit if mean.iter().any(|&mean| mean > 2.0) => {
                 bail!(
@@ -59,7 +71,12 @@ impl Step for Normalize {
                     "`mean` is on the scale of 0 to 255, but the values are from 0 to 1; divide `mean` and `std` by 255"
                 )
             }
-            ValueScale::Levels if mean.iter().chain(std).all(|&value| 0.0 < value && value < 1.0) => {
+            ValueScale::Levels
+                if mean
+                    .iter()
+                    .chain(std)
+                    .all(|&value| 0.0 < value && value < 1.0) =>
+            {
                 bail!(
                     config,
                     "`mean` is on the scale of 0 to 1, but the values are from 0 to 255; multiply `mean` and `std` by 255"
@@ -75,7 +92,12 @@ impl Step for Normalize {
             frames.reverse_channels();
         }
         let each = |values: &Numbers, map: fn(f32) -> f32| {
-            values.as_slice().iter().copied().map(map).collect::<Vec<_>>()
+            values
+                .as_slice()
+                .iter()
+                .copied()
+                .map(map)
+                .collect::<Vec<_>>()
         };
         frames.map_values(&[1.0], &each(&self.mean, |mean| -mean))?;
         frames.map_values(&each(&self.std, f32::recip), &[0.0])

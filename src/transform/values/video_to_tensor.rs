@@ -24,8 +24,17 @@ impl Step for VideoToTensor {
 
     fn check(&self, outline: &mut Outline) -> Result<()> {
         let frames = outline.unformatted_frames()?;
-        ensure!(frames.layout.has(Axis::Time), config, "needs a video, but gets an image; use ImageToTensor");
-        ensure!(frames.dtype == DType::U8, config, "needs u8 values but gets {}", frames.dtype.as_str());
+        ensure!(
+            frames.layout.has(Axis::Time),
+            config,
+            "needs a video, but gets an image; use ImageToTensor"
+        );
+        ensure!(
+            frames.dtype == DType::U8,
+            config,
+            "needs u8 values but gets {}",
+            frames.dtype.as_str()
+        );
         frames.dtype = DType::F32;
         frames.scale = ValueScale::Unit;
         frames.layout = Layout::cthw();

@@ -9,7 +9,11 @@ use crate::support::*;
 
 /// Values from 0.2 to 0.8.
 fn shares(shape: &[usize]) -> Tensor {
-    noise(shape, 0).to_dtype(DType::F32).unwrap().affine(0.6 / 255.0, 0.2).unwrap()
+    noise(shape, 0)
+        .to_dtype(DType::F32)
+        .unwrap()
+        .affine(0.6 / 255.0, 0.2)
+        .unwrap()
 }
 
 fn pixels(shape: &[usize]) -> Tensor {
@@ -25,7 +29,9 @@ fn saved(folder: &Folder, keypoints: &Tensor) -> PathBuf {
 fn output(keypoints: &Tensor, settings: &str, steps: &str) -> Result<Tensor> {
     let folder = Folder::new();
     let record = Dataset::from_list(saved(&folder, keypoints))?.record(0)?;
-    let steps = try_pipeline(&format!("{{{settings} pipeline: [{{type: PoseDecode}}, {steps}]}}"))?;
+    let steps = try_pipeline(&format!(
+        "{{{settings} pipeline: [{{type: PoseDecode}}, {steps}]}}"
+    ))?;
     Ok(steps.run(record, 0)?.input().clone())
 }
 
@@ -54,8 +60,13 @@ fn one_skeletons_pairs_and_limbs_are_refused_for_another() {
 #[test]
 fn a_size_that_is_not_known_is_asked_for_unless_the_family_has_one() {
     let joints = pixels(&[1, 1, 2]);
-    assert_fails(output(&joints, "", "{type: PreNormalize2D}"), &["k.npy", "set `frame_size`"]);
-    let [x, y] = floats(&joints)[..] else { unreachable!() };
+    assert_fails(
+        output(&joints, "", "{type: PreNormalize2D}"),
+        &["k.npy", "set `frame_size`"],
+    );
+    let [x, y] = floats(&joints)[..] else {
+        unreachable!()
+    };
     for (settings, steps) in [
         ("dialect: mmaction2,", "{type: PreNormalize2D}"),
         ("dialect: pyskl,", "{type: PreNormalize2D}"),
@@ -80,35 +91,68 @@ fn shares_give_what_their_pixels_give() {
         "{type: PoseNormalize}",
         "{type: PoseCompact, hw_ratio: 1}, {type: Resize, size: 32}, {type: GeneratePoseTarget}",
     ] {
-        assert_close(&output(&shares, SIZED, steps).unwrap(), &output(&pixels, SIZED, steps).unwrap(), 1e-3);
+        assert_close(
+            &output(&shares, SIZED, steps).unwrap(),
+            &output(&pixels, SIZED, steps).unwrap(),
+            1e-3,
+        );
     }
     let normalized = output(&shares, "", "{type: PreNormalize2D}").unwrap();
-    assert_close(&normalized.squeeze(0).unwrap(), &shares.affine(2.0, -1.0).unwrap(), 1e-6);
-    assert_fails(output(&shares, "", "{type: PoseCompact}"), &["set `frame_size`"]);
+    assert_close(
+        &normalized.squeeze(0).unwrap(),
+        &shares.affine(2.0, -1.0).unwrap(),
+        1e-6,
+    );
+    assert_fails(
+        output(&shares, "", "{type: PoseCompact}"),
+        &["set `frame_size`"],
+    );
 
     let unclear = shares.affine(4.0, -2.0).unwrap();
-    assert_fails(output(&unclear, SIZED, "{type: GeneratePoseTarget}"), &["k.npy", "set `coordinates`"]);
-    let told = output(&unclear, "pose: {coordinates: shares},", "{type: PreNormalize2D}").unwrap();
-    assert_close(&told.squeeze(0).unwrap(), &unclear.affine(2.0, -1.0).unwrap(), 1e-6);
+    assert_fails(
+        output(&unclear, SIZED, "{type: GeneratePoseTarget}"),
+        &["k.npy", "set `coordinates`"],
+    );
+    let told = output(
+        &unclear,
+        "pose: {coordinates: shares},",
+        "{type: PreNormalize2D}",
+    )
+    .unwrap();
+    assert_close(
+        &told.squeeze(0).unwrap(),
+        &unclear.affine(2.0, -1.0).unwrap(),
+        1e-6,
+    );
 }
 
 #[test]
 fn axes_that_can_be_read_two_ways_must_be_settled() {
     let folder = Folder::new();
-    for (shape, with_depth, with_two_channels) in
-        [([3, 6, 25, 2], "CTVM", "MTVC"), ([2, 6, 25, 3], "MTVC", "CTVM")]
-    {
+    for (shape, with_depth, with_two_channels) in [
+        ([3, 6, 25, 2], "CTVM", "MTVC"),
+        ([2, 6, 25, 3], "MTVC", "CTVM"),
+    ] {
         let array = pixels(&shape);
-        assert_fails(PoseFile::open(saved(&folder, &array)).unwrap().read(0), &["k.npy", "CTVM", "MTVC"]);
-        for steps in ["{type: FormatGCNInput}", "{type: PreNormalize2D}", "{type: PadTo, length: 9}"] {
+        assert_fails(
+            PoseFile::open(saved(&folder, &array)).unwrap().read(0),
+            &["k.npy", "CTVM", "MTVC"],
+        );
+        for steps in [
+            "{type: FormatGCNInput}",
+            "{type: PreNormalize2D}",
+            "{type: PadTo, length: 9}",
+        ] {
             assert_fails(output(&array, SIZED, steps), &["k.npy", "name its axes"]);
         }
-        let told =
-            |axes: &str, steps: &str| output(&array, &format!("pose: {{axes: {axes}}},"), steps).unwrap();
+        let told = |axes: &str, steps: &str| {
+            output(&array, &format!("pose: {{axes: {axes}}},"), steps).unwrap()
+        };
         assert_eq!(told(with_two_channels, "").dims(), [3, 6, 25, 2]);
-        for steps in
-            ["{type: PreNormalize3D}", "{type: UniformSampleFrames, clip_len: 4}, {type: GenSkeFeat}"]
-        {
+        for steps in [
+            "{type: PreNormalize3D}",
+            "{type: UniformSampleFrames, clip_len: 4}, {type: GenSkeFeat}",
+        ] {
             let settled = output(&array, "", steps).unwrap();
             assert_eq!((settled.dim(0).unwrap(), settled.dim(3).unwrap()), (2, 3));
             assert_close(&settled, &told(with_depth, steps), 0.0);

@@ -11,10 +11,15 @@ fn result(image_id: impl Into<Value>, x: f32, score: f32, idx: Value) -> Value {
 
 /// Each person's x in each frame.
 fn paths(results: &[Value]) -> Vec<Vec<f32>> {
-    let keypoints =
-        PoseFile::open(json!(results).to_string().into_bytes()).unwrap().read(0).unwrap().keypoints;
+    let keypoints = PoseFile::open(json!(results).to_string().into_bytes())
+        .unwrap()
+        .read(0)
+        .unwrap()
+        .keypoints;
     let people = keypoints.values().chunks(keypoints.shape()[1] * 3);
-    people.map(|person| person.iter().copied().step_by(3).collect()).collect()
+    people
+        .map(|person| person.iter().copied().step_by(3).collect())
+        .collect()
 }
 
 proptest! {
@@ -42,7 +47,10 @@ proptest! {
 #[test]
 fn people_who_share_an_id_are_all_kept() {
     for idx in [json!([0.0]), json!(0), json!([[0.0]])] {
-        let results = [result("0.jpg", 1.0, 0.5, idx.clone()), result("0.jpg", 2.0, 0.9, idx)];
+        let results = [
+            result("0.jpg", 1.0, 0.5, idx.clone()),
+            result("0.jpg", 2.0, 0.9, idx),
+        ];
         assert_eq!(paths(&results), [[2.0], [1.0]]);
     }
 }
@@ -50,13 +58,24 @@ fn people_who_share_an_id_are_all_kept() {
 #[test]
 fn numbers_in_ids_are_frames_only_if_they_form_a_series() {
     let path = |ids: Value| {
-        let results = ids.as_array().unwrap().iter().map(|id| result(id.clone(), 1.0, 0.5, json!([0.0])));
+        let results = ids
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|id| result(id.clone(), 1.0, 0.5, json!([0.0])));
         paths(&results.collect::<Vec<_>>()).remove(0)
     };
-    for series in [json!([7, 8, 10]), json!(["f_0098.png", "f_0099.png", "f_0101.png"]), json!([5, 10, 20])] {
+    for series in [
+        json!([7, 8, 10]),
+        json!(["f_0098.png", "f_0099.png", "f_0101.png"]),
+        json!([5, 10, 20]),
+    ] {
         assert_eq!(path(series), [1.0, 1.0, 0.0, 1.0]);
     }
-    for others in [json!([785, 40083, 196141]), json!(["17.738369.png", "17.790509.png", "18.007088.png"])] {
+    for others in [
+        json!([785, 40083, 196141]),
+        json!(["17.738369.png", "17.790509.png", "18.007088.png"]),
+    ] {
         assert_eq!(path(others), [1.0; 3]);
     }
 }
@@ -71,6 +90,16 @@ fn openpose_follows_people_where_it_gives_ids() {
         ]});
         folder.write(&format!("v_{frame}_keypoints.json"), people.to_string());
     }
-    let keypoints = PoseFile::open(folder.path("")).unwrap().read(0).unwrap().keypoints;
-    assert!(keypoints.values().iter().step_by(3).eq(&[10.0, 10.0, 20.0, 20.0]));
+    let keypoints = PoseFile::open(folder.path(""))
+        .unwrap()
+        .read(0)
+        .unwrap()
+        .keypoints;
+    assert!(
+        keypoints
+            .values()
+            .iter()
+            .step_by(3)
+            .eq(&[10.0, 10.0, 20.0, 20.0])
+    );
 }

@@ -38,7 +38,15 @@ fn two_clips() -> PipelineBuilder {
 }
 
 fn frame_numbers(thwc: &Tensor) -> Vec<u8> {
-    bytes(&thwc.narrow(1, 0, 1).unwrap().narrow(2, 0, 1).unwrap().narrow(3, 2, 1).unwrap())
+    bytes(
+        &thwc
+            .narrow(1, 0, 1)
+            .unwrap()
+            .narrow(2, 0, 1)
+            .unwrap()
+            .narrow(3, 2, 1)
+            .unwrap(),
+    )
 }
 
 fn with_clip_len(len: usize) -> impl Fn(&mut Outline) -> Result<()> {
@@ -51,13 +59,26 @@ fn with_clip_len(len: usize) -> impl Fn(&mut Outline) -> Result<()> {
 #[test]
 fn a_step_changes_the_frame_count_and_sees_the_clips_apart() {
     let frames = coordinates(8, 4, 6);
-    let selects = step(with_clip_len(3), |sample, _| sample.frames_mut()?.select_in_clips(&[3, 0, 0]));
+    let selects = step(with_clip_len(3), |sample, _| {
+        sample.frames_mut()?.select_in_clips(&[3, 0, 0])
+    });
     let output = run(&two_clips().then(selects).build().unwrap(), &frames, 0);
     assert_eq!(frame_numbers(output.input()), [3, 0, 0, 7, 4, 4]);
 
-    let edits =
-        step(with_clip_len(1), |sample, _| sample.frames_mut()?.edit_clips(|clips| clips.max_keepdim(1)));
-    let output = run(&two_clips().then(TenCrop::new(2)).then(edits).build().unwrap(), &frames, 0);
+    let edits = step(with_clip_len(1), |sample, _| {
+        sample
+            .frames_mut()?
+            .edit_clips(|clips| clips.max_keepdim(1))
+    });
+    let output = run(
+        &two_clips()
+            .then(TenCrop::new(2))
+            .then(edits)
+            .build()
+            .unwrap(),
+        &frames,
+        0,
+    );
     assert_eq!(frame_numbers(output.input()), [3, 7].repeat(10));
 }
 
@@ -66,7 +87,11 @@ fn a_step_mirrors_as_flip_does() {
     let frames = noise(&[8, 4, 6, 3], 0);
     let mirrors = step(|_| Ok(()), |sample, _| sample.mirror(true, &[], &[]));
     let own = run(&two_clips().then(mirrors).build().unwrap(), &frames, 0);
-    let built_in = run(&two_clips().then(Flip::new().p(1.0)).build().unwrap(), &frames, 0);
+    let built_in = run(
+        &two_clips().then(Flip::new().p(1.0)).build().unwrap(),
+        &frames,
+        0,
+    );
     assert_close(own.input(), built_in.input(), 0.0);
 }
 
@@ -82,14 +107,21 @@ fn a_step_reads_the_path_the_rate_and_the_times() {
             assert_eq!(sample.path(), Some(expected.as_path()));
             assert_eq!(sample.rate(), Some(24.0));
             let times = sample.frame_times()?.unwrap();
-            let frames: Vec<usize> =
-                times.iter().map(|time| (time.as_secs_f64() * 24.0).round() as usize).collect();
+            let frames: Vec<usize> = times
+                .iter()
+                .map(|time| (time.as_secs_f64() * 24.0).round() as usize)
+                .collect();
             assert_eq!(frames, [0, 1, 2, 3, 44, 45, 46, 47]);
             assert_eq!(sample.frame_indices(), frames);
             Ok(())
         },
     );
-    two_clips().then(reads).build().unwrap().run(video, 0).unwrap();
+    two_clips()
+        .then(reads)
+        .build()
+        .unwrap()
+        .run(video, 0)
+        .unwrap();
 }
 
 #[test]
@@ -100,22 +132,35 @@ fn an_extra_field_folds_its_views_and_may_be_the_input() {
             Ok(())
         },
         |sample, _| {
-            sample.insert_views("weights", Tensor::ones((2, 5), DType::F32, &candle::Device::Cpu)?);
+            sample.insert_views(
+                "weights",
+                Tensor::ones((2, 5), DType::F32, &candle::Device::Cpu)?,
+            );
             Ok(())
         },
     );
-    let steps = two_clips().then(FormatShape::NCTHW).then(adds).model_input("weights");
+    let steps = two_clips()
+        .then(FormatShape::NCTHW)
+        .then(adds)
+        .model_input("weights");
     let records = vec![record(&noise(&[8, 4, 6, 3], 0)); 3];
-    let batch = first(Loader::builder(Dataset::new(records), steps.clone().build().unwrap()).batch_size(3));
+    let batch =
+        first(Loader::builder(Dataset::new(records), steps.clone().build().unwrap()).batch_size(3));
     assert_eq!(batch.inputs().dims(), [6, 5]);
     assert_eq!(batch.field("frames").unwrap().dims(), [3, 2, 3, 4, 4, 6]);
     assert_eq!(batch.folded("frames").unwrap().dims(), [6, 3, 4, 4, 6]);
-    assert_fails(steps.model_input("weight").build(), &["did you mean `weights`"]);
+    assert_fails(
+        steps.model_input("weight").build(),
+        &["did you mean `weights`"],
+    );
 }
 
 #[test]
 fn a_fields_name_does_not_change_how_it_is_batched() {
-    let boxes = |count: usize| Boxes { truth: vec![[0.0, 0.0, 0.5, 0.5]; count], ..Boxes::default() };
+    let boxes = |count: usize| Boxes {
+        truth: vec![[0.0, 0.0, 0.5, 0.5]; count],
+        ..Boxes::default()
+    };
     let records = [1, 2].map(|count| Record {
         boxes: Some(boxes(count)),
         ..record(&noise(&[2, 4, 4, 3], 0)).meta("proposals", [1, 2].as_slice())
@@ -130,22 +175,44 @@ fn a_fields_name_does_not_change_how_it_is_batched() {
 
 #[test]
 fn an_error_keeps_its_kind_through_an_edit() {
-    for error in [Error::bad_sample("too dark"), Error::config("too dark"), Error::system("too dark")] {
+    for error in [
+        Error::bad_sample("too dark"),
+        Error::config("too dark"),
+        Error::system("too dark"),
+    ] {
         let raised = error.clone();
-        let fails =
-            step(|_| Ok(()), move |sample, _| sample.frames_mut()?.edit(|_| Err(raised.clone().into())));
-        let got =
-            two_clips().then(fails).build().unwrap().run(record(&noise(&[8, 2, 2, 3], 0)), 0).unwrap_err();
-        assert!(got.to_string().ends_with("step 2 (Custom): too dark"), "{got}");
-        assert_eq!((got.is_bad_sample(), got.is_system()), (error.is_bad_sample(), error.is_system()));
+        let fails = step(
+            |_| Ok(()),
+            move |sample, _| sample.frames_mut()?.edit(|_| Err(raised.clone().into())),
+        );
+        let got = two_clips()
+            .then(fails)
+            .build()
+            .unwrap()
+            .run(record(&noise(&[8, 2, 2, 3], 0)), 0)
+            .unwrap_err();
+        assert!(
+            got.to_string().ends_with("step 2 (Custom): too dark"),
+            "{got}"
+        );
+        assert_eq!(
+            (got.is_bad_sample(), got.is_system()),
+            (error.is_bad_sample(), error.is_system())
+        );
     }
 }
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "only debug builds hold a step to its check")]
+#[cfg_attr(
+    not(debug_assertions),
+    ignore = "only debug builds hold a step to its check"
+)]
 fn a_debug_build_holds_a_step_to_its_check() {
     fn outcome(step: impl Step) -> Result<Output> {
-        two_clips().then(step).build()?.run(record(&noise(&[8, 4, 4, 3], 0)), 0)
+        two_clips()
+            .then(step)
+            .build()?
+            .run(record(&noise(&[8, 4, 4, 3], 0)), 0)
     }
     assert_fails(
         outcome(step(with_clip_len(3), |_, _| Ok(()))),
@@ -172,8 +239,14 @@ fn explain_describes_the_stages_that_run() {
         text.lines().last().unwrap().to_owned()
     };
     let cases = [
-        ("{type: Resize, size: 99}, {type: Flip}, {type: VideoToTensor}", "all steps run as one pass"),
-        ("{type: Cast, dtype: f32}, {type: Cast, dtype: u8}, {type: VideoToTensor}", "before step 4 and at"),
+        (
+            "{type: Resize, size: 99}, {type: Flip}, {type: VideoToTensor}",
+            "all steps run as one pass",
+        ),
+        (
+            "{type: Cast, dtype: f32}, {type: Cast, dtype: u8}, {type: VideoToTensor}",
+            "before step 4 and at",
+        ),
         (
             "{type: RandomCrop, size: 64, padding: 4, fill: 9}, {type: RandomCrop, size: 64, padding: 4}",
             "before step 3 and at",
@@ -191,11 +264,25 @@ fn explain_describes_the_stages_that_run() {
         assert!(fused(steps).contains(expected), "{steps}: {}", fused(steps));
     }
 
-    let to_grey = step(|_| Ok(()), |sample, _| sample.frames_mut()?.edit(|frames| frames.mean_keepdim(1)));
-    let steps = two_clips().then(VideoToTensor).then(to_grey).then(FormatShape::NCTHW).build().unwrap();
+    let to_grey = step(
+        |_| Ok(()),
+        |sample, _| sample.frames_mut()?.edit(|frames| frames.mean_keepdim(1)),
+    );
+    let steps = two_clips()
+        .then(VideoToTensor)
+        .then(to_grey)
+        .then(FormatShape::NCTHW)
+        .build()
+        .unwrap();
     let text = steps.explain();
-    assert!(text.contains("f32 [2, 1, 4, H, W]") && text.contains("before step 3 and at"), "{text}");
-    assert_eq!(run(&steps, &noise(&[8, 5, 6, 3], 0), 0).input().dims(), [2, 1, 4, 5, 6]);
+    assert!(
+        text.contains("f32 [2, 1, 4, H, W]") && text.contains("before step 3 and at"),
+        "{text}"
+    );
+    assert_eq!(
+        run(&steps, &noise(&[8, 5, 6, 3], 0), 0).input().dims(),
+        [2, 1, 4, 5, 6]
+    );
 }
 
 #[test]
@@ -219,20 +306,37 @@ fn a_registry_takes_closures() {
             },
         ))
     });
-    let parse =
-        |text| Config::parse_with(text, ConfigOptions { registry: registry.clone(), ..Default::default() });
-    let steps = parse("pipeline: [{type: Note, tag: seen}]").unwrap().pipeline(Split::Train).unwrap();
+    let parse = |text| {
+        Config::parse_with(
+            text,
+            ConfigOptions {
+                registry: registry.clone(),
+                ..Default::default()
+            },
+        )
+    };
+    let steps = parse("pipeline: [{type: Note, tag: seen}]")
+        .unwrap()
+        .pipeline(Split::Train)
+        .unwrap();
     run(&steps, &noise(&[2, 2, 3], 0), 0);
     assert_eq!(*log.lock().unwrap(), ["seen"]);
-    assert_fails(parse("pipeline: [{type: Note, tag: ''}]"), &["line 1", "the tag is empty"]);
+    assert_fails(
+        parse("pipeline: [{type: Note, tag: ''}]"),
+        &["line 1", "the tag is empty"],
+    );
     assert_fails(parse("pipeline: [{type: Note}]"), &["tag"]);
 }
 
 #[test]
 fn an_epoch_outlives_its_loader_on_another_thread() {
     let records = vec![record(&noise(&[8, 2, 2, 3], 0)); 5];
-    let epoch =
-        Loader::builder(Dataset::new(records), two_clips().build().unwrap()).build().unwrap().epoch(0);
-    let batches = std::thread::spawn(move || epoch.collect::<Result<Vec<_>>>()).join().unwrap();
+    let epoch = Loader::builder(Dataset::new(records), two_clips().build().unwrap())
+        .build()
+        .unwrap()
+        .epoch(0);
+    let batches = std::thread::spawn(move || epoch.collect::<Result<Vec<_>>>())
+        .join()
+        .unwrap();
     assert_eq!(batches.unwrap().len(), 5);
 }

@@ -14,7 +14,10 @@ fn assert_index_map(
     source: impl Fn(&[usize]) -> [usize; 4],
 ) {
     let frames = noise(&[shape.iter().product::<usize>() / (H * W * C), H, W, C], 0);
-    let output = clip(Clip::thwc(&frames).unwrap()).unwrap().to_tensor().unwrap();
+    let output = clip(Clip::thwc(&frames).unwrap())
+        .unwrap()
+        .to_tensor()
+        .unwrap();
     assert_eq!(output.dims(), shape);
     let input = bytes(&frames);
     for (at, value) in bytes(&output).into_iter().enumerate() {
@@ -30,8 +33,12 @@ fn assert_index_map(
 fn format_shape_follows_each_index_map() {
     // Three crops of two clips of four frames.
     let format = |format: FormatShape| move |clip: Clip| clip.clips(2, 4)?.apply(&format);
-    assert_index_map(format(FormatShape::NCTHW), &[6, C, 4, H, W], |i| [i[0] * 4 + i[2], i[3], i[4], i[1]]);
-    assert_index_map(format(FormatShape::NCHW), &[24, C, H, W], |i| [i[0], i[2], i[3], i[1]]);
+    assert_index_map(format(FormatShape::NCTHW), &[6, C, 4, H, W], |i| {
+        [i[0] * 4 + i[2], i[3], i[4], i[1]]
+    });
+    assert_index_map(format(FormatShape::NCHW), &[24, C, H, W], |i| {
+        [i[0], i[2], i[3], i[1]]
+    });
     assert_index_map(format(FormatShape::NCHW_FLOW), &[6, 4 * C, H, W], |i| {
         [i[0] * 4 + i[1] / C, i[2], i[3], i[1] % C]
     });
@@ -48,11 +55,17 @@ fn format_shape_follows_each_index_map() {
 
     let clip = || Clip::thwc(&noise(&[8, H, W, C], 0)).unwrap();
     assert_fails(
-        clip().clips(2, 4).unwrap().apply(&FormatShape::NCTHW.collapse(true)),
+        clip()
+            .clips(2, 4)
+            .unwrap()
+            .apply(&FormatShape::NCTHW.collapse(true)),
         &["length 1", "has 2"],
     );
     assert_fails(clip().clips(1, 3), &["8 frames do not divide"]);
-    assert_fails(clip().clips(1, 4).unwrap().apply(&FormatShape::NPTCHW), &["several crops"]);
+    assert_fails(
+        clip().clips(1, 4).unwrap().apply(&FormatShape::NPTCHW),
+        &["several crops"],
+    );
 }
 
 #[test]
@@ -73,8 +86,12 @@ fn transpose_and_image_to_tensor_follow_their_index_maps() {
         |i| [i[0], i[2], i[3], i[1]],
     );
     let image = noise(&[H, W, 3], 0);
-    let got =
-        Clip::hwc(&image).unwrap().apply(&ImageToTensor::new().scale(false)).unwrap().to_tensor().unwrap();
+    let got = Clip::hwc(&image)
+        .unwrap()
+        .apply(&ImageToTensor::new().scale(false))
+        .unwrap()
+        .to_tensor()
+        .unwrap();
     assert_close(&got, &image.permute((2, 0, 1)).unwrap(), 0.0);
 }
 
@@ -84,7 +101,11 @@ fn keys_rename_to_tensor_and_collect() {
         .then(SampleFrames::new(2))
         .then(CenterCrop::new(2).keys("frames", "small"))
         .then(VideoToTensor.keys("small", "small"))
-        .then(Rename::new([("small", "thumbnail"), ("absent", "skipped"), ("score", "weight")]))
+        .then(Rename::new([
+            ("small", "thumbnail"),
+            ("absent", "skipped"),
+            ("score", "weight"),
+        ]))
         .then(ToTensor::new().meta_keys(["weight", "box"]))
         .then(
             Collect::new(["label", "thumbnail", "frames", "weight", "box"])
@@ -92,8 +113,10 @@ fn keys_rename_to_tensor_and_collect() {
         )
         .build()
         .unwrap();
-    let input =
-        record(&coordinates(2, 6, 8)).label(7).meta("score", 0.5).meta("box", vec![vec![1, 2], vec![3, 4]]);
+    let input = record(&coordinates(2, 6, 8))
+        .label(7)
+        .meta("score", 0.5)
+        .meta("box", vec![vec![1, 2], vec![3, 4]]);
     let output = steps.run(input, 0).unwrap();
     let fields: Vec<_> = output
         .tensors()

@@ -19,7 +19,12 @@ enum Choice {
 fn choice() -> impl Strategy<Value = Choice> {
     use Interpolation::*;
     let size = || (1..40usize, 1..40usize);
-    let modes = [PadMode::Constant, PadMode::Edge, PadMode::Reflect, PadMode::Symmetric];
+    let modes = [
+        PadMode::Constant,
+        PadMode::Edge,
+        PadMode::Reflect,
+        PadMode::Symmetric,
+    ];
     prop_oneof![
         3 => (size(), prop::sample::select(&[Nearest, Bilinear, Bicubic, Area, Lanczos][..]), any::<bool>()).prop_map(|(a, b, c)| Choice::Resize(a, b, c)),
         1 => size().prop_map(Choice::Crop),
@@ -31,18 +36,28 @@ fn choice() -> impl Strategy<Value = Choice> {
 
 fn apply(clip: Clip, choice: &Choice, size: (usize, usize)) -> Clip {
     match *choice {
-        Choice::Resize(size, interpolation, antialias) => {
-            clip.apply(&Resize::new().size(size).interpolation(interpolation).antialias(antialias))
-        }
+        Choice::Resize(size, interpolation, antialias) => clip.apply(
+            &Resize::new()
+                .size(size)
+                .interpolation(interpolation)
+                .antialias(antialias),
+        ),
         Choice::Crop(size) => clip.apply(&CenterCrop::new(size)),
         Choice::Pad(margin, mode, fill) => {
             let whole = (size.0 + 2 * margin, size.1 + 2 * margin);
-            clip.apply(&RandomCrop::new(whole).padding(Padding::All(margin)).padding_mode(mode).fill(fill))
+            clip.apply(
+                &RandomCrop::new(whole)
+                    .padding(Padding::All(margin))
+                    .padding_mode(mode)
+                    .fill(fill),
+            )
         }
         Choice::Flip(direction) => clip.apply(&Flip::new().p(1.0).direction(direction)),
         Choice::ToFloat => {
-            let normalize = Normalize::new([3.0, 20.0, 100.0], [1.0, 2.0, 1.5]).reverse_channels(true);
-            clip.apply(&Cast::new(NumberType::F32)).and_then(|clip| clip.apply(&normalize))
+            let normalize =
+                Normalize::new([3.0, 20.0, 100.0], [1.0, 2.0, 1.5]).reverse_channels(true);
+            clip.apply(&Cast::new(NumberType::F32))
+                .and_then(|clip| clip.apply(&normalize))
         }
     }
     .unwrap()
@@ -69,8 +84,13 @@ proptest! {
 
 #[test]
 fn any_strides_and_any_axis_order_give_the_same_result() {
-    let frames =
-        noise(&[5, 20, 31, 4], 0).narrow(0, 1, 3).unwrap().narrow(2, 2, 25).unwrap().narrow(3, 1, 3).unwrap();
+    let frames = noise(&[5, 20, 31, 4], 0)
+        .narrow(0, 1, 3)
+        .unwrap()
+        .narrow(2, 2, 25)
+        .unwrap()
+        .narrow(3, 1, 3)
+        .unwrap();
     let finish = |clip: clipwick::Result<Clip>| {
         clip.unwrap()
             .apply(&Resize::exact(9, 40))

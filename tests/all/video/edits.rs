@@ -16,7 +16,8 @@ const HEVC: &str = "-c:v libx265 -x265-params log-level=none:keyint=12:min-keyin
 /// Rewrites which samples, from 1, an MP4 calls key frames. Its table must come last.
 fn mark_key_frames(path: &Path, samples: &[u32]) {
     let mut file = std::fs::read(path).unwrap();
-    let start_of = |file: &[u8], name: &[u8]| file.windows(4).rposition(|window| window == name).unwrap() - 4;
+    let start_of =
+        |file: &[u8], name: &[u8]| file.windows(4).rposition(|window| window == name).unwrap() - 4;
     let len_at = |file: &[u8], at: usize| u32::from_be_bytes(*file[at..].first_chunk().unwrap());
     let table = start_of(&file, b"stss");
     let old_len = len_at(&file, table);
@@ -26,22 +27,39 @@ fn mark_key_frames(path: &Path, samples: &[u32]) {
         let len = len_at(&file, at) + new_len - old_len;
         file[at..at + 4].copy_from_slice(&len.to_be_bytes());
     }
-    let header = [new_len, u32::from_be_bytes(*b"stss"), 0, samples.len() as u32];
-    let words = header.iter().chain(samples).flat_map(|word| word.to_be_bytes());
+    let header = [
+        new_len,
+        u32::from_be_bytes(*b"stss"),
+        0,
+        samples.len() as u32,
+    ];
+    let words = header
+        .iter()
+        .chain(samples)
+        .flat_map(|word| word.to_be_bytes());
     file.splice(table..table + old_len as usize, words);
     std::fs::write(path, file).unwrap();
 }
 
 /// Joins files with the `ffmpeg` tool's concat demuxer.
 fn concatenate(folder: &Folder, parts: &[&str], name: &str) {
-    folder.write("parts.txt", String::from_iter(parts.iter().map(|part| format!("file {part}\n"))));
+    folder.write(
+        "parts.txt",
+        String::from_iter(parts.iter().map(|part| format!("file {part}\n"))),
+    );
     folder.ffmpeg(&format!("-f concat -i parts.txt -c copy {name}"));
 }
 
 /// Joins files byte for byte, as `cat` does.
 fn append(folder: &Folder, parts: &[&str], name: &str) {
-    folder
-        .write(name, Vec::from_iter(parts.iter().flat_map(|part| std::fs::read(folder.path(part)).unwrap())));
+    folder.write(
+        name,
+        Vec::from_iter(
+            parts
+                .iter()
+                .flat_map(|part| std::fs::read(folder.path(part)).unwrap()),
+        ),
+    );
 }
 
 #[test]
@@ -63,21 +81,34 @@ fn false_key_frames_in_each_codec() {
 #[test]
 fn a_long_file_with_false_key_frames() {
     let folder = Folder::new();
-    folder.clip("part.mp4", &format!("-vf scale=32:32 {H264} -g 48 -sc_threshold 0"));
+    folder.clip(
+        "part.mp4",
+        &format!("-vf scale=32:32 {H264} -g 48 -sc_threshold 0"),
+    );
     folder.ffmpeg("-stream_loop 109 -i part.mp4 -c copy long.mp4");
-    let keys = Vec::from_iter((0..110).flat_map(|part| [1, 11, 21, 31].map(|sample| 48 * part + sample)));
+    let keys =
+        Vec::from_iter((0..110).flat_map(|part| [1, 11, 21, 31].map(|sample| 48 * part + sample)));
     mark_key_frames(&folder.path("long.mp4"), &keys);
     let expected = reference(&folder, &folder.path("part.mp4"));
     let mut video = Video::open(folder.path("long.mp4")).unwrap();
-    assert_eq!((video.frame_count(), video.info().unwrap().key_frames), (110 * 48, 110));
+    assert_eq!(
+        (video.frame_count(), video.info().unwrap().key_frames),
+        (110 * 48, 110)
+    );
     for frame in 4800..4848 {
-        assert!(bytes(&video.frames(&[frame]).unwrap()) == expected[frame % 48], "frame {frame}");
+        assert!(
+            bytes(&video.frames(&[frame]).unwrap()) == expected[frame % 48],
+            "frame {frame}"
+        );
     }
 }
 
 #[test]
 fn a_long_file_joined_at_an_open_key_frame() {
-    for codec in [&format!("{H264} {OPEN_GOP}:bframes=4"), &format!("{HEVC}:b-adapt=0:bframes=4")] {
+    for codec in [
+        &format!("{H264} {OPEN_GOP}:bframes=4"),
+        &format!("{HEVC}:b-adapt=0:bframes=4"),
+    ] {
         let folder = Folder::new();
         let whole = reference(&folder, &folder.clip("part.mp4", codec));
         folder.ffmpeg("-stream_loop 109 -i part.mp4 -c copy head.mp4");
@@ -85,10 +116,14 @@ fn a_long_file_joined_at_an_open_key_frame() {
         concatenate(&folder, &["head.mp4", "tail.mp4"], "long.mp4");
 
         let mut video = Video::open(folder.path("long.mp4")).unwrap();
-        let outcomes = Vec::from_iter((109 * 48..video.frame_count()).map(|frame| video.frames(&[frame])));
+        let outcomes =
+            Vec::from_iter((109 * 48..video.frame_count()).map(|frame| video.frames(&[frame])));
         let read = Vec::from_iter(outcomes.iter().flatten().map(bytes));
         assert!(read == [&whole[..], &whole[12..]].concat(), "{codec}");
-        assert_fails(outcomes.into_iter().find(Result::is_err).unwrap(), &["long.mp4", "lost pictures"]);
+        assert_fails(
+            outcomes.into_iter().find(Result::is_err).unwrap(),
+            &["long.mp4", "lost pictures"],
+        );
     }
 }
 
@@ -111,9 +146,16 @@ fn a_seek_takes_the_parameter_sets_of_its_own_part() {
             "-i {part}.mkv -c copy -bsf:v hevc_mp4toannexb,filter_units=remove_types=32-34 bare.hevc"
         ));
         let first = std::fs::read(folder.path("first.hevc")).unwrap();
-        let sets_len = first.windows(4).position(|start| matches!(start, [0, 0, 1, 0x26 | 0x28])).unwrap();
+        let sets_len = first
+            .windows(4)
+            .position(|start| matches!(start, [0, 0, 1, 0x26 | 0x28]))
+            .unwrap();
         folder.write("sets.hevc", &first[..sets_len]);
-        append(&folder, &["sets.hevc", "bare.hevc"], &format!("{part}.hevc"));
+        append(
+            &folder,
+            &["sets.hevc", "bare.hevc"],
+            &format!("{part}.hevc"),
+        );
     }
     append(&folder, &["a.hevc", "b.hevc", "a.hevc"], "joined.hevc");
     assert_exact(&folder, &folder.path("joined.hevc"), Index::FromHeaders);
@@ -124,8 +166,14 @@ fn a_seek_takes_the_parameter_sets_of_its_own_part() {
 #[test]
 fn a_seek_takes_the_header_of_its_own_part_of_an_flv() {
     let folder = Folder::new();
-    let first = folder.clip("a.flv", &format!("{H264} -g 12 -bf 0 -flvflags no_duration_filesize"));
-    let second = folder.clip("b.flv", &format!("{H264} -g 12 -bf 0 -coder vlc -output_ts_offset 2"));
+    let first = folder.clip(
+        "a.flv",
+        &format!("{H264} -g 12 -bf 0 -flvflags no_duration_filesize"),
+    );
+    let second = folder.clip(
+        "b.flv",
+        &format!("{H264} -g 12 -bf 0 -coder vlc -output_ts_offset 2"),
+    );
     let expected = [reference(&folder, &first), reference(&folder, &second)].concat();
     let [first, second] = [first, second].map(|path| std::fs::read(path).unwrap());
     let tags = &second[13..];
@@ -134,7 +182,10 @@ fn a_seek_takes_the_header_of_its_own_part_of_an_flv() {
     let mut video = Video::open([&first, &tags[metadata_len..]].concat()).unwrap();
     assert_eq!(video.frame_count(), 96);
     for frame in [14, 90, 3, 50, 47, 70, 30] {
-        assert!(bytes(&video.frames(&[frame]).unwrap()) == expected[frame], "frame {frame}");
+        assert!(
+            bytes(&video.frames(&[frame]).unwrap()) == expected[frame],
+            "frame {frame}"
+        );
     }
 }
 
@@ -146,12 +197,20 @@ fn an_hevc_splice_drops_the_pictures_that_the_decoder_drops() {
     folder.ffmpeg("-i whole.mp4 -c copy head.hevc");
     folder.ffmpeg("-i tail.mp4 -c copy tail.hevc");
     folder.write("end.hevc", [0, 0, 0, 1, 0x48, 1]);
-    append(&folder, &["head.hevc", "end.hevc", "tail.hevc"], "spliced.hevc");
+    append(
+        &folder,
+        &["head.hevc", "end.hevc", "tail.hevc"],
+        "spliced.hevc",
+    );
     folder.ffmpeg("-r 24 -i spliced.hevc -c copy spliced.mp4");
     assert_exact(&folder, &folder.path("spliced.mp4"), Index::ByDecoding);
 
     // An end before an IDR picture drops nothing.
-    append(&folder, &["head.hevc", "end.hevc", "head.hevc", "end.hevc"], "twice.hevc");
+    append(
+        &folder,
+        &["head.hevc", "end.hevc", "head.hevc", "end.hevc"],
+        "twice.hevc",
+    );
     assert_exact(&folder, &folder.path("twice.hevc"), Index::FromHeaders);
 }
 
@@ -173,7 +232,11 @@ fn whole_recordings_end_to_end() {
         assert_exact(&folder, &folder.path(&joined), Index::Either);
 
         let mut video = Video::open(folder.path(&joined)).unwrap();
-        assert_eq!((video.frame_count(), video.rate()), (144, 24.0), "{encoding}");
+        assert_eq!(
+            (video.frame_count(), video.rate()),
+            (144, 24.0),
+            "{encoding}"
+        );
         let drift = video.time_of(120).unwrap().abs_diff(Duration::from_secs(5));
         assert!(drift < Duration::from_millis(3), "{encoding}: {drift:?}");
     }
@@ -216,20 +279,35 @@ fn a_recording_that_starts_between_key_frames_starts_at_the_next() {
 fn a_lost_reference_picture_fails_the_rest_of_its_group() {
     let folder = Folder::new();
     for b_frames in [0, 2] {
-        let encoding = format!("{H264} -x264-params keyint=18:scenecut=0:b-adapt=0:bframes={b_frames}");
+        let encoding =
+            format!("{H264} -x264-params keyint=18:scenecut=0:b-adapt=0:bframes={b_frames}");
         let whole = streamed(&mut Video::open(folder.clip("whole.mkv", &encoding)).unwrap());
         // A P-picture in each of two groups, and a key frame.
-        for (lost, name) in
-            [(4, "a.mp4"), (22, "a.mp4"), (22, "a.mkv"), (22, "a.ts"), (18, "a.mp4"), (18, "a.mkv")]
-        {
-            folder.ffmpeg(&format!("-i whole.mkv -c copy -bsf:v noise=drop=eq(n\\,{lost}) {name}"));
+        for (lost, name) in [
+            (4, "a.mp4"),
+            (22, "a.mp4"),
+            (22, "a.mkv"),
+            (22, "a.ts"),
+            (18, "a.mp4"),
+            (18, "a.mkv"),
+        ] {
+            folder.ffmpeg(&format!(
+                "-i whole.mkv -c copy -bsf:v noise=drop=eq(n\\,{lost}) {name}"
+            ));
             let mut video = Video::open(folder.path(name)).unwrap();
-            let outcomes = Vec::from_iter((0..video.frame_count()).map(|frame| video.frames(&[frame])));
+            let outcomes =
+                Vec::from_iter((0..video.frame_count()).map(|frame| video.frames(&[frame])));
             let read = Vec::from_iter(outcomes.iter().flatten().map(bytes));
             let case = format!("{name} without packet {lost}, {b_frames} B-frames");
             assert!(read.iter().all(|frame| whole.contains(frame)), "{case}");
-            assert!(read.starts_with(&whole[..lost - 3]) && read.ends_with(&whole[36..]), "{case}");
-            assert_fails(outcomes.into_iter().find(Result::is_err).unwrap(), &[name, "damaged"]);
+            assert!(
+                read.starts_with(&whole[..lost - 3]) && read.ends_with(&whole[36..]),
+                "{case}"
+            );
+            assert_fails(
+                outcomes.into_iter().find(Result::is_err).unwrap(),
+                &[name, "damaged"],
+            );
         }
     }
 }
@@ -238,7 +316,12 @@ fn a_lost_reference_picture_fails_the_rest_of_its_group() {
 fn an_mpeg2_stream_that_is_cut_at_an_open_gop() {
     let folder = Folder::new();
     let whole = std::fs::read(folder.clip("whole.m2v", "-bf 2 -g 9")).unwrap();
-    let find = |bytes: &[u8], code: u8| bytes.windows(4).position(|start| start == [0, 0, 1, code]).unwrap();
+    let find = |bytes: &[u8], code: u8| {
+        bytes
+            .windows(4)
+            .position(|start| start == [0, 0, 1, code])
+            .unwrap()
+    };
     let mut tail = whole[4 + find(&whole[4..], 0xB3)..].to_vec();
     let open = folder.write("open.m2v", &tail);
     assert_exact(&folder, &open, Index::FromHeaders);
@@ -248,14 +331,20 @@ fn an_mpeg2_stream_that_is_cut_at_an_open_gop() {
     tail[flags] |= 0x40;
     let closed = folder.write("closed.m2v", &tail);
     assert_exact(&folder, &closed, Index::FromHeaders);
-    assert_eq!(Video::open(closed).unwrap().frame_count(), Video::open(open).unwrap().frame_count() + 2);
+    assert_eq!(
+        Video::open(closed).unwrap().frame_count(),
+        Video::open(open).unwrap().frame_count() + 2
+    );
 }
 
 #[test]
 fn mpeg2_parts_with_other_matrices_or_a_lost_picture() {
     let folder = Folder::new();
     folder.clip("a.m2v", "-bf 2 -g 9");
-    folder.clip("b.m2v", &format!("-bf 2 -g 9 -inter_matrix {}", ["40"; 64].join(",")));
+    folder.clip(
+        "b.m2v",
+        &format!("-bf 2 -g 9 -inter_matrix {}", ["40"; 64].join(",")),
+    );
     append(&folder, &["a.m2v", "b.m2v", "a.m2v"], "joined.m2v");
     assert_exact(&folder, &folder.path("joined.m2v"), Index::FromHeaders);
 
@@ -274,8 +363,16 @@ fn an_h264_packet_without_a_picture_is_passed_over() {
         at += 15 + u32::from_be_bytes([0, file[at + 1], file[at + 2], file[at + 3]]) as usize;
     }
     // A tag of 15 bytes, with the next one's time, that holds one unit of filler.
-    let filler = [0x27, 1, 0, 0, 0, 0, 0, 0, 6, 12, 0xFF, 0xFF, 0xFF, 0xFF, 0x80];
-    let tag = [&[9, 0, 0, 15], &file[at + 4..at + 11], &filler, &[0, 0, 0, 26]].concat();
+    let filler = [
+        0x27, 1, 0, 0, 0, 0, 0, 0, 6, 12, 0xFF, 0xFF, 0xFF, 0xFF, 0x80,
+    ];
+    let tag = [
+        &[9, 0, 0, 15],
+        &file[at + 4..at + 11],
+        &filler,
+        &[0, 0, 0, 26],
+    ]
+    .concat();
     file.splice(at..at, tag);
 
     let mut video = Video::open(file).unwrap();
@@ -307,18 +404,40 @@ struct Part {
 }
 
 fn parts() -> impl Strategy<Value = Vec<Part>> {
-    let part = (4..16u32, 0..4u32, any::<bool>(), -3..4)
-        .prop_map(|(gop, b_frames, is_open, chroma_offset)| Part { gop, b_frames, is_open, chroma_offset });
+    let part = (4..16u32, 0..4u32, any::<bool>(), -3..4).prop_map(
+        |(gop, b_frames, is_open, chroma_offset)| Part {
+            gop,
+            b_frames,
+            is_open,
+            chroma_offset,
+        },
+    );
     prop::collection::vec(part, 1..4)
 }
 
-fn encoding(codec: &str, Part { gop, b_frames, is_open, chroma_offset }: &Part) -> String {
-    let common = format!("keyint={gop}:bframes={b_frames}:b-adapt=0:open-gop={}", u8::from(*is_open));
+fn encoding(
+    codec: &str,
+    Part {
+        gop,
+        b_frames,
+        is_open,
+        chroma_offset,
+    }: &Part,
+) -> String {
+    let common = format!(
+        "keyint={gop}:bframes={b_frames}:b-adapt=0:open-gop={}",
+        u8::from(*is_open)
+    );
     match codec {
         "h264" => format!("{H264} -x264-params {common}:chroma-qp-offset={chroma_offset}"),
-        "hevc" => format!("-c:v libx265 -x265-params log-level=none:{common}:cbqpoffs={chroma_offset}"),
+        "hevc" => {
+            format!("-c:v libx265 -x265-params log-level=none:{common}:cbqpoffs={chroma_offset}")
+        }
         _ => {
-            format!("-c:v mpeg4 -g {gop} -bf {b_frames} -mpeg_quant {} -bsf:v dump_extra", chroma_offset & 1)
+            format!(
+                "-c:v mpeg4 -g {gop} -bf {b_frames} -mpeg_quant {} -bsf:v dump_extra",
+                chroma_offset & 1
+            )
         }
     }
 }

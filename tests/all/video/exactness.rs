@@ -21,8 +21,14 @@ pub(super) fn assert_exact(folder: &Folder, path: &Path, index: Index) {
     let last = expected.len() - 1;
     let from_memory = (Origin::from(std::fs::read(path).unwrap()), 4);
     for (origin, threads) in [(path.into(), 1), from_memory] {
-        let mut video =
-            Video::open_with(origin, VideoOptions { threads, ..VideoOptions::default() }).unwrap();
+        let mut video = Video::open_with(
+            origin,
+            VideoOptions {
+                threads,
+                ..VideoOptions::default()
+            },
+        )
+        .unwrap();
         assert_eq!(video.frame_count(), expected.len());
         let decoded_to_index = video.info().unwrap().decoded_to_index;
         assert!(
@@ -31,9 +37,16 @@ pub(super) fn assert_exact(folder: &Folder, path: &Path, index: Index) {
         );
 
         let mut generator = Generator::seed_from_u64(threads as u64);
-        let scattered = (0..8).map(|_| (0..5).map(|_| generator.random_range(0..=last)).collect::<Vec<_>>());
+        let scattered = (0..8).map(|_| {
+            (0..5)
+                .map(|_| generator.random_range(0..=last))
+                .collect::<Vec<_>>()
+        });
         let each_alone = (0..=last).rev().step_by(threads).map(|frame| vec![frame]);
-        for indices in each_alone.chain(scattered).chain([vec![last, 0, last, last]]) {
+        for indices in each_alone
+            .chain(scattered)
+            .chain([vec![last, 0, last, last]])
+        {
             let frames = video.frames(&indices).unwrap();
             for (at, &frame) in indices.iter().enumerate() {
                 assert!(
@@ -103,7 +116,11 @@ fn packed_b_frames_even_when_cut_before_a_placeholder() {
     if !String::from_utf8_lossy(&folder.ffmpeg("-encoders")).contains("libxvid") {
         return eprintln!("skipped: this FFmpeg has no Xvid encoder");
     }
-    assert_exact(&folder, &folder.clip("whole.avi", "-c:v libxvid -bf 2"), Index::FromHeaders);
+    assert_exact(
+        &folder,
+        &folder.clip("whole.avi", "-c:v libxvid -bf 2"),
+        Index::FromHeaders,
+    );
     for packets in 20..24 {
         folder.ffmpeg(&format!("-i whole.avi -c copy -frames:v {packets} cut.avi"));
         assert_exact(&folder, &folder.path("cut.avi"), Index::FromHeaders);
@@ -117,14 +134,20 @@ fn an_animated_png_has_all_its_frames() {
     let expected = folder.ffmpeg("-i clip.png -fps_mode passthrough -f rawvideo -");
     assert_eq!((video.frame_count(), video.rate()), (48, 24.0));
     for (frame, expected) in expected.chunks(64 * 96 * 3).enumerate().rev() {
-        assert!(bytes(&video.frames(&[frame]).unwrap()) == expected, "frame {frame}");
+        assert!(
+            bytes(&video.frames(&[frame]).unwrap()) == expected,
+            "frame {frame}"
+        );
     }
 }
 
 #[test]
 fn an_avi_whose_header_counts_empty_chunks() {
     let folder = Folder::new();
-    let path = folder.clip("clip.avi", "-vf select=lt(mod(n\\,10)\\,3) -fps_mode vfr -c:v mpeg4 -g 4");
+    let path = folder.clip(
+        "clip.avi",
+        "-vf select=lt(mod(n\\,10)\\,3) -fps_mode vfr -c:v mpeg4 -g 4",
+    );
     assert_eq!(Video::open(&path).unwrap().frame_count(), 15);
     assert_exact(&folder, &path, Index::FromHeaders);
 }
@@ -134,8 +157,16 @@ fn a_thousand_reads_with_a_repeated_last_frame_are_identical() {
     let folder = Folder::new();
     let path = folder.clip("clip.avi", "-frames:v 6 -c:v mpeg4 -bf 2");
     let read = |run: usize| {
-        let options = VideoOptions { threads: 1 + run % 2, ..VideoOptions::default() };
-        bytes(&Video::open_with(&path, options).unwrap().frames(&[2, 5, 5, 5]).unwrap())
+        let options = VideoOptions {
+            threads: 1 + run % 2,
+            ..VideoOptions::default()
+        };
+        bytes(
+            &Video::open_with(&path, options)
+                .unwrap()
+                .frames(&[2, 5, 5, 5])
+                .unwrap(),
+        )
     };
     let expected = reference(&folder, &path);
     let expected = [2, 5, 5, 5].map(|frame| &expected[frame][..]).concat();
@@ -146,9 +177,14 @@ fn a_thousand_reads_with_a_repeated_last_frame_are_identical() {
 fn hidden_frames() {
     for codec in ["libvpx", "libvpx-vp9"] {
         let folder = Folder::new();
-        let encoding = format!("-c:v {codec} -b:v 50k -cpu-used 4 -g 20 -auto-alt-ref 1 -lag-in-frames 16");
+        let encoding =
+            format!("-c:v {codec} -b:v 50k -cpu-used 4 -g 20 -auto-alt-ref 1 -lag-in-frames 16");
         folder.clip("first.webm", &format!("{encoding} -pass 1"));
-        assert_exact(&folder, &folder.clip("clip.webm", &format!("{encoding} -pass 2")), Index::FromHeaders);
+        assert_exact(
+            &folder,
+            &folder.clip("clip.webm", &format!("{encoding} -pass 2")),
+            Index::FromHeaders,
+        );
     }
 }
 
@@ -159,11 +195,31 @@ fn cuts_and_remuxes_without_encoding_again() {
     folder.clip("open.mp4", &format!("{H264} {OPEN_GOP}"));
     folder.clip("hevc.mp4", HEVC);
     for (name, remux, index) in [
-        ("edit_list.mp4", "-ss 0.5 -i closed.mp4 -c copy", Index::FromHeaders),
-        ("counted_timestamps.mp4", "-i closed.mp4 -c copy -bsf:v setts=ts=N*512", Index::FromHeaders),
-        ("leading_pictures.mkv", "-ss 0.7 -i open.mp4 -c copy", Index::Either),
-        ("leading_hevc.mkv", "-ss 0.7 -i hevc.mp4 -c copy", Index::Either),
-        ("starts_between_key_frames.ts", "-i closed.mp4 -ss 0.3 -c copy -copyinkf", Index::ByDecoding),
+        (
+            "edit_list.mp4",
+            "-ss 0.5 -i closed.mp4 -c copy",
+            Index::FromHeaders,
+        ),
+        (
+            "counted_timestamps.mp4",
+            "-i closed.mp4 -c copy -bsf:v setts=ts=N*512",
+            Index::FromHeaders,
+        ),
+        (
+            "leading_pictures.mkv",
+            "-ss 0.7 -i open.mp4 -c copy",
+            Index::Either,
+        ),
+        (
+            "leading_hevc.mkv",
+            "-ss 0.7 -i hevc.mp4 -c copy",
+            Index::Either,
+        ),
+        (
+            "starts_between_key_frames.ts",
+            "-i closed.mp4 -ss 0.3 -c copy -copyinkf",
+            Index::ByDecoding,
+        ),
     ] {
         folder.ffmpeg(&format!("{remux} {name}"));
         assert_exact(&folder, &folder.path(name), index);
@@ -187,7 +243,13 @@ fn a_change_of_size_gives_one_shape() {
         folder.clip("a.h264", &format!("{H264} -g 10 -bf 0")),
         folder.clip("b.h264", &format!("-vf scale=192:128 {H264} -g 10 -bf 0")),
     ];
-    folder.write("joined.h264", parts.each_ref().map(|part| std::fs::read(part).unwrap()).concat());
+    folder.write(
+        "joined.h264",
+        parts
+            .each_ref()
+            .map(|part| std::fs::read(part).unwrap())
+            .concat(),
+    );
     folder.ffmpeg("-i joined.h264 -c copy joined.mp4");
     let first = Video::open(&parts[0]).unwrap().frames(&[5]).unwrap();
     let shrunk = run(

@@ -11,7 +11,11 @@ use crate::support::*;
 fn run_after(folder: &Folder, setup: &str, arguments: &str) -> Output {
     let line = format!("{setup}; exec \"$0\" {arguments}");
     let mut shell = Command::new("sh");
-    shell.current_dir(folder.path("")).args(["-c", &line, env!("CARGO_BIN_EXE_clipwick")]).output().unwrap()
+    shell
+        .current_dir(folder.path(""))
+        .args(["-c", &line, env!("CARGO_BIN_EXE_clipwick")])
+        .output()
+        .unwrap()
 }
 
 /// Makes every read of a file named `clip.*` fail, from the `FAIL_FROM`-th on.
@@ -48,19 +52,43 @@ fn a_failed_read_is_reported_as_one_wherever_it_strikes() {
     let folder = Folder::new();
     folder.write("failing.c", FAILING_READS);
     let mut compiler = Command::new("cc");
-    compiler.current_dir(folder.path("")).args(["-shared", "-fPIC", "-o", "failing.so", "failing.c"]);
+    compiler.current_dir(folder.path("")).args([
+        "-shared",
+        "-fPIC",
+        "-o",
+        "failing.so",
+        "failing.c",
+    ]);
     assert!(compiler.status().unwrap().success());
-    for (name, codec) in [("clip.mp4", H264), ("clip.mkv", H264), ("clip.ts", "-c:v mpeg2video")] {
-        folder.clip(name, &format!("-vf noise=alls=30:allf=t {codec} -b:v 400k -g 16"));
+    for (name, codec) in [
+        ("clip.mp4", H264),
+        ("clip.mkv", H264),
+        ("clip.ts", "-c:v mpeg2video"),
+    ] {
+        folder.clip(
+            name,
+            &format!("-vf noise=alls=30:allf=t {codec} -b:v 400k -g 16"),
+        );
         let arguments = format!("frames {name} --indices 20,47 -o frames.npy");
         let with_good_reads = |count: usize| {
-            run_after(&folder, &format!("export LD_PRELOAD=./failing.so FAIL_FROM={count}"), &arguments)
+            run_after(
+                &folder,
+                &format!("export LD_PRELOAD=./failing.so FAIL_FROM={count}"),
+                &arguments,
+            )
         };
-        let failures = Vec::from_iter((0..200).map(with_good_reads).take_while(|run| !run.status.success()));
+        let failures = Vec::from_iter(
+            (0..200)
+                .map(with_good_reads)
+                .take_while(|run| !run.status.success()),
+        );
         assert!((4..200).contains(&failures.len()), "{name}");
         for run in failures {
             let message = String::from_utf8_lossy(&run.stderr);
-            assert!(message.contains(name) && message.contains("Input/output error"), "{message}");
+            assert!(
+                message.contains(name) && message.contains("Input/output error"),
+                "{message}"
+            );
         }
     }
 }
@@ -68,16 +96,32 @@ fn a_failed_read_is_reported_as_one_wherever_it_strikes() {
 #[test]
 fn a_failed_allocation_is_no_damage() {
     let folder = Folder::new();
-    for (name, codec) in [("clip.mp4", "-c:v libx264 -preset ultrafast"), ("clip.mpg", "-c:v mpeg2video")] {
-        folder.ffmpeg(&format!("-f lavfi -i color=s=4000x4000:d=0.12 -pix_fmt yuv420p {codec} {name}"));
+    for (name, codec) in [
+        ("clip.mp4", "-c:v libx264 -preset ultrafast"),
+        ("clip.mpg", "-c:v mpeg2video"),
+    ] {
+        folder.ffmpeg(&format!(
+            "-f lavfi -i color=s=4000x4000:d=0.12 -pix_fmt yuv420p {codec} {name}"
+        ));
         let within = |megabytes: usize| {
-            run_after(&folder, &format!("ulimit -v {}", megabytes << 10), &format!("probe {name} --json"))
+            run_after(
+                &folder,
+                &format!("ulimit -v {}", megabytes << 10),
+                &format!("probe {name} --json"),
+            )
         };
         // The least that is enough, to within 16 MB.
         let limits = Vec::from_iter((0..256).map(|step| 16 * step));
         let enough = limits[limits.partition_point(|&limit| !within(limit).status.success())];
-        assert!(String::from_utf8_lossy(&within(enough).stdout).replace(' ', "").contains("\"frames\":3"));
+        assert!(
+            String::from_utf8_lossy(&within(enough).stdout)
+                .replace(' ', "")
+                .contains("\"frames\":3")
+        );
         let message = String::from_utf8(within(enough - 16).stderr).unwrap();
-        assert!(message.contains(name) && message.contains("out of memory"), "{message}");
+        assert!(
+            message.contains(name) && message.contains("out of memory"),
+            "{message}"
+        );
     }
 }

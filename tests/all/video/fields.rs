@@ -13,7 +13,8 @@ struct Bits(Vec<bool>);
 
 impl Bits {
     fn number(&mut self, value: u32, len: u32) -> &mut Self {
-        self.0.extend((0..len).rev().map(|bit| value >> bit & 1 == 1));
+        self.0
+            .extend((0..len).rev().map(|bit| value >> bit & 1 == 1));
         self
     }
 
@@ -31,7 +32,10 @@ impl Bits {
     /// A NAL unit. No field here makes two zero bytes in a row, so nothing needs escaping.
     fn unit(&mut self, header: u8) -> Vec<u8> {
         self.number(1, 1).align();
-        let bytes = self.0.chunks(8).map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit)));
+        let bytes = self
+            .0
+            .chunks(8)
+            .map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit)));
         [0, 0, 0, 1, header].into_iter().chain(bytes).collect()
     }
 }
@@ -41,9 +45,19 @@ fn parameter_sets() -> Vec<u8> {
     sequence.number(77, 8).number(0, 8).number(30, 8); // Main profile, level 3
     sequence.golombs(&[0, 0, 0, 4, 2]).number(0, 1); // 4 bits of frame_num, 8 of order, 2 references
     sequence.golombs(&[MACROBLOCKS - 1, 0]).number(0b0010, 4); // the size, and fields
-    sequence.number(1, 1).number(0, 8).number(0b11, 2).golombs(&[0, 0, 8, 8, 1, 3]); // one frame is reordered
+    sequence
+        .number(1, 1)
+        .number(0, 8)
+        .number(0b11, 2)
+        .golombs(&[0, 0, 8, 8, 1, 3]); // one frame is reordered
     let mut picture = Bits::default();
-    picture.golombs(&[0, 0]).number(0, 2).golombs(&[0, 0, 0]).number(0, 3).golombs(&[0, 0, 0]).number(0, 3);
+    picture
+        .golombs(&[0, 0])
+        .number(0, 2)
+        .golombs(&[0, 0, 0])
+        .number(0, 3)
+        .golombs(&[0, 0, 0])
+        .number(0, 3);
     [sequence.unit(0x67), picture.unit(0x68)].concat()
 }
 
@@ -58,7 +72,10 @@ enum Kind {
 fn field(kind: Kind, frame_num: u32, order: u32, shade: u32) -> Vec<u8> {
     let is_idr = order == 0;
     let mut bits = Bits::default();
-    bits.golombs(&[0, kind as u32, 0]).number(frame_num, 4).number(1, 1).number(order % 2, 1);
+    bits.golombs(&[0, kind as u32, 0])
+        .number(frame_num, 4)
+        .number(1, 1)
+        .number(order % 2, 1);
     if is_idr {
         bits.golombs(&[shade % 7]);
     }
@@ -66,7 +83,7 @@ fn field(kind: Kind, frame_num: u32, order: u32, shade: u32) -> Vec<u8> {
     match kind {
         Kind::I => bits.number(0, 1 + u32::from(is_idr)), // marking
         Kind::P => bits.number(0, 3),                     // list lengths, list order, marking
-        Kind::B => bits.number(0b1000, 4),                // spatial direct, list lengths, both orders
+        Kind::B => bits.number(0b1000, 4), // spatial direct, list lengths, both orders
     };
     bits.golombs(&[0]); // the quantiser
     let raw_type = [30, 48, 25][kind as usize];
@@ -92,12 +109,28 @@ fn fields() -> Vec<Vec<u8>> {
     use Kind::*;
     let mut units = Vec::new();
     for gop in 0..3 {
-        for (kind, frame_num, shown) in
-            [(I, 0, 0), (P, 1, 3), (B, 2, 1), (B, 2, 2), (P, 2, 6), (B, 3, 4), (B, 3, 5)]
-        {
+        for (kind, frame_num, shown) in [
+            (I, 0, 0),
+            (P, 1, 3),
+            (B, 2, 1),
+            (B, 2, 2),
+            (P, 2, 6),
+            (B, 3, 4),
+            (B, 3, 5),
+        ] {
             for order in [2 * shown, 2 * shown + 1] {
-                let sets = if order == 0 { parameter_sets() } else { Vec::new() };
-                units.push([sets, field(kind, frame_num, order, 20 + 60 * gop + 4 * order)].concat());
+                let sets = if order == 0 {
+                    parameter_sets()
+                } else {
+                    Vec::new()
+                };
+                units.push(
+                    [
+                        sets,
+                        field(kind, frame_num, order, 20 + 60 * gop + 4 * order),
+                    ]
+                    .concat(),
+                );
             }
         }
     }
@@ -111,7 +144,9 @@ fn fields_are_paired_from_their_headers() {
     assert_eq!(Video::open(&path).unwrap().frame_count(), 21);
     assert_exact(&folder, &path, Index::FromHeaders);
     for name in ["fields.mp4", "fields.ts", "fields.mkv"] {
-        folder.ffmpeg(&format!("-i fields.h264 -c copy -bsf:v setts=ts=N/50/TB {name}"));
+        folder.ffmpeg(&format!(
+            "-i fields.h264 -c copy -bsf:v setts=ts=N/50/TB {name}"
+        ));
         assert_exact(&folder, &folder.path(name), Index::FromHeaders);
     }
 }

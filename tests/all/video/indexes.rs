@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clipwick::{
-    ByteSource, Cache, Config, Dataset, Identity, Input, Loader, Origin, Pipeline, PipelineBuilder, Record,
-    Split,
+    ByteSource, Cache, Config, Dataset, Identity, Input, Loader, Origin, Pipeline, PipelineBuilder,
+    Record, Split,
 };
 
 use super::H264;
@@ -37,9 +37,17 @@ impl ByteSource for Counted {
 impl Counted {
     /// 60 times the same two seconds, too noisy to be small.
     fn long(folder: &Folder, name: &str, codec: &str, muxing: &str) -> Self {
-        folder.clip("part.mkv", &format!("-vf noise=alls=40:allf=t {codec} -g 12"));
-        folder.ffmpeg(&format!("-stream_loop 59 -i part.mkv -c copy {muxing} {name}"));
-        Self { bytes: std::fs::read(folder.path(name)).unwrap().into(), read: Arc::default() }
+        folder.clip(
+            "part.mkv",
+            &format!("-vf noise=alls=40:allf=t {codec} -g 12"),
+        );
+        folder.ffmpeg(&format!(
+            "-stream_loop 59 -i part.mkv -c copy {muxing} {name}"
+        ));
+        Self {
+            bytes: std::fs::read(folder.path(name)).unwrap().into(),
+            read: Arc::default(),
+        }
     }
 
     fn record(&self) -> Record {
@@ -60,7 +68,10 @@ fn sampling(options: &str) -> PipelineBuilder {
     let config = format!(
         "{{video: {{{options}}}, pipeline: [{{type: SampleFrames, clip_len: 4, frame_interval: 5}}]}}"
     );
-    Config::parse(&config).unwrap().pipeline_builder(Split::Train).unwrap()
+    Config::parse(&config)
+        .unwrap()
+        .pipeline_builder(Split::Train)
+        .unwrap()
 }
 
 #[test]
@@ -94,9 +105,11 @@ fn a_kept_index_gives_the_same_frames_from_a_fraction_of_the_file() {
 #[test]
 fn an_index_is_built_once_unless_it_may_not_be_kept() {
     let file = Counted::long(&Folder::new(), "a.avi", "-c:v mpeg4 -q:v 2", "");
-    for (builder, builds) in
-        [(sampling(""), 1.0), (sampling("index_bytes: 1000"), 4.0), (sampling("").without_cache(), 4.0)]
-    {
+    for (builder, builds) in [
+        (sampling(""), 1.0),
+        (sampling("index_bytes: 1000"), 4.0),
+        (sampling("").without_cache(), 4.0),
+    ] {
         let pipeline = builder.build().unwrap();
         std::thread::scope(|scope| {
             for _ in 0..4 {
@@ -113,14 +126,23 @@ fn a_cache_folder_keeps_indexes_for_later_runs_and_damaged_ones_are_rebuilt() {
         let folder = Folder::new();
         let file = Counted::long(&folder, "a.avi", codec, "");
         let run = || {
-            let loader = Loader::builder(Dataset::new(vec![file.record()]), sampling("").build().unwrap());
-            bytes(first(loader.cache(Cache::new(1 << 20).folder(folder.path("cache")).epochs(1))).inputs())
+            let loader = Loader::builder(
+                Dataset::new(vec![file.record()]),
+                sampling("").build().unwrap(),
+            );
+            bytes(
+                first(loader.cache(Cache::new(1 << 20).folder(folder.path("cache")).epochs(1)))
+                    .inputs(),
+            )
         };
         let expected = run();
         assert!(file.passes() > 1.0);
         assert!(run() == expected && file.passes() < 0.4);
 
-        let (path, whole) = folder.contents("cache/clipwick-indexes").pop_first().unwrap();
+        let (path, whole) = folder
+            .contents("cache/clipwick-indexes")
+            .pop_first()
+            .unwrap();
         let mut scrambled = whole.clone();
         scrambled[whole.len() / 2] ^= 1;
         for damaged in [&scrambled[..], &whole[..whole.len() - 1], &[]] {

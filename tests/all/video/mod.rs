@@ -21,7 +21,11 @@ const H264: &str = "-c:v libx264 -pix_fmt yuv420p";
 
 /// Every frame, in order.
 fn streamed(video: &mut Video) -> Vec<Vec<u8>> {
-    video.stream(..).unwrap().map(|frame| bytes(&frame.unwrap())).collect()
+    video
+        .stream(..)
+        .unwrap()
+        .map(|frame| bytes(&frame.unwrap()))
+        .collect()
 }
 
 /// Every frame as the `ffmpeg` tool decodes it from the start. It is kept losslessly and read back,

@@ -15,7 +15,9 @@ pub(super) const STEPS: &[Translation] = &[
         step.ignore(&["pad_method"]);
         same(step, &[])
     }),
-    ("AudioFeatureSelector", |step, _| same(step, &["fixed_length"])),
+    ("AudioFeatureSelector", |step, _| {
+        same(step, &["fixed_length"])
+    }),
     ("FormatAudioShape", |step, _| same(step, &["input_format"])),
     ("Transpose", transpose),
     ("ImageToTensor", image_to_tensor),
@@ -58,7 +60,11 @@ pub(super) fn emit_normalize(
             values
         }
     });
-    step.emit("Cast", json!({"dtype": "f32", "input_key": key, "output_key": key}), &[]);
+    step.emit(
+        "Cast",
+        json!({"dtype": "f32", "input_key": key, "output_key": key}),
+        &[],
+    );
     step.emit("Normalize", json!({"mean": mean, "std": std, "reverse_channels": reverses.then_some(true), "input_key": key, "output_key": key}), &[]);
 }
 
@@ -72,31 +78,46 @@ fn fields(step: &mut ForeignStep) -> Result<()> {
 
 fn to_data_container(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     for field in step.required::<Vec<Value>>("fields")? {
-        let how = match (field["stack"] == true && field["cpu_only"] != true, field.get("pad_dims")) {
+        let how = match (
+            field["stack"] == true && field["cpu_only"] != true,
+            field.get("pad_dims"),
+        ) {
             (false, _) => json!("list"),
             (true, Some(Value::Null)) => json!("stack"),
             (true, dims) => {
                 json!({"pad": {"dims": dims.unwrap_or(&json!(2)), "value": field.get("padding_value").unwrap_or(&json!(0))}})
             }
         };
-        let keys = field["key"].as_array().map_or(std::slice::from_ref(&field["key"]), Vec::as_slice);
-        family
-            .collation
-            .extend(keys.iter().filter_map(Value::as_str).map(|key| (key.to_owned(), how.clone())));
+        let keys = field["key"]
+            .as_array()
+            .map_or(std::slice::from_ref(&field["key"]), Vec::as_slice);
+        family.collation.extend(
+            keys.iter()
+                .filter_map(Value::as_str)
+                .map(|key| (key.to_owned(), how.clone())),
+        );
     }
     Ok(())
 }
 
 fn transpose(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     for key in step.required::<Vec<String>>("keys")? {
-        step.emit("Transpose", json!({"input_key": key, "output_key": key}), &["order"]);
+        step.emit(
+            "Transpose",
+            json!({"input_key": key, "output_key": key}),
+            &["order"],
+        );
     }
     Ok(())
 }
 
 fn image_to_tensor(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     for key in step.required::<Vec<String>>("keys")? {
-        step.emit("ImageToTensor", json!({"scale": false, "input_key": key, "output_key": key}), &[]);
+        step.emit(
+            "ImageToTensor",
+            json!({"scale": false, "input_key": key, "output_key": key}),
+            &[],
+        );
     }
     Ok(())
 }
@@ -109,7 +130,9 @@ fn collect(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 
 fn pack_action_inputs(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     step.ignore(&["meta_keys", "algorithm_keys"]);
-    let only_input = family.has_frames_and_keypoints.then(|| vec!["imgs".to_owned()]);
+    let only_input = family
+        .has_frames_and_keypoints
+        .then(|| vec!["imgs".to_owned()]);
     if let Some(mut keys) = step.optional::<Vec<String>>("collect_keys")?.or(only_input) {
         keys.push("label".to_owned());
         step.emit("Collect", json!({"keys": keys}), &[]);

@@ -39,12 +39,14 @@ fn resize(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
         (Scale::Pair(width @ 1.., height @ 1..), false) => json!({"size": [height, width]}),
         (Scale::Number(factor), true) if factor.is_f64() => json!({"factor": factor}),
         (Scale::Number(side), true) => {
-            return Err(step.error(format_args!("for a short side, write `scale: [-1, {side}]`")));
+            return Err(step.error(format_args!(
+                "for a short side, write `scale: [-1, {side}]`"
+            )));
         }
         _ => {
-            return Err(
-                step.error("`scale` must be a width and a height, both above 0, unless `keep_ratio` is on")
-            );
+            return Err(step.error(
+                "`scale` must be a width and a height, both above 0, unless `keep_ratio` is on",
+            ));
         }
     };
     parameters["convention"] = CONVENTION.into();
@@ -53,7 +55,11 @@ fn resize(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 }
 
 fn random_rescale(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
-    step.emit("RandomRescale", json!({"convention": CONVENTION}), &["scale_range", "interpolation"]);
+    step.emit(
+        "RandomRescale",
+        json!({"convention": CONVENTION}),
+        &["scale_range", "interpolation"],
+    );
     Ok(())
 }
 
@@ -72,7 +78,11 @@ fn random_crop(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 fn random_resized_crop(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     let scale = step.optional::<[f64; 2]>("area_range")?;
     let ratio = step.optional::<[f64; 2]>("aspect_ratio_range")?;
-    step.emit("RandomResizedCrop", json!({"scale": scale, "ratio": ratio, "convention": CONVENTION}), &[]);
+    step.emit(
+        "RandomResizedCrop",
+        json!({"scale": scale, "ratio": ratio, "convention": CONVENTION}),
+        &[],
+    );
     step.only("lazy", false)
 }
 
@@ -81,7 +91,12 @@ fn multi_scale_crop(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     step.emit(
         "MultiScaleCrop",
         parameters,
-        &["scales", "max_wh_scale_gap", "random_crop", "num_fixed_crops"],
+        &[
+            "scales",
+            "max_wh_scale_gap",
+            "random_crop",
+            "num_fixed_crops",
+        ],
     );
     step.only("lazy", false)
 }
@@ -94,7 +109,14 @@ fn several_crops(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
 
 fn flip(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
     // `layout` is not the family's. It is the way to flip a skeleton that only starts like a built-in one.
-    let keys = ["flip_ratio", "direction", "flip_label_map", "left_kp", "right_kp", "layout"];
+    let keys = [
+        "flip_ratio",
+        "direction",
+        "flip_label_map",
+        "left_kp",
+        "right_kp",
+        "layout",
+    ];
     step.emit("Flip", json!({}), &keys);
     step.only("lazy", false)
 }

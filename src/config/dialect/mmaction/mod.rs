@@ -26,7 +26,11 @@ struct Family {
 
 type Translation = super::step::Translation<Family>;
 
-fn translate_steps(dialect: Dialect, steps: &[Node], registry: &Registry) -> Result<(Vec<Node>, Family)> {
+fn translate_steps(
+    dialect: Dialect,
+    steps: &[Node],
+    registry: &Registry,
+) -> Result<(Vec<Node>, Family)> {
     let mut family = Family {
         dialect,
         has_frames: false,
@@ -34,8 +38,17 @@ fn translate_steps(dialect: Dialect, steps: &[Node], registry: &Registry) -> Res
         has_heatmaps: false,
         collation: Map::new(),
     };
-    let tables = [sampling::STEPS, geometry::STEPS, colour::STEPS, pose::STEPS, formatting::STEPS];
-    Ok((translate_all(steps, "type", &tables, &mut family, registry)?, family))
+    let tables = [
+        sampling::STEPS,
+        geometry::STEPS,
+        colour::STEPS,
+        pose::STEPS,
+        formatting::STEPS,
+    ];
+    Ok((
+        translate_all(steps, "type", &tables, &mut family, registry)?,
+        family,
+    ))
 }
 
 /// A step whose native twin has the same name and keys.
@@ -45,13 +58,19 @@ fn same(step: &mut ForeignStep, keys: &[&'static str]) -> Result<()> {
 }
 
 pub(super) fn has_dataloaders(tree: &Node) -> bool {
-    Split::ALL.iter().any(|split| tree.get(&format!("{}_dataloader", split.name())).is_some())
+    Split::ALL
+        .iter()
+        .any(|split| tree.get(&format!("{}_dataloader", split.name())).is_some())
 }
 
 /// Which of the three a whole config is for, unless that cannot be told and would matter.
 pub(super) fn recognise(tree: &Node) -> Option<Dialect> {
     let names = |names: &[&str]| {
-        tree.any(&|node| node.get("type").and_then(Node::as_str).is_some_and(|name| names.contains(&name)))
+        tree.any(&|node| {
+            node.get("type")
+                .and_then(Node::as_str)
+                .is_some_and(|name| names.contains(&name))
+        })
     };
     let only_pyskl = [
         "GenSkeFeat",
@@ -62,7 +81,9 @@ pub(super) fn recognise(tree: &Node) -> Option<Dialect> {
         "MMDecode",
         "RecognizerGCN",
     ];
-    let evaluates = tree.get("data").is_some_and(|data| data.get("val").or(data.get("test")).is_some());
+    let evaluates = tree
+        .get("data")
+        .is_some_and(|data| data.get("val").or(data.get("test")).is_some());
     let has_datasets = tree.any(&|node| node.get("pipeline").is_some());
     if has_dataloaders(tree) || names(&["PackActionInputs"]) || !has_datasets {
         return Some(Dialect::Mmaction2);
@@ -79,7 +100,9 @@ pub(super) fn recognise(tree: &Node) -> Option<Dialect> {
 
 pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Result<Node> {
     let is_whole_config = has_dataloaders(&tree)
-        || tree.get("data").is_some_and(|data| data.any(&|node| node.get("type").is_some()));
+        || tree
+            .get("data")
+            .is_some_and(|data| data.any(&|node| node.get("type").is_some()));
     let mut native = if is_whole_config {
         from_whole_config(dialect, &tree, registry)?
     } else {
@@ -93,8 +116,10 @@ pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Re
             Ok(steps)
         })?;
         for (split, collation) in collations {
-            native
-                .set_path(&["loader", &split, "collate"], Node::from_json(collation.into(), &native.place))?;
+            native.set_path(
+                &["loader", &split, "collate"],
+                Node::from_json(collation.into(), &native.place),
+            )?;
         }
         native
     };
@@ -106,14 +131,21 @@ pub(super) fn translate(dialect: Dialect, tree: Node, registry: &Registry) -> Re
 fn loose_pipelines(tree: Node) -> Node {
     let named: Vec<_> = Split::ALL
         .iter()
-        .filter_map(|split| Some((split.name(), tree.get(&format!("{}_pipeline", split.name()))?.clone())))
+        .filter_map(|split| {
+            Some((
+                split.name(),
+                tree.get(&format!("{}_pipeline", split.name()))?.clone(),
+            ))
+        })
         .collect();
     let empty = Node::map(&tree.place);
     match tree.get("model") {
         // A model's preprocessor is part of its recipe, and only a data set ties it to a pipeline.
         Some(_) => empty,
         None if named.is_empty() => tree,
-        None => named.into_iter().fold(empty, |native, (split, steps)| native.with(split, steps)),
+        None => named
+            .into_iter()
+            .fold(empty, |native, (split, steps)| native.with(split, steps)),
     }
 }
 
@@ -128,16 +160,22 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
             .map(|loader| loader.items("loaders"))
             .transpose()?
             .and_then(<[_]>::first);
-        let Some(dataset) = loader.map_or_else(|| data?.get(name), |loader| loader.get("dataset")) else {
+        let Some(dataset) = loader.map_or_else(|| data?.get(name), |loader| loader.get("dataset"))
+        else {
             continue;
         };
         let mut found = datasets::Found::read(dataset)?;
-        let (mut steps, family) = translate_steps(dialect, found.pipeline.items("steps")?, registry)?;
+        let (mut steps, family) =
+            translate_steps(dialect, found.pipeline.items("steps")?, registry)?;
 
         let mut batching = std::mem::take(&mut found.batching);
-        for source in [data, data.and_then(|data| data.get(&format!("{name}_dataloader"))), loader]
-            .into_iter()
-            .flatten()
+        for source in [
+            data,
+            data.and_then(|data| data.get(&format!("{name}_dataloader"))),
+            loader,
+        ]
+        .into_iter()
+        .flatten()
         {
             datasets::read_batching(source, &mut batching)?;
         }
@@ -157,18 +195,32 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
                 batching.insert("mixing".to_owned(), mixing);
             }
         }
-        native =
-            native.with(name, Node { place: found.pipeline.place.clone(), content: Content::List(steps) });
+        native = native.with(
+            name,
+            Node {
+                place: found.pipeline.place.clone(),
+                content: Content::List(steps),
+            },
+        );
         native.set_path(
             &["data", name],
-            Node { place: dataset.place.clone(), content: Content::List(found.sources) },
+            Node {
+                place: dataset.place.clone(),
+                content: Content::List(found.sources),
+            },
         )?;
-        native.set_path(&["loader", name], Node::from_json(batching.into(), &dataset.place))?;
+        native.set_path(
+            &["loader", name],
+            Node::from_json(batching.into(), &dataset.place),
+        )?;
         for (key, value) in found.reading {
-            if native.get(&key).is_some_and(|other| other.to_json() != value) {
-                return Err(
-                    dataset.error("the splits must agree on `modality`, `filename_tmpl` and `start_index`")
-                );
+            if native
+                .get(&key)
+                .is_some_and(|other| other.to_json() != value)
+            {
+                return Err(dataset.error(
+                    "the splits must agree on `modality`, `filename_tmpl` and `start_index`",
+                ));
             }
             native = native.with(&key, Node::from_json(value, &dataset.place));
         }
@@ -180,5 +232,9 @@ fn from_whole_config(dialect: Dialect, tree: &Node, registry: &Registry) -> Resu
 /// is not a number is no error.
 fn epochs_of(tree: &Node) -> Option<u64> {
     let max_epochs = |section: &str| tree.get(section)?.get("max_epochs");
-    max_epochs("train_cfg").or(tree.get("total_epochs")).or(max_epochs("runner"))?.to_json().as_u64()
+    max_epochs("train_cfg")
+        .or(tree.get("total_epochs"))
+        .or(max_epochs("runner"))?
+        .to_json()
+        .as_u64()
 }

@@ -14,17 +14,31 @@ pub(super) const STEPS: &[Translation] = &[
     ("MMDecode", |step, _| step.only("io_backend", "disk")),
     ("MMCompact", |step, _| {
         let parameters = json!({"hw_ratio": step.or("hw_ratio", json!(1))?});
-        step.emit("PoseCompact", parameters, &["padding", "threshold", "allow_imgpad"]);
+        step.emit(
+            "PoseCompact",
+            parameters,
+            &["padding", "threshold", "allow_imgpad"],
+        );
         Ok(())
     }),
     ("PoseDecode", |step, _| same(step, &[])),
-    ("DecompressPose", |step, _| same(step, &["squeeze", "max_person"])),
-    ("PoseCompact", |step, _| same(step, &["padding", "threshold", "hw_ratio", "allow_imgpad"])),
-    ("PoseNormalize", |step, _| same(step, &["mean", "min_value", "max_value"])),
+    ("DecompressPose", |step, _| {
+        same(step, &["squeeze", "max_person"])
+    }),
+    ("PoseCompact", |step, _| {
+        same(step, &["padding", "threshold", "hw_ratio", "allow_imgpad"])
+    }),
+    ("PoseNormalize", |step, _| {
+        same(step, &["mean", "min_value", "max_value"])
+    }),
     ("RandomRot", |step, _| same(step, &["theta"])),
     ("RandomScale", |step, _| same(step, &["scale"])),
-    ("GenSkeFeat", |step, _| same(step, &["dataset", "feats", "axis"])),
-    ("MergeSkeFeat", |step, _| same(step, &["feat_list", "target", "axis"])),
+    ("GenSkeFeat", |step, _| {
+        same(step, &["dataset", "feats", "axis"])
+    }),
+    ("MergeSkeFeat", |step, _| {
+        same(step, &["feat_list", "target", "axis"])
+    }),
     ("PadTo", |step, _| same(step, &["length", "mode"])),
     ("PaddingWithLoop", |step, _| {
         let parameters = json!({"length": step.required::<usize>("clip_len")?, "truncate": true});
@@ -44,7 +58,9 @@ pub(super) const STEPS: &[Translation] = &[
         Ok(())
     }),
     ("GeneratePoseTarget", generate_pose_target),
-    ("FormatGCNInput", |step, _| same(step, &["input_format", "num_person", "mode"])),
+    ("FormatGCNInput", |step, _| {
+        same(step, &["input_format", "num_person", "mode"])
+    }),
 ];
 
 /// PYSKL's sampler takes its mode from the split, and always draws a stretch.
@@ -59,7 +75,11 @@ pub(super) fn uniform_sample_frames(step: &mut ForeignStep, family: &mut Family)
     } else {
         json!({"test_mode": step.or("test_mode", false)?})
     };
-    let name = if step.name.starts_with("MM") { step.name } else { "UniformSampleFrames" };
+    let name = if step.name.starts_with("MM") {
+        step.name
+    } else {
+        "UniformSampleFrames"
+    };
     step.emit(name, parameters, &["clip_len", "num_clips", "seed"]);
     Ok(())
 }
@@ -76,15 +96,27 @@ fn pre_normalize_2d(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
 }
 
 fn pre_normalize_3d(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
-    let shoulders = if family.dialect == Dialect::Pyskl { "align_spine" } else { "align_shoulder" };
+    let shoulders = if family.dialect == Dialect::Pyskl {
+        "align_spine"
+    } else {
+        "align_shoulder"
+    };
     let parameters = json!({"align_shoulder": step.optional::<bool>(shoulders)?});
-    step.emit("PreNormalize3D", parameters, &["zaxis", "xaxis", "align_spine", "align_center"]);
+    step.emit(
+        "PreNormalize3D",
+        parameters,
+        &["zaxis", "xaxis", "align_spine", "align_center"],
+    );
     Ok(())
 }
 
 fn generate_pose_target(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     family.has_heatmaps = true;
-    let name = if family.has_frames_and_keypoints { "heatmap_imgs" } else { "imgs" };
+    let name = if family.has_frames_and_keypoints {
+        "heatmap_imgs"
+    } else {
+        "imgs"
+    };
     let keys = [
         "sigma",
         "use_score",

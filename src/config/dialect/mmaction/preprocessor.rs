@@ -21,8 +21,13 @@ pub(super) fn steps(model: &Node, family: &Family) -> Result<Vec<Node>> {
     match preprocessor.get("preprocessors") {
         None => for_field(preprocessor, None),
         Some(each) => {
-            let present = each.entries().filter(|(key, _)| *key != "heatmap_imgs" || family.has_heatmaps);
-            Ok(present.map(|(key, own)| for_field(own, Some(key))).collect::<Result<Vec<_>>>()?.concat())
+            let present = each
+                .entries()
+                .filter(|(key, _)| *key != "heatmap_imgs" || family.has_heatmaps);
+            Ok(present
+                .map(|(key, own)| for_field(own, Some(key)))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
         }
     }
 }
@@ -30,16 +35,21 @@ pub(super) fn steps(model: &Node, family: &Family) -> Result<Vec<Node>> {
 fn for_field(node: &Node, key: Option<&str>) -> Result<Vec<Node>> {
     let mut step = ForeignStep::new(node, "type")?;
     if step.name != "ActionDataPreprocessor" {
-        return Err(node.error(format_args!("the preprocessor `{}` is not supported", step.name)));
+        return Err(node.error(format_args!(
+            "the preprocessor `{}` is not supported",
+            step.name
+        )));
     }
     step.ignore(&["format_shape", "blending", "_scope_"]);
     let reverses = step.or("to_rgb", false)?;
     let casts = step.or("to_float32", true)?;
     match step.optional("mean")? {
         None if !reverses && !casts => {}
-        None if !reverses => {
-            step.emit("Cast", json!({"dtype": "f32", "input_key": key, "output_key": key}), &[])
-        }
+        None if !reverses => step.emit(
+            "Cast",
+            json!({"dtype": "f32", "input_key": key, "output_key": key}),
+            &[],
+        ),
         mean => {
             let std = step.or("std", vec![1.0])?;
             emit_normalize(&mut step, mean.unwrap_or(vec![0.0]), std, reverses, key);
@@ -50,12 +60,16 @@ fn for_field(node: &Node, key: Option<&str>) -> Result<Vec<Node>> {
 
 /// The native `mixing`, if the model blends its batches.
 pub(super) fn mixing(model: &Node) -> Result<Option<Value>> {
-    let Some(blending) =
-        ["data_preprocessor", "train_cfg"].iter().find_map(|key| model.get(key)?.get("blending"))
+    let Some(blending) = ["data_preprocessor", "train_cfg"]
+        .iter()
+        .find_map(|key| model.get(key)?.get("blending"))
     else {
         return Ok(None);
     };
-    let ways = blending.get("augments").unwrap_or(blending).items("blendings")?;
+    let ways = blending
+        .get("augments")
+        .unwrap_or(blending)
+        .items("blendings")?;
     let probabilities = match blending.parse_key::<Value>("probs")? {
         Some(Value::Array(list)) => list,
         Some(only) => vec![only],
@@ -68,7 +82,9 @@ pub(super) fn mixing(model: &Node) -> Result<Option<Value>> {
         let name = match way.name {
             "MixupBlending" => "Mixup",
             "CutmixBlending" => "CutMix",
-            other => return Err(node.error(format_args!("the blending `{other}` is not supported"))),
+            other => {
+                return Err(node.error(format_args!("the blending `{other}` is not supported")));
+            }
         };
         classes = way.required("num_classes")?;
         choices.push(json!([{"type": name, "alpha": way.or("alpha", 0.2)?}, probability]));

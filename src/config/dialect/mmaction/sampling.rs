@@ -17,7 +17,11 @@ pub(super) const STEPS: &[Translation] = &[
     }),
     ("SampleAVAFrames", |step, family| {
         let parameters = json!({"test_mode": test_mode(step, family)?});
-        step.emit("SampleAVAFrames", parameters, &["clip_len", "frame_interval"]);
+        step.emit(
+            "SampleAVAFrames",
+            parameters,
+            &["clip_len", "frame_interval"],
+        );
         Ok(())
     }),
     ("SampleFrames", sample_frames),
@@ -25,8 +29,13 @@ pub(super) const STEPS: &[Translation] = &[
     ("UniformSample", uniform_sample),
 ];
 
-const CLIP_KEYS: [&str; 5] =
-    ["clip_len", "frame_interval", "num_clips", "temporal_jitter", "out_of_bound_opt"];
+const CLIP_KEYS: [&str; 5] = [
+    "clip_len",
+    "frame_interval",
+    "num_clips",
+    "temporal_jitter",
+    "out_of_bound_opt",
+];
 
 /// The input is opened implicitly.
 fn open(step: &mut ForeignStep, _: &mut Family) -> Result<()> {
@@ -47,7 +56,11 @@ fn sample_frames(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
     step.emit(
         "SampleFrames",
         parameters,
-        &[&CLIP_KEYS[..], &["twice_sample", "keep_tail_frames", "target_fps"]].concat(),
+        &[
+            &CLIP_KEYS[..],
+            &["twice_sample", "keep_tail_frames", "target_fps"],
+        ]
+        .concat(),
     );
     Ok(())
 }
@@ -73,5 +86,7 @@ fn uniform_sample(step: &mut ForeignStep, family: &mut Family) -> Result<()> {
 
 /// MMAction2's samplers are in test mode only when they say so. PYSKL's follow the split.
 fn test_mode(step: &mut ForeignStep, family: &Family) -> Result<Option<bool>> {
-    Ok(step.optional("test_mode")?.or((family.dialect != Dialect::Pyskl).then_some(false)))
+    Ok(step
+        .optional("test_mode")?
+        .or((family.dialect != Dialect::Pyskl).then_some(false)))
 }

@@ -12,10 +12,18 @@ pub(super) fn head(mut data: &[u8]) -> Option<Head> {
         let has_extension = header & 4 != 0;
         data.split_off(..usize::from(has_extension))?;
         let has_size = header & 2 != 0;
-        let size = if has_size { read_leb128(&mut data)? } else { data.len() };
+        let size = if has_size {
+            read_leb128(&mut data)?
+        } else {
+            data.len()
+        };
         if matches!(header >> 3 & 15, FRAME_HEADER | FRAME) {
             // show_existing_frame is 0, frame_type is 0 and show_frame is 1.
-            return Some(if data.first()? >> 4 == 1 { Head::Entry } else { Head::NoEntry });
+            return Some(if data.first()? >> 4 == 1 {
+                Head::Entry
+            } else {
+                Head::NoEntry
+            });
         }
         data.split_off(..size)?;
     }
@@ -23,5 +31,9 @@ pub(super) fn head(mut data: &[u8]) -> Option<Head> {
 
 fn read_leb128(data: &mut &[u8]) -> Option<usize> {
     let last = data.iter().take(8).position(|byte| byte & 0x80 == 0)?;
-    Some(data.split_off(..=last)?.iter().rfold(0, |size, byte| size << 7 | usize::from(byte & 0x7F)))
+    Some(
+        data.split_off(..=last)?
+            .iter()
+            .rfold(0, |size, byte| size << 7 | usize::from(byte & 0x7F)),
+    )
 }

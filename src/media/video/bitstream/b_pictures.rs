@@ -13,7 +13,11 @@ impl BPictureOrder {
     pub fn next(&mut self, is_bidirectional: bool) -> Coded {
         self.pictures += 1;
         self.references += i64::from(!is_bidirectional);
-        let within = if is_bidirectional { self.pictures } else { u32::MAX.into() };
+        let within = if is_bidirectional {
+            self.pictures
+        } else {
+            u32::MAX.into()
+        };
         Coded {
             is_bidirectional,
             is_disposable: is_bidirectional,

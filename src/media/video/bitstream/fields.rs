@@ -32,7 +32,11 @@ impl FieldPairs {
             (Some(first), Some(second)) if second.completes(first) => Part::SecondField,
             (first, field) => {
                 self.first = field;
-                if first.is_some() { Part::AfterLoneField } else { Part::FirstField }
+                if first.is_some() {
+                    Part::AfterLoneField
+                } else {
+                    Part::FirstField
+                }
             }
         }
     }

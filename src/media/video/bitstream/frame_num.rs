@@ -53,7 +53,9 @@ impl FrameNumbers {
 
     pub fn add_parameter_set(&mut self, unit: &[u8]) {
         let bytes = nal::unescaped(unit, usize::MAX);
-        let Some((header, body)) = bytes.split_first() else { return };
+        let Some((header, body)) = bytes.split_first() else {
+            return;
+        };
         // A set that cannot be read may have replaced any other, so nothing more is judged by those.
         match header & 31 {
             7 => match read_sequence_set(Bits::new(body)) {
@@ -93,7 +95,12 @@ impl FrameNumbers {
 
         let is_idr = header & 31 == 5;
         let is_reference = header & 0x60 != 0;
-        self.field = is_field.then_some(Field { frame_num: number, is_bottom, is_reference, is_idr });
+        self.field = is_field.then_some(Field {
+            frame_num: number,
+            is_bottom,
+            is_reference,
+            is_idr,
+        });
         self.last_reference = if is_idr {
             Some(number)
         } else if is_reference {
@@ -208,7 +215,11 @@ fn read_sequence_set(mut bits: Bits) -> Option<(u32, SequenceSet)> {
             bits.skip_golombs(2)?;
             let cycle_len = bits.golomb_below(256)?;
             bits.skip_golombs(cycle_len)?;
-            if deltas_are_zero { OrderCoding::Implied } else { OrderCoding::Deltas }
+            if deltas_are_zero {
+                OrderCoding::Implied
+            } else {
+                OrderCoding::Deltas
+            }
         }
         _ => OrderCoding::Implied,
     };
@@ -217,8 +228,14 @@ fn read_sequence_set(mut bits: Bits) -> Option<(u32, SequenceSet)> {
     bits.skip_golombs(2)?; // the size
     let may_have_fields = !bits.flag()?;
     let has_chroma = chroma_format != 0 && !has_separate_planes;
-    let set =
-        SequenceSet { has_separate_planes, has_chroma, frame_num_bits, order, allows_gaps, may_have_fields };
+    let set = SequenceSet {
+        has_separate_planes,
+        has_chroma,
+        frame_num_bits,
+        order,
+        allows_gaps,
+        may_have_fields,
+    };
     Some((id, set))
 }
 
@@ -232,7 +249,11 @@ fn skip_scaling_lists(bits: &mut Bits, lists: usize) -> Option<()> {
         for _ in 0..if list < 6 { 16 } else { 64 } {
             let code = bits.golomb()?;
             let step = code.div_ceil(2) as u8;
-            scale = if code % 2 == 1 { scale.wrapping_add(step) } else { scale.wrapping_sub(step) };
+            scale = if code % 2 == 1 {
+                scale.wrapping_add(step)
+            } else {
+                scale.wrapping_sub(step)
+            };
             if scale == 0 {
                 break;
             }

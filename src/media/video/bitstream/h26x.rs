@@ -13,7 +13,8 @@ use crate::geometry::{Orientation, Size};
 
 /// Whether the last bytes of an MP4's packet hold the end of an HEVC sequence or bitstream.
 pub fn ends_sequence(tail: &[u8]) -> bool {
-    tail.windows(4).any(|unit| matches!(unit, [0, 2, 0x48 | 0x4A, 1]))
+    tail.windows(4)
+        .any(|unit| matches!(unit, [0, 2, 0x48 | 0x4A, 1]))
 }
 
 pub(super) struct Reader {
@@ -67,7 +68,13 @@ impl Reader {
     /// Takes up the container's header, if it has switched to another.
     pub fn use_header(&mut self, extradata: &Arc<[u8]>) -> Result<()> {
         if self.sets.extradata != *extradata {
-            let Self { framing, parser, sets, numbers, .. } = Self::new(self.codec, extradata)?;
+            let Self {
+                framing,
+                parser,
+                sets,
+                numbers,
+                ..
+            } = Self::new(self.codec, extradata)?;
             self.framing = framing;
             self.parser = parser;
             self.sets = sets;
@@ -90,13 +97,17 @@ impl Reader {
             return None;
         }
         // Some muxers give messages or filler a packet of their own. No picture depends on it.
-        let is_aside = |unit: &&[u8]| matches!(unit.first().map(|header| header & 31), Some(6 | 9..=12));
+        let is_aside =
+            |unit: &&[u8]| matches!(unit.first().map(|header| header & 31), Some(6 | 9..=12));
         let has_only_asides =
             self.codec == Codec::H264 && !units.all.is_empty() && units.all.iter().all(is_aside);
         if has_only_asides && !self.is_first {
             return Some(Vec::new());
         }
-        let mut picture = Coded { is_disposable: true, ..Coded::default() };
+        let mut picture = Coded {
+            is_disposable: true,
+            ..Coded::default()
+        };
         let mut parts = Vec::new();
         let mut recovers = false;
         let mut is_splice = false;
@@ -105,7 +116,8 @@ impl Reader {
                 Unit::Slice(slice) => {
                     if slice.starts_picture {
                         self.idr_count += i64::from(slice.is_idr);
-                        self.follows_loss |= self.codec == Codec::H264 && self.numbers.follows_loss(unit);
+                        self.follows_loss |=
+                            self.codec == Codec::H264 && self.numbers.follows_loss(unit);
                         parts.push(self.fields.add(self.numbers.field));
                     }
                     is_splice |= std::mem::take(&mut self.has_ended) && !slice.is_idr;
@@ -131,7 +143,9 @@ impl Reader {
         let headers = self.parser.parse(packet)?;
         let is_one_frame = match parts[..] {
             [Part::Frame] => !headers.is_field || self.codec != Codec::H264,
-            [Part::FirstField] | [Part::SecondField] | [Part::FirstField, Part::SecondField] => true,
+            [Part::FirstField] | [Part::SecondField] | [Part::FirstField, Part::SecondField] => {
+                true
+            }
             _ => false,
         };
         picture.is_second_field = parts == [Part::SecondField];
@@ -172,9 +186,16 @@ impl Reader {
 
     /// Whether an open key frame carries on from the packet before it, by the first bytes of each.
     pub fn continues(&mut self, key: &[u8], before: &[u8]) -> Result<bool> {
-        let first_slice =
-            |head| self.framing.split(head).all.into_iter().find(|unit| nal::is_slice(self.codec, unit));
-        let (Some(key), Some(before)) = (first_slice(key), first_slice(before)) else { return Ok(true) };
+        let first_slice = |head| {
+            self.framing
+                .split(head)
+                .all
+                .into_iter()
+                .find(|unit| nal::is_slice(self.codec, unit))
+        };
+        let (Some(key), Some(before)) = (first_slice(key), first_slice(before)) else {
+            return Ok(true);
+        };
         if self.codec == Codec::H264 {
             self.numbers.restart();
             self.numbers.follows_loss(before);
@@ -192,8 +213,12 @@ impl Reader {
                 self.framing.append(unit, &mut bytes);
             }
         }
-        self.framing.append(&slice[..slice.len().min(32)], &mut bytes);
-        Ok(self.parser.parse(&Packet::copy_of(&bytes)?).map(|headers| headers.order))
+        self.framing
+            .append(&slice[..slice.len().min(32)], &mut bytes);
+        Ok(self
+            .parser
+            .parse(&Packet::copy_of(&bytes)?)
+            .map(|headers| headers.order))
     }
 
     fn recovers(&self, messages: &[u8]) -> bool {

@@ -85,7 +85,9 @@ impl Inspector {
     pub fn of(demuxer: &Demuxer) -> Result<Option<Self>> {
         let extradata = &demuxer.extradata;
         let syntax = match demuxer.codec() {
-            codec @ (Codec::H264 | Codec::Hevc) => Syntax::H26x(h26x::Reader::new(codec, extradata)?.into()),
+            codec @ (Codec::H264 | Codec::Hevc) => {
+                Syntax::H26x(h26x::Reader::new(codec, extradata)?.into())
+            }
             Codec::Mpeg2 => Syntax::Mpeg2(mpeg2::Reader::default()),
             Codec::Mpeg4 => Syntax::Mpeg4(mpeg4::Reader::new(extradata)),
             Codec::Vp8 => Syntax::Vp8,
@@ -94,7 +96,10 @@ impl Inspector {
             Codec::IntraOnly => Syntax::IntraOnly,
             Codec::Other => return Ok(None),
         };
-        Ok(Some(Self { syntax, saw_irregularity: false }))
+        Ok(Some(Self {
+            syntax,
+            saw_irregularity: false,
+        }))
     }
 
     pub fn is_intra_only(&self) -> bool {
@@ -103,7 +108,8 @@ impl Inspector {
 
     /// Whether the end of a sequence makes a decoder drop pictures around the next open entry.
     pub fn has_sequence_ends(&self) -> bool {
-        self.h26x().is_some_and(|reader| reader.codec == Codec::Hevc)
+        self.h26x()
+            .is_some_and(|reader| reader.codec == Codec::Hevc)
     }
 
     /// The pictures in a packet. One that cannot be understood counts as one plain picture.
@@ -116,8 +122,14 @@ impl Inspector {
                     // Its order may count from a picture that is lost.
                     pictures if reader.follows_loss => {
                         self.saw_irregularity = true;
-                        let picture = pictures.and_then(|mut pictures| pictures.pop()).unwrap_or_default();
-                        Some(vec![Coded { follows_loss: true, order: None, ..picture }])
+                        let picture = pictures
+                            .and_then(|mut pictures| pictures.pop())
+                            .unwrap_or_default();
+                        Some(vec![Coded {
+                            follows_loss: true,
+                            order: None,
+                            ..picture
+                        }])
                     }
                     pictures => pictures,
                 }
@@ -126,10 +138,14 @@ impl Inspector {
             Syntax::Mpeg4(reader) => reader.inspect(data),
             Syntax::Vp8 => vpx::vp8(data).map(|picture| vec![picture]),
             Syntax::Vp9 => vpx::vp9(data).map(|picture| vec![picture]),
-            Syntax::Av1 => {
-                Some(vec![Coded { is_entry: av1::head(data) == Some(Head::Entry), ..Coded::default() }])
-            }
-            Syntax::IntraOnly => Some(vec![Coded { is_entry: true, ..Coded::default() }]),
+            Syntax::Av1 => Some(vec![Coded {
+                is_entry: av1::head(data) == Some(Head::Entry),
+                ..Coded::default()
+            }]),
+            Syntax::IntraOnly => Some(vec![Coded {
+                is_entry: true,
+                ..Coded::default()
+            }]),
         };
         self.saw_irregularity |= pictures.is_none();
         Ok(pictures.unwrap_or_else(|| vec![Coded::default()]))
@@ -173,7 +189,8 @@ impl Inspector {
 
     /// Whether the latest picture is a field that lacks its other half.
     pub fn is_within_frame(&self) -> bool {
-        self.h26x().is_some_and(|reader| reader.fields.is_within_frame())
+        self.h26x()
+            .is_some_and(|reader| reader.fields.is_within_frame())
     }
 
     /// Whether packets carry a setup that differs from the header's.

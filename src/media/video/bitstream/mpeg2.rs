@@ -102,8 +102,14 @@ impl Headers {
                 PICTURE => {
                     let mut bits = Bits::new(body);
                     let number = bits.number(10)?;
-                    let kind = bits.number(3).filter(|kind| (INTRA..=BIDIRECTIONAL).contains(kind))?;
-                    headers.pictures.push(Picture { number, kind, is_field: false });
+                    let kind = bits
+                        .number(3)
+                        .filter(|kind| (INTRA..=BIDIRECTIONAL).contains(kind))?;
+                    headers.pictures.push(Picture {
+                        number,
+                        kind,
+                        is_field: false,
+                    });
                     row = 0;
                 }
                 // Slices run down a picture. One that jumps back has lost its own picture's header.
@@ -129,7 +135,9 @@ impl Headers {
         match body.first()? >> 4 {
             SEQUENCE_EXTENSION | DISPLAY_EXTENSION => self.format.extend(without_padding(body)),
             MATRIX_EXTENSION => self.has_matrix_extension = true,
-            CODING_EXTENSION => self.pictures.last_mut()?.is_field = body.get(2)? & 3 != FRAME_STRUCTURE,
+            CODING_EXTENSION => {
+                self.pictures.last_mut()?.is_field = body.get(2)? & 3 != FRAME_STRUCTURE
+            }
             _ => {}
         }
         Some(())
@@ -137,7 +145,10 @@ impl Headers {
 }
 
 fn without_padding(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+    &bytes[..bytes
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1)]
 }
 
 /// Pictures are numbered as they are shown, so a gap shows that one is lost. Each method gives `None` at one.
@@ -168,6 +179,8 @@ impl DisplayNumbers {
 
     fn show(&mut self, number: u32) -> Option<()> {
         let expected = self.expected.replace((number + 1) % 1024);
-        expected.is_none_or(|expected| expected == number).then_some(())
+        expected
+            .is_none_or(|expected| expected == number)
+            .then_some(())
     }
 }

@@ -62,17 +62,30 @@ impl Reader {
             [only] if only.is_coded && (!self.owes_placeholder || only.kind == BIDIRECTIONAL) => {
                 Some(vec![self.coded(only.kind)])
             }
-            [first, second @ Picture { kind: BIDIRECTIONAL, is_coded: true, .. }]
-                if first.is_coded && self.is_packed && !self.owes_placeholder =>
-            {
+            [
+                first,
+                second @ Picture {
+                    kind: BIDIRECTIONAL,
+                    is_coded: true,
+                    ..
+                },
+            ] if first.is_coded && self.is_packed && !self.owes_placeholder => {
                 self.owes_placeholder = true;
-                let first = Coded { bytes: Some(0..second.start), ..self.coded(first.kind) };
-                let second = Coded { bytes: Some(second.start..data.len()), ..self.coded(BIDIRECTIONAL) };
+                let first = Coded {
+                    bytes: Some(0..second.start),
+                    ..self.coded(first.kind)
+                };
+                let second = Coded {
+                    bytes: Some(second.start..data.len()),
+                    ..self.coded(BIDIRECTIONAL)
+                };
                 Some(vec![first, second])
             }
             // FFmpeg mistakes any other placeholder for a packed picture.
             [only]
-                if !only.is_coded && self.owes_placeholder && (only.kind == PREDICTED || data.len() < 8) =>
+                if !only.is_coded
+                    && self.owes_placeholder
+                    && (only.kind == PREDICTED || data.len() < 8) =>
             {
                 self.owes_placeholder = false;
                 Some(Vec::new())
@@ -93,7 +106,10 @@ impl Reader {
     }
 
     fn coded(&mut self, kind: u32) -> Coded {
-        Coded { is_entry: kind == INTRA, ..self.order.next(kind == BIDIRECTIONAL) }
+        Coded {
+            is_entry: kind == INTRA,
+            ..self.order.next(kind == BIDIRECTIONAL)
+        }
     }
 
     fn picture(&self, start: usize, header: &[u8]) -> Option<Picture> {
@@ -104,7 +120,11 @@ impl Reader {
         bits.number(self.time_bits?)?; // vop_time_increment
         let marker_after = bits.flag()?;
         let is_coded = bits.flag()?;
-        (marker_before && marker_after).then_some(Picture { start, kind, is_coded })
+        (marker_before && marker_after).then_some(Picture {
+            start,
+            kind,
+            is_coded,
+        })
     }
 
     fn read_all_setup(&mut self, bytes: &[u8]) {
@@ -120,7 +140,9 @@ impl Reader {
                 self.layer = layer.to_vec();
                 self.time_bits = time_increment_bits(layer);
             }
-            [USER_DATA, b'D', b'i', b'v', b'X', version @ ..] => self.is_packed = version.contains(&b'p'),
+            [USER_DATA, b'D', b'i', b'v', b'X', version @ ..] => {
+                self.is_packed = version.contains(&b'p')
+            }
             _ => {}
         }
     }

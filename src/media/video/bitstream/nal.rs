@@ -21,21 +21,31 @@ pub(super) struct Units<'a> {
 
 impl Framing {
     pub fn of(codec: Codec, extradata: &[u8]) -> Self {
-        match (extradata, extradata.get(if codec == Codec::H264 { 4 } else { 21 })) {
+        match (
+            extradata,
+            extradata.get(if codec == Codec::H264 { 4 } else { 21 }),
+        ) {
             ([0, 0, 0 | 1, ..], _) | (_, None) => Self::StartCodes,
             (_, Some(byte)) => Self::Lengths(usize::from(byte & 3) + 1),
         }
     }
 
     pub fn split(self, mut data: &[u8]) -> Units<'_> {
-        let mut units = Units { all: Vec::new(), is_cut: false };
+        let mut units = Units {
+            all: Vec::new(),
+            is_cut: false,
+        };
         let Self::Lengths(width) = self else {
-            units.all.extend(start_code_units(data).map(|unit| &data[unit.start + 3..unit.end]));
+            units
+                .all
+                .extend(start_code_units(data).map(|unit| &data[unit.start + 3..unit.end]));
             return units;
         };
         while data.len() > width {
             let (prefix, rest) = data.split_at(width);
-            let len = prefix.iter().fold(0, |len, &byte| len << 8 | usize::from(byte));
+            let len = prefix
+                .iter()
+                .fold(0, |len, &byte| len << 8 | usize::from(byte));
             let (unit, after) = rest.split_at(len.min(rest.len()));
             data = after;
             units.is_cut = unit.len() < len;
@@ -136,7 +146,11 @@ pub(super) struct Slice {
 }
 
 pub(super) fn classify(codec: Codec, unit: &[u8]) -> Option<Unit<'_>> {
-    if codec == Codec::H264 { h264_unit(unit) } else { hevc_unit(unit) }
+    if codec == Codec::H264 {
+        h264_unit(unit)
+    } else {
+        hevc_unit(unit)
+    }
 }
 
 pub(super) fn is_slice(codec: Codec, unit: &[u8]) -> bool {

@@ -52,7 +52,11 @@ enum Slot {
 
 impl ParameterSets {
     pub(super) fn of_header(codec: Codec, extradata: &Arc<[u8]>) -> Self {
-        let mut sets = Self { codec, extradata: extradata.clone(), units: BTreeMap::new() };
+        let mut sets = Self {
+            codec,
+            extradata: extradata.clone(),
+            units: BTreeMap::new(),
+        };
         for unit in nal::header_units(codec, extradata) {
             sets.add(unit);
         }
@@ -68,7 +72,11 @@ impl ParameterSets {
             return false;
         }
         let bytes = nal::unescaped(unit, 160);
-        let slot = if self.codec == Codec::H264 { h264_slot(&bytes) } else { hevc_slot(&bytes) };
+        let slot = if self.codec == Codec::H264 {
+            h264_slot(&bytes)
+        } else {
+            hevc_slot(&bytes)
+        };
         let Some(slot) = slot else { return false };
         self.units.insert(slot, unit.into());
         true
@@ -84,13 +92,18 @@ impl ParameterSets {
         for unit in self.units() {
             framing.append(unit, &mut bytes);
         }
-        SetsInForce { header: xxh3_64(&self.extradata), bytes: bytes.into() }
+        SetsInForce {
+            header: xxh3_64(&self.extradata),
+            bytes: bytes.into(),
+        }
     }
 }
 
 fn h264_slot(unit: &[u8]) -> Option<Slot> {
     match unit.first()? & 31 {
-        7 => Bits::new(unit.get(4..)?).golomb_below(32).map(Slot::Sequence),
+        7 => Bits::new(unit.get(4..)?)
+            .golomb_below(32)
+            .map(Slot::Sequence),
         8 => Bits::new(&unit[1..]).golomb_below(256).map(Slot::Picture),
         _ => None,
     }

@@ -26,7 +26,12 @@ pub(super) fn orientation(messages: &[u8]) -> Option<Orientation> {
     let down = if bits.flag()? { -1 } else { 1 };
     let quarter_turns = (bits.number(16)? + 0x2000) / 0x4000 % 4;
     let [cos, sin] = [[1, 0], [0, 1], [-1, 0], [0, -1]][quarter_turns as usize];
-    Some(orientation_of([across * cos, -across * sin, down * sin, down * cos]))
+    Some(orientation_of([
+        across * cos,
+        -across * sin,
+        down * sin,
+        down * cos,
+    ]))
 }
 
 /// The payload of the first message of a kind.
@@ -46,5 +51,10 @@ fn find(messages: &[u8], wanted: usize) -> Option<Vec<u8>> {
 /// A number that is written as bytes to add up, of which all but the last are 255.
 fn read_sum(rest: &mut &[u8]) -> Option<usize> {
     let last = rest.iter().position(|&byte| byte != 255)?;
-    Some(rest.split_off(..=last)?.iter().map(|&byte| usize::from(byte)).sum())
+    Some(
+        rest.split_off(..=last)?
+            .iter()
+            .map(|&byte| usize::from(byte))
+            .sum(),
+    )
 }

@@ -17,11 +17,15 @@ pub enum Zeros {
 
 pub fn zeros_in(codec: Codec, packet: &[u8], extradata: &[u8]) -> Zeros {
     // H.264 and HEVC escape every third zero in a row, so a slice has none but after its end.
-    let is_broken =
-        |slice: &[u8]| memmem::find(slice, &RUN).is_some_and(|at| slice[at..].iter().any(|&byte| byte != 0));
+    let is_broken = |slice: &[u8]| {
+        memmem::find(slice, &RUN).is_some_and(|at| slice[at..].iter().any(|&byte| byte != 0))
+    };
     let has_broken_slice = || {
         let units = Framing::of(codec, extradata).split(packet);
-        units.all.into_iter().any(|unit| nal::is_slice(codec, unit) && is_broken(unit))
+        units
+            .all
+            .into_iter()
+            .any(|unit| nal::is_slice(codec, unit) && is_broken(unit))
     };
     match codec {
         Codec::H264 | Codec::Hevc if has_broken_slice() => Zeros::Inside,

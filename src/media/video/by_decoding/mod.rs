@@ -98,22 +98,36 @@ impl DecodedIndex {
             index.drop_frames_before_first_key(&keys);
         }
         let first = index.frames.first();
-        let size = first.ok_or_else(|| Error::bad_sample("the video stream has no frame that decodes"))?.size;
+        let size = first
+            .ok_or_else(|| Error::bad_sample("the video stream has no frame that decodes"))?
+            .size;
 
         for (number, frame) in index.frames.iter().enumerate() {
-            if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &SeekPoint| key.ordinal) {
+            if let Ok(key) = keys.binary_search_by_key(&frame.packet, |key: &SeekPoint| key.ordinal)
+            {
                 let anchor = keys[key].anchor.filter(|_| scan.positions_are_unique);
-                index.keys.push(KeyFrame { packet: SeekPoint { anchor, ..keys[key] }, frame: number });
+                index.keys.push(KeyFrame {
+                    packet: SeekPoint {
+                        anchor,
+                        ..keys[key]
+                    },
+                    frame: number,
+                });
             }
         }
         bad_packets.extend(scan.bad_packets);
         index.spread_damage(bad_packets);
         index.mark_leading_pictures(&broken_links);
         let of_frames = |times: &[Option<i64>]| -> Option<Vec<i64>> {
-            index.frames.iter().map(|frame| times[frame.packet]).collect()
+            index
+                .frames
+                .iter()
+                .map(|frame| times[frame.packet])
+                .collect()
         };
-        index.times =
-            of_frames(&presentation_times).or_else(|| of_frames(&decoding_times)).unwrap_or_default();
+        index.times = of_frames(&presentation_times)
+            .or_else(|| of_frames(&decoding_times))
+            .unwrap_or_default();
         index.put_times_in_order();
         index.frames.shrink_to_fit();
         index.keys.shrink_to_fit();
@@ -145,10 +159,22 @@ impl DecodedIndex {
     /// A recording that starts between key frames lacks the references of its first pictures. Decoders
     /// draw those on grey, and also any later ones that are shown before the key frame.
     fn drop_frames_before_first_key(&mut self, keys: &[SeekPoint]) {
-        let first_intra = self.frames.iter().find(|frame| frame.is_intra).map(|frame| frame.packet);
+        let first_intra = self
+            .frames
+            .iter()
+            .find(|frame| frame.is_intra)
+            .map(|frame| frame.packet);
         let first_key = keys.first().map(|key| key.ordinal);
-        let start = first_intra.into_iter().chain(first_key).min().unwrap_or(usize::MAX);
-        if self.frames.iter().any(|frame| frame.is_predicted && frame.packet < start) {
+        let start = first_intra
+            .into_iter()
+            .chain(first_key)
+            .min()
+            .unwrap_or(usize::MAX);
+        if self
+            .frames
+            .iter()
+            .any(|frame| frame.is_predicted && frame.packet < start)
+        {
             let own = self.frames.iter().position(|frame| frame.packet == start);
             self.frames.drain(..own.unwrap_or(0));
             self.frames.retain(|frame| frame.packet >= start);
@@ -187,14 +213,20 @@ impl DecodedIndex {
     /// Marks every frame with a bad packet between its key frame and itself. Damage also upsets the
     /// order of display, so the frames after a marked one are marked too, up to the next key frame.
     fn spread_damage(&mut self, mut bad_packets: Vec<usize>) {
-        bad_packets.extend(self.frames.iter().filter(|frame| frame.is_damaged).map(|frame| frame.packet));
+        bad_packets.extend(
+            self.frames
+                .iter()
+                .filter(|frame| frame.is_damaged)
+                .map(|frame| frame.packet),
+        );
         bad_packets.sort_unstable();
         let mut damaged_gop = None;
         for number in 0..self.frames.len() {
             let from = self.key_for(number).map_or(0, |key| key.ordinal);
             let next_bad = bad_packets.get(bad_packets.partition_point(|&bad| bad < from));
             let frame = &mut self.frames[number];
-            frame.is_damaged |= damaged_gop == Some(from) || next_bad.is_some_and(|&bad| bad <= frame.packet);
+            frame.is_damaged |=
+                damaged_gop == Some(from) || next_bad.is_some_and(|&bad| bad <= frame.packet);
             damaged_gop = frame.is_damaged.then_some(from);
         }
     }
@@ -214,13 +246,22 @@ impl DecodedIndex {
 
     /// The frames from each key frame to the next.
     pub fn gop_lens(&self) -> Vec<usize> {
-        let starts: Vec<usize> =
-            [0].into_iter().chain(self.keys.iter().map(|key| key.frame)).chain([self.len()]).collect();
-        starts.windows(2).map(|pair| pair[1] - pair[0]).filter(|&len| len > 0).collect()
+        let starts: Vec<usize> = [0]
+            .into_iter()
+            .chain(self.keys.iter().map(|key| key.frame))
+            .chain([self.len()])
+            .collect();
+        starts
+            .windows(2)
+            .map(|pair| pair[1] - pair[0])
+            .filter(|&len| len > 0)
+            .collect()
     }
 
     /// The frame of the last packet in the file.
     pub fn last_coded_frame(&self) -> Option<usize> {
-        self.frames.iter().rposition(|frame| frame.packet + 1 == self.packets)
+        self.frames
+            .iter()
+            .rposition(|frame| frame.packet + 1 == self.packets)
     }
 }

@@ -19,11 +19,19 @@ pub struct DecodedReader {
 
 impl DecodedReader {
     pub fn new(index: Arc<DecodedIndex>) -> Self {
-        Self { index, wanted: VecDeque::new(), cursor: None, trusts_seeks: true }
+        Self {
+            index,
+            wanted: VecDeque::new(),
+            cursor: None,
+            trusts_seeks: true,
+        }
     }
 
     pub fn request(&mut self, wanted: Vec<usize>) {
-        *self = Self { wanted: wanted.into(), ..Self::new(self.index.clone()) };
+        *self = Self {
+            wanted: wanted.into(),
+            ..Self::new(self.index.clone())
+        };
     }
 
     pub fn timestamp(&self, frame: usize) -> Option<i64> {
@@ -32,10 +40,19 @@ impl DecodedReader {
 
     pub fn next(&mut self, track: &mut Track) -> Result<Option<(usize, Frame)>> {
         let index = self.index.clone();
-        let Some(target) = self.wanted.pop_front() else { return Ok(None) };
+        let Some(target) = self.wanted.pop_front() else {
+            return Ok(None);
+        };
         let noted = &index.frames[target];
-        ensure!(!noted.is_damaged, bad_sample, "frame {target}: the stream is damaged at or before it");
-        match index.key_for(target).filter(|key| self.trusts_seeks && Some(key.ordinal) > self.cursor) {
+        ensure!(
+            !noted.is_damaged,
+            bad_sample,
+            "frame {target}: the stream is damaged at or before it"
+        );
+        match index
+            .key_for(target)
+            .filter(|key| self.trusts_seeks && Some(key.ordinal) > self.cursor)
+        {
             Some(key) if key.ordinal > 0 => {
                 track.restart_at(&key)?;
                 self.cursor = Some(key.ordinal);

@@ -27,13 +27,24 @@ pub(super) struct Gop {
 
 impl Gop {
     pub fn new(start: SeekPoint, sets: Option<SetsInForce>) -> Self {
-        Self { start, sets, extradata: None, packets: 0, frames: 0..0, is_linked: true, contents: None }
+        Self {
+            start,
+            sets,
+            extradata: None,
+            packets: 0,
+            frames: 0..0,
+            is_linked: true,
+            contents: None,
+        }
     }
 
     pub fn memory_bytes(&self) -> usize {
         let sets = self.sets.as_ref().map_or(0, SetsInForce::memory_bytes);
         let extradata = self.extradata.as_ref().map_or(0, |bytes| bytes.len());
-        let contents = self.contents.as_ref().map_or(0, PackedContents::memory_bytes);
+        let contents = self
+            .contents
+            .as_ref()
+            .map_or(0, PackedContents::memory_bytes);
         size_of::<Self>() + sets + extradata + contents
     }
 
@@ -48,7 +59,10 @@ impl Gop {
 
     /// Its first packet, for a reader that may hold another GOP's sets. See "Note: parameter sets".
     pub fn with_parameter_sets(&self, first: &[u8], extradata: &[u8]) -> Result<Packet> {
-        let bytes = self.sets.as_ref().and_then(|sets| sets.before(first, extradata));
+        let bytes = self
+            .sets
+            .as_ref()
+            .and_then(|sets| sets.before(first, extradata));
         Packet::copy_of(bytes.as_deref().unwrap_or(first))
     }
 
@@ -60,7 +74,10 @@ impl Gop {
             let packet = track.expect_packet()?;
             let extradata = &track.demuxer.extradata;
             let pictures = if ordinal == 0 && inspector.has_setup_in_band() {
-                inspector.inspect(&self.with_parameter_sets(packet.data(), extradata)?, extradata)?
+                inspector.inspect(
+                    &self.with_parameter_sets(packet.data(), extradata)?,
+                    extradata,
+                )?
             } else {
                 inspector.inspect(&packet, extradata)?
             };

@@ -34,7 +34,11 @@ impl GopReader {
 
     /// Whether packets carry a setup that differs from the header's.
     pub fn has_setup_in_band(&self) -> bool {
-        self.index.has_setup_in_band || self.inspector.as_ref().is_some_and(Inspector::has_setup_in_band)
+        self.index.has_setup_in_band
+            || self
+                .inspector
+                .as_ref()
+                .is_some_and(Inspector::has_setup_in_band)
     }
 
     pub fn contents(&mut self, track: &mut Track, number: usize) -> Result<Arc<Contents>> {
@@ -88,7 +92,10 @@ impl GopReader {
         let inspector = self.restarted_inspector(track)?;
         let earlier = index.gops[number - 1].read(track, inspector)?;
         let own = gop.read(track, inspector)?;
-        let follows_loss = own.pictures.first().is_some_and(|key| key.coded.follows_loss);
+        let follows_loss = own
+            .pictures
+            .first()
+            .is_some_and(|key| key.coded.follows_loss);
         ensure!(
             own.follows(&earlier) && !follows_loss,
             bad_sample,

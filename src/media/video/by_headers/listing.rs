@@ -54,12 +54,17 @@ impl Contents {
 
     /// The frame that the last packet is part of.
     pub fn last_coded_frame(&self) -> Option<usize> {
-        self.pictures.iter().rfind(|picture| !picture.coded.is_second_field)?.frame
+        self.pictures
+            .iter()
+            .rfind(|picture| !picture.coded.is_second_field)?
+            .frame
     }
 
     /// Whether decoding can start here.
     pub fn is_entry(&self) -> bool {
-        self.pictures.first().is_some_and(|first| first.coded.is_entry)
+        self.pictures
+            .first()
+            .is_some_and(|first| first.coded.is_entry)
     }
 
     /// Whether all its frames decode with nothing before them, and its first packet is one picture.
@@ -70,8 +75,16 @@ impl Contents {
 
     /// Whether the bitstream shows all of these pictures after all of an earlier GOP's.
     pub fn follows(&self, earlier: &Self) -> bool {
-        let first = self.pictures.iter().filter_map(|picture| picture.coded.order).min();
-        let last = earlier.pictures.iter().filter_map(|picture| picture.coded.order).max();
+        let first = self
+            .pictures
+            .iter()
+            .filter_map(|picture| picture.coded.order)
+            .min();
+        let last = earlier
+            .pictures
+            .iter()
+            .filter_map(|picture| picture.coded.order)
+            .max();
         first.is_none() || first > last
     }
 }
@@ -124,11 +137,20 @@ impl Listing {
             let is_shown = !coded.is_hidden && !packet.is_discarded();
             let frame = is_shown.then_some(self.frames);
             self.frames += usize::from(is_shown);
-            self.picture_times.push(packet.pts().filter(|_| coded.bytes.is_none()));
-            self.pictures.push(Listed { packet: self.packets, coded, frame, is_leading: false });
+            self.picture_times
+                .push(packet.pts().filter(|_| coded.bytes.is_none()));
+            self.pictures.push(Listed {
+                packet: self.packets,
+                coded,
+                frame,
+                is_leading: false,
+            });
         }
         if self.slots.len() < self.frames {
-            self.slots.push(Slot { pts: packet.pts(), dts: packet.dts() });
+            self.slots.push(Slot {
+                pts: packet.pts(),
+                dts: packet.dts(),
+            });
         }
         self.packets += 1;
     }
@@ -161,15 +183,26 @@ impl Listing {
         let decoding = || self.slots.iter().map(|slot| slot.dts).collect();
         let mut times = presentation.or_else(decoding).unwrap_or_default();
         times.sort_unstable();
-        Contents { pictures: self.pictures, shown, times, order_is_doubtful }
+        Contents {
+            pictures: self.pictures,
+            shown,
+            times,
+            order_is_doubtful,
+        }
     }
 
     /// The order, and whether it is doubtful. See "Note: the order of frames".
     fn settle_order(&self) -> (Order, bool) {
         let by_time = self.order_by(self.picture_times.iter().copied());
         let by_bitstream = self.order_by(self.pictures.iter().map(|picture| picture.coded.order));
-        let has_b_pictures = self.pictures.iter().any(|picture| picture.coded.is_bidirectional);
-        let has_order_counts = self.pictures.iter().any(|picture| picture.coded.order.is_some());
+        let has_b_pictures = self
+            .pictures
+            .iter()
+            .any(|picture| picture.coded.is_bidirectional);
+        let has_order_counts = self
+            .pictures
+            .iter()
+            .any(|picture| picture.coded.order.is_some());
 
         let is_doubtful = match (&by_time, &by_bitstream) {
             (Some(time), Some(bitstream)) => {
@@ -190,12 +223,17 @@ impl Listing {
     /// `None` unless every picture has a key, and no two frames share one.
     fn order_by(&self, keys: impl Iterator<Item = Option<i64>>) -> Option<Order> {
         let order = self.sorted_by(keys.collect::<Option<_>>()?);
-        let has_tie = order.shown.windows(2).any(|pair| order.keys[pair[0]] == order.keys[pair[1]]);
+        let has_tie = order
+            .shown
+            .windows(2)
+            .any(|pair| order.keys[pair[0]] == order.keys[pair[1]]);
         (!has_tie).then_some(order)
     }
 
     fn sorted_by(&self, keys: Vec<i64>) -> Order {
-        let mut shown: Vec<usize> = (0..keys.len()).filter(|&at| self.pictures[at].frame.is_some()).collect();
+        let mut shown: Vec<usize> = (0..keys.len())
+            .filter(|&at| self.pictures[at].frame.is_some())
+            .collect();
         shown.sort_by_key(|&at| keys[at]);
         Order { keys, shown }
     }

@@ -39,7 +39,13 @@ pub(super) struct Work {
 impl HeaderIndex {
     /// The index and the first frame's size, or `None` if only decoding can tell the frames.
     pub fn build(track: &mut Track) -> Result<Option<(Self, Size)>> {
-        let Some(Survey { mut gops, first, last_coded_frame, inspector }) = survey(track)? else {
+        let Some(Survey {
+            mut gops,
+            first,
+            last_coded_frame,
+            inspector,
+        }) = survey(track)?
+        else {
             return Ok(None);
         };
         if !first.can_begin_stream() || first.order_is_doubtful || inspector.saw_irregularity {
@@ -51,7 +57,8 @@ impl HeaderIndex {
             gops,
             last_coded_frame,
             has_setup_in_band: inspector.has_setup_in_band(),
-            needs_first_packet: inspector.first_size() != Some(claimed) || track.options.square_pixels,
+            needs_first_packet: inspector.first_size() != Some(claimed)
+                || track.options.square_pixels,
             orientation: inspector.orientation(),
         };
         if !index.ready(track)? {
@@ -78,7 +85,11 @@ impl HeaderIndex {
 
     /// The frames from each key frame to the next.
     pub fn gop_lens(&self) -> Vec<usize> {
-        self.gops.iter().map(|gop| gop.frames.len()).filter(|&len| len > 0).collect()
+        self.gops
+            .iter()
+            .map(|gop| gop.frames.len())
+            .filter(|&len| len > 0)
+            .collect()
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -87,8 +98,14 @@ impl HeaderIndex {
 
     /// The first GOPs that `wanted` has frames in: as few as take `min_frames` of decoding, or else all.
     pub fn first_gops(&self, wanted: &[usize], min_frames: usize) -> Work {
-        let mut work = Work { wanted: 0, decoded: 0 };
-        while let Some(&first) = wanted.get(work.wanted).filter(|_| work.decoded < min_frames.max(1)) {
+        let mut work = Work {
+            wanted: 0,
+            decoded: 0,
+        };
+        while let Some(&first) = wanted
+            .get(work.wanted)
+            .filter(|_| work.decoded < min_frames.max(1))
+        {
             let frames = &self.gops[self.gop_of(first)].frames;
             work.wanted = wanted.partition_point(|&frame| frame < frames.end);
             work.decoded += wanted[work.wanted - 1] + 1 - frames.start;

@@ -55,7 +55,11 @@ struct Run {
 
 impl HeaderReader {
     pub fn new(index: Arc<HeaderIndex>) -> Self {
-        Self { gops: GopReader::new(index), wanted: VecDeque::new(), run: None }
+        Self {
+            gops: GopReader::new(index),
+            wanted: VecDeque::new(),
+            run: None,
+        }
     }
 
     pub fn request(&mut self, wanted: Vec<usize>) {
@@ -71,12 +75,19 @@ impl HeaderReader {
 
     /// How many of the `wanted` frames make up a first stretch. It takes along the next GOP's leading frames,
     /// for which another reader would have to decode its last GOP again.
-    pub fn stretch_len(&mut self, track: &mut Track, wanted: &[usize], min_frames: usize) -> Result<usize> {
+    pub fn stretch_len(
+        &mut self,
+        track: &mut Track,
+        wanted: &[usize],
+        min_frames: usize,
+    ) -> Result<usize> {
         let index = self.gops.index.clone();
         let mut len = index.first_gops(wanted, min_frames).wanted;
         let end = index.gops[index.gop_of(wanted[len - 1])].frames.end;
         // A GOP that cannot be read is left for its own stretch to report.
-        while let Some(&frame) = wanted.get(len).filter(|&&frame| frame < end + MAX_LEADING_FRAMES)
+        while let Some(&frame) = wanted
+            .get(len)
+            .filter(|&&frame| frame < end + MAX_LEADING_FRAMES)
             && if_readable(self.gops.is_leading(track, frame))? == Some(true)
         {
             len += 1;
@@ -105,7 +116,8 @@ impl HeaderReader {
                 self.run = None;
             } else if let Err(error) = run.advance(gops, track, &self.wanted) {
                 // If not even the key frame decodes, it may be no key frame. Try the one before.
-                let is_false_entry = error.is_bad_sample() && run.last_shown.is_none() && run.entry > 0;
+                let is_false_entry =
+                    error.is_bad_sample() && run.last_shown.is_none() && run.entry > 0;
                 if !is_false_entry {
                     return Err(error.at(format_args!("frame {target}")));
                 }
@@ -127,7 +139,10 @@ impl Run {
         if gops.has_setup_in_band() {
             track.decoder.forget_setup();
         }
-        let mut run = Self { entry, ..Self::default() };
+        let mut run = Self {
+            entry,
+            ..Self::default()
+        };
         run.enter(entry, gops, track, wanted)?;
         Ok(run)
     }
@@ -149,13 +164,23 @@ impl Run {
         for picture in &mut pictures {
             picture.frame = picture.frame.map(|frame| frames.start + frame);
         }
-        let is_wanted =
-            |picture: &Listed| picture.frame.is_some_and(|frame| wanted.binary_search(&frame).is_ok());
+        let is_wanted = |picture: &Listed| {
+            picture
+                .frame
+                .is_some_and(|frame| wanted.binary_search(&frame).is_ok())
+        };
         // In HEVC, a higher temporal layer may refer to a picture that is called a non-reference.
         let top_layer = pictures.iter().map(|picture| picture.coded.layer).max();
         if !self.goes_on {
-            let mut needed = pictures.iter().rposition(is_wanted).map_or(0, |last| last + 1);
-            needed += usize::from(pictures.get(needed).is_some_and(|next| next.coded.is_second_field));
+            let mut needed = pictures
+                .iter()
+                .rposition(is_wanted)
+                .map_or(0, |last| last + 1);
+            needed += usize::from(
+                pictures
+                    .get(needed)
+                    .is_some_and(|next| next.coded.is_second_field),
+            );
             pictures.truncate(needed);
         }
         self.queue.clear();
@@ -163,9 +188,13 @@ impl Run {
         for picture in pictures {
             // A second field goes the way of the first.
             if !picture.coded.is_second_field {
-                let is_disposable = picture.coded.is_disposable && Some(picture.coded.layer) == top_layer;
-                skip =
-                    if is_disposable && !is_wanted(&picture) { Skip::UnlessReferenced } else { Skip::Never };
+                let is_disposable =
+                    picture.coded.is_disposable && Some(picture.coded.layer) == top_layer;
+                skip = if is_disposable && !is_wanted(&picture) {
+                    Skip::UnlessReferenced
+                } else {
+                    Skip::Never
+                };
             }
             self.queue.push_back((picture, skip));
         }
@@ -176,10 +205,17 @@ impl Run {
 
     fn take_cleared(&mut self) -> Option<Frame> {
         let oldest_owed = self.owed.keys().next().copied().unwrap_or(usize::MAX);
-        self.held.pop_front_if(|(tag, _)| *tag < oldest_owed).map(|(_, frame)| frame)
+        self.held
+            .pop_front_if(|(tag, _)| *tag < oldest_owed)
+            .map(|(_, frame)| frame)
     }
 
-    fn advance(&mut self, gops: &mut GopReader, track: &mut Track, wanted: &VecDeque<usize>) -> Result<()> {
+    fn advance(
+        &mut self,
+        gops: &mut GopReader,
+        track: &mut Track,
+        wanted: &VecDeque<usize>,
+    ) -> Result<()> {
         if !track.is_primed
             && let Some(frame) = track.decoder.receive()
         {
@@ -188,7 +224,9 @@ impl Run {
         match self.queue.pop_front() {
             Some((picture, skip)) => self.send(gops, track, &picture, skip),
             None if self.goes_on => self.enter(self.gop + 1, gops, track, wanted),
-            None if self.is_drained => bail!(bad_sample, "the stream is damaged: a picture gave no frame"),
+            None if self.is_drained => {
+                bail!(bad_sample, "the stream is damaged: a picture gave no frame")
+            }
             None => {
                 self.is_drained = true;
                 track.decoder.drain()
@@ -196,7 +234,13 @@ impl Run {
         }
     }
 
-    fn send(&mut self, gops: &GopReader, track: &mut Track, picture: &Listed, skip: Skip) -> Result<()> {
+    fn send(
+        &mut self,
+        gops: &GopReader,
+        track: &mut Track,
+        picture: &Listed,
+        skip: Skip,
+    ) -> Result<()> {
         while self.packets_read <= picture.packet {
             self.packet = Some(track.expect_packet()?);
             self.packets_read += 1;
@@ -204,14 +248,17 @@ impl Run {
         let changed = || Error::bad_sample("the file has changed since it was opened");
         let mut packet = match &picture.coded.bytes {
             Some(bytes) => {
-                let part = self.packet.as_ref().and_then(|packet| packet.data().get(bytes.clone()));
+                let part = self
+                    .packet
+                    .as_ref()
+                    .and_then(|packet| packet.data().get(bytes.clone()));
                 Packet::copy_of(part.ok_or_else(changed)?)?
             }
             None => self.packet.take().ok_or_else(changed)?,
         };
         if self.next_tag == 0 && gops.has_setup_in_band() {
-            packet =
-                gops.index.gops[self.gop].with_parameter_sets(packet.data(), &track.demuxer.extradata)?;
+            packet = gops.index.gops[self.gop]
+                .with_parameter_sets(packet.data(), &track.demuxer.extradata)?;
         }
         ensure!(
             !picture.coded.follows_loss,
@@ -220,7 +267,9 @@ impl Run {
         );
         // Frames that an edit list hides must come back too, to show that they are sound.
         packet.unhide();
-        track.decoder.refresh_setup(&mut packet, &track.demuxer.extradata)?;
+        track
+            .decoder
+            .refresh_setup(&mut packet, &track.demuxer.extradata)?;
 
         let tag = self.next_tag;
         self.next_tag += 1;
@@ -240,7 +289,11 @@ impl Run {
             return Ok(());
         }
         let sent = track.decoder.send(packet, tag, skip);
-        if may_fail { is_damage(sent).map(drop) } else { sent }
+        if may_fail {
+            is_damage(sent).map(drop)
+        } else {
+            sent
+        }
     }
 
     fn accept(&mut self, frame: Frame, wanted: &VecDeque<usize>) -> Result<()> {

@@ -28,8 +28,12 @@ pub(super) fn survey(track: &mut Track) -> Result<Option<Survey>> {
 }
 
 fn from_table(track: &mut Track) -> Result<Option<Survey>> {
-    let Some(mut inspector) = Inspector::of(&track.demuxer)? else { return Ok(None) };
-    let Some(mut gops) = table::list_gops(&track.demuxer, &mut inspector)? else { return Ok(None) };
+    let Some(mut inspector) = Inspector::of(&track.demuxer)? else {
+        return Ok(None);
+    };
+    let Some(mut gops) = table::list_gops(&track.demuxer, &mut inspector)? else {
+        return Ok(None);
+    };
     inspector.restart();
     let first = gops[0].read(track, &mut inspector)?;
     // The table counts packets, and here they are not frames.
@@ -38,11 +42,18 @@ fn from_table(track: &mut Track) -> Result<Option<Survey>> {
         return Ok(None);
     }
     gops[0].contents = Some(first.pack()?);
-    Ok(Some(Survey { gops, first, last_coded_frame: None, inspector }))
+    Ok(Some(Survey {
+        gops,
+        first,
+        last_coded_frame: None,
+        inspector,
+    }))
 }
 
 fn from_packets(track: &mut Track) -> Result<Option<Survey>> {
-    let Some(mut inspector) = Inspector::of(&track.demuxer)? else { return Ok(None) };
+    let Some(mut inspector) = Inspector::of(&track.demuxer)? else {
+        return Ok(None);
+    };
     let first_header = track.demuxer.extradata.clone();
     let mut switches_header = false;
     let mut listings: Vec<(Gop, Listing)> = Vec::new();
@@ -74,7 +85,9 @@ fn from_packets(track: &mut Track) -> Result<Option<Survey>> {
     }
     // A program stream leaves out some presentation times. Going by them only where a GOP happens to have
     // them all would make time jump by a frame.
-    let lacks_times = listings.iter().any(|(_, listing)| listing.lacks_presentation_time());
+    let lacks_times = listings
+        .iter()
+        .any(|(_, listing)| listing.lacks_presentation_time());
     let goes_by_decoding_times = lacks_times && track.demuxer.codec() == Codec::Mpeg2;
     for (gop, listing) in &mut listings {
         if goes_by_decoding_times {
@@ -96,7 +109,8 @@ fn finish(listings: Vec<(Gop, Listing)>, inspector: Inspector) -> Result<Option<
     let mut earlier: Option<Contents> = None;
     for (mut gop, listing) in listings {
         let mut contents = listing.finish();
-        if contents.order_is_doubtful || earlier.is_some_and(|earlier| !contents.follows(&earlier)) {
+        if contents.order_is_doubtful || earlier.is_some_and(|earlier| !contents.follows(&earlier))
+        {
             return Ok(None);
         }
         timeline.append(&mut contents.times);
@@ -107,6 +121,13 @@ fn finish(listings: Vec<(Gop, Listing)>, inspector: Inspector) -> Result<Option<
         earlier = Some(contents);
         gops.push(gop);
     }
-    let Some(first) = gops.first().and_then(|gop| gop.contents.as_ref()) else { return Ok(None) };
-    Ok(Some(Survey { first: first.unpack()?, gops, last_coded_frame, inspector }))
+    let Some(first) = gops.first().and_then(|gop| gop.contents.as_ref()) else {
+        return Ok(None);
+    };
+    Ok(Some(Survey {
+        first: first.unpack()?,
+        gops,
+        last_coded_frame,
+        inspector,
+    }))
 }

@@ -32,15 +32,27 @@ const FEW_PACKETS: usize = 5000;
 
 /// The GOPs, or `None` if the file has no table that can be trusted.
 pub fn list_gops(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<Vec<Gop>>> {
-    let Some(table) = demuxer.table() else { return Ok(None) };
+    let Some(table) = demuxer.table() else {
+        return Ok(None);
+    };
     let packets = product_within(&[table.len()], MAX_FRAMES, "frames")?;
     // A table without a list of key frames calls every packet one.
-    if !inspector.is_intra_only() && demuxer.table().into_iter().flatten().all(|entry| entry.is_key) {
+    if !inspector.is_intra_only()
+        && demuxer
+            .table()
+            .into_iter()
+            .flatten()
+            .all(|entry| entry.is_key)
+    {
         return Ok(None);
     }
     let file_len = demuxer.file().len();
     let is_short = packets <= FEW_PACKETS;
-    let mut keys = KeyFrameReader { file: demuxer.file(), inspector, is_short };
+    let mut keys = KeyFrameReader {
+        file: demuxer.file(),
+        inspector,
+        is_short,
+    };
     let mut gops = Vec::<Gop>::new();
     let mut frames = 0;
     let mut previous: Option<TableEntry> = None;
@@ -53,18 +65,32 @@ pub fn list_gops(demuxer: &Demuxer, inspector: &mut Inspector) -> Result<Option<
         if entry.is_key || ordinal == 0 {
             match keys.judge(entry, previous)? {
                 Head::Entry | Head::OpenEntry => {
-                    let anchor =
-                        Anchor { ordinal, position: entry.position, size: entry.size, lead_in: None };
-                    let start =
-                        SeekPoint { ordinal, anchor: Some(anchor), time: Some(entry.time), last_time: None };
+                    let anchor = Anchor {
+                        ordinal,
+                        position: entry.position,
+                        size: entry.size,
+                        lead_in: None,
+                    };
+                    let start = SeekPoint {
+                        ordinal,
+                        anchor: Some(anchor),
+                        time: Some(entry.time),
+                        last_time: None,
+                    };
                     let sets = keys.inspector.parameter_sets();
-                    gops.push(Gop { frames: frames..frames, is_linked: is_short, ..Gop::new(start, sets) });
+                    gops.push(Gop {
+                        frames: frames..frames,
+                        is_linked: is_short,
+                        ..Gop::new(start, sets)
+                    });
                 }
                 Head::NoEntry => has_false_key = true,
                 Head::Irregular => return Ok(None),
             }
         }
-        let Some(gop) = gops.last_mut() else { return Ok(None) };
+        let Some(gop) = gops.last_mut() else {
+            return Ok(None);
+        };
         frames += usize::from(!entry.is_discarded);
         gop.packets += 1;
         gop.frames.end = frames;
@@ -88,9 +114,13 @@ impl KeyFrameReader<'_> {
         if self.inspector.is_intra_only() {
             return Ok(Head::Entry);
         }
-        let tail = previous.filter(|_| self.inspector.has_sequence_ends()).map(tail_of);
+        let tail = previous
+            .filter(|_| self.inspector.has_sequence_ends())
+            .map(tail_of);
         let key_start = key.position as u64;
-        let near_tail = tail.clone().filter(|tail| key_start - tail.start <= NEAR_BYTES);
+        let near_tail = tail
+            .clone()
+            .filter(|tail| key_start - tail.start <= NEAR_BYTES);
         let start = near_tail.as_ref().map_or(key_start, |tail| tail.start);
         let mut bytes = self.file.read_range(start..head_of(key, HEAD_BYTES).end)?;
         let mut key_bytes = bytes.split_off((key_start - start) as usize);
@@ -101,7 +131,9 @@ impl KeyFrameReader<'_> {
                 None => key_bytes = self.file.read_range(head_of(key, 16 * key_bytes.len()))?,
             }
         };
-        let (Head::OpenEntry, Some(previous)) = (head, previous) else { return Ok(head) };
+        let (Head::OpenEntry, Some(previous)) = (head, previous) else {
+            return Ok(head);
+        };
         if let Some(tail) = tail {
             if near_tail.is_none() {
                 bytes = self.file.read_range(tail.clone())?;

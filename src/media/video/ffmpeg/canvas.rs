@@ -37,12 +37,19 @@ impl Canvas {
                 return Err(out_of_memory());
             }
             frame.alloc(format.into(), size.width as u32, size.height as u32);
-            if frame.is_empty() { Err(out_of_memory()) } else { Ok(Self(frame)) }
+            if frame.is_empty() {
+                Err(out_of_memory())
+            } else {
+                Ok(Self(frame))
+            }
         }
     }
 
     pub fn size(&self, plane: usize) -> Size {
-        Size::new(self.0.plane_height(plane) as usize, self.0.plane_width(plane) as usize)
+        Size::new(
+            self.0.plane_height(plane) as usize,
+            self.0.plane_width(plane) as usize,
+        )
     }
 
     pub fn row_stride(&self, plane: usize) -> usize {

@@ -27,9 +27,13 @@ impl Codec {
             Id::VP8 => Self::Vp8,
             Id::VP9 => Self::Vp9,
             Id::AV1 => Self::Av1,
-            Id::MJPEG | Id::PRORES | Id::DNXHD | Id::DVVIDEO | Id::HUFFYUV | Id::UTVIDEO | Id::V210 => {
-                Self::IntraOnly
-            }
+            Id::MJPEG
+            | Id::PRORES
+            | Id::DNXHD
+            | Id::DVVIDEO
+            | Id::HUFFYUV
+            | Id::UTVIDEO
+            | Id::V210 => Self::IntraOnly,
             _ => Self::Other,
         }
     }

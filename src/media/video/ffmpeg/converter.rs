@@ -22,7 +22,11 @@ unsafe impl Send for Converter {}
 
 impl Converter {
     pub fn new(tone_map: bool) -> Self {
-        Self { scaler: null_mut(), repacked: Frame(Video::empty()), tone_map }
+        Self {
+            scaler: null_mut(),
+            repacked: Frame(Video::empty()),
+            tone_map,
+        }
     }
 
     pub fn picture<'a>(&'a mut self, frame: &'a Frame) -> Result<Picture<'a>> {
@@ -49,7 +53,8 @@ impl Converter {
             (_, true) => AV_PIX_FMT_YUV444P16LE,
         };
         let flags =
-            (Flags::POINT | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT | Flags::FULL_CHR_H_INP).bits();
+            (Flags::POINT | Flags::ACCURATE_RND | Flags::FULL_CHR_H_INT | Flags::FULL_CHR_H_INP)
+                .bits();
         let source = frame.raw();
         let width = source.width;
         let height = source.height;
@@ -70,9 +75,18 @@ impl Converter {
                     null_mut(),
                     null(),
                 );
-                if self.scaler.is_null() { Err(ffmpeg_next::Error::InvalidData) } else { Ok(()) }
+                if self.scaler.is_null() {
+                    Err(ffmpeg_next::Error::InvalidData)
+                } else {
+                    Ok(())
+                }
             })?;
-            ensure!(made.is_ok(), bad_sample, "FFmpeg cannot convert {} pixels", super::text(format.name));
+            ensure!(
+                made.is_ok(),
+                bad_sample,
+                "FFmpeg cannot convert {} pixels",
+                super::text(format.name)
+            );
             let target = self.repacked.0.as_mut_ptr();
             if ((*target).format, (*target).width, (*target).height) != (to as c_int, width, height)
                 || (*target).data[0].is_null()

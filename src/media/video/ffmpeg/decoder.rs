@@ -33,13 +33,17 @@ impl Decoder {
     pub fn open(demuxer: &Demuxer, threads: usize) -> Result<Self> {
         let id = demuxer.codec_id();
         let codec = decoder::find(id).ok_or_else(|| {
-            Error::bad_sample(format_args!("this FFmpeg has no decoder for the codec `{}`", id.name()))
+            Error::bad_sample(format_args!(
+                "this FFmpeg has no decoder for the codec `{}`",
+                id.name()
+            ))
         })?;
         let mut context = Context::new_with_codec(codec);
         // SAFETY: the context is ours and not yet open. These fields are the caller's to set.
         unsafe {
             let raw = context.as_mut_ptr();
-            let copied = !raw.is_null() && ffi::avcodec_parameters_to_context(raw, demuxer.parameters()) >= 0;
+            let copied = !raw.is_null()
+                && ffi::avcodec_parameters_to_context(raw, demuxer.parameters()) >= 0;
             if !copied {
                 return Err(out_of_memory());
             }
@@ -62,26 +66,36 @@ impl Decoder {
             let message = format!("cannot start the {} decoder: {error}", id.name());
             match error {
                 // A thread could not be created.
-                ffmpeg::Error::Other { errno: errno @ (libc::EAGAIN | libc::ENOMEM) } => {
-                    Error::system(message).caused_by(std::io::Error::from_raw_os_error(errno))
-                }
+                ffmpeg::Error::Other {
+                    errno: errno @ (libc::EAGAIN | libc::ENOMEM),
+                } => Error::system(message).caused_by(std::io::Error::from_raw_os_error(errno)),
                 _ => Error::bad_sample(message),
             }
         })?;
-        Ok(Self { opened, extradata: Some(demuxer.extradata.clone()), frames: VecDeque::new() })
+        Ok(Self {
+            opened,
+            extradata: Some(demuxer.extradata.clone()),
+            frames: VecDeque::new(),
+        })
     }
 
     /// Decodes a packet. Its frame comes out of `receive` with the same `tag`, perhaps much later.
     pub fn send(&mut self, Packet(mut packet): Packet, tag: usize, skip: Skip) -> Result<()> {
         packet.set_pts(Some(tag as i64));
         packet.set_dts(None);
-        self.opened.skip_frame(if skip == Skip::Never { Discard::Default } else { Discard::NonReference });
+        self.opened.skip_frame(if skip == Skip::Never {
+            Discard::Default
+        } else {
+            Discard::NonReference
+        });
         self.feed(|decoder| decoder.send_packet(&packet))
     }
 
     /// Attaches `extradata` to the packet if the decoder holds another setup, as it may after a seek.
     pub fn refresh_setup(&mut self, packet: &mut Packet, extradata: &Arc<[u8]>) -> Result<()> {
-        if extradata.is_empty() || self.extradata.replace(extradata.clone()).as_ref() == Some(extradata) {
+        if extradata.is_empty()
+            || self.extradata.replace(extradata.clone()).as_ref() == Some(extradata)
+        {
             return Ok(());
         }
         let kind = ffi::AVPacketSideDataType::AV_PKT_DATA_NEW_EXTRADATA;
@@ -113,7 +127,10 @@ impl Decoder {
         self.feed(decoder::Opened::send_eof)
     }
 
-    fn feed(&mut self, send: impl FnOnce(&mut decoder::Opened) -> Result<(), ffmpeg::Error>) -> Result<()> {
+    fn feed(
+        &mut self,
+        send: impl FnOnce(&mut decoder::Opened) -> Result<(), ffmpeg::Error>,
+    ) -> Result<()> {
         let outcome = minding_memory(|| {
             let sent = send(&mut self.opened);
             sent.and(self.collect())
@@ -128,11 +145,18 @@ impl Decoder {
             let mut frame = ffmpeg::frame::Video::empty();
             // SAFETY: the pointer is only compared.
             if unsafe { frame.as_ptr() }.is_null() {
-                return Err(ffmpeg::Error::Other { errno: libc::ENOMEM });
+                return Err(ffmpeg::Error::Other {
+                    errno: libc::ENOMEM,
+                });
             }
             match self.opened.receive_frame(&mut frame) {
                 Ok(()) => self.frames.push_back(Frame(frame)),
-                Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => break,
+                Err(
+                    ffmpeg::Error::Eof
+                    | ffmpeg::Error::Other {
+                        errno: libc::EAGAIN,
+                    },
+                ) => break,
                 Err(error) => errors.push(error),
             }
         }
@@ -155,7 +179,10 @@ impl Decoder {
 
     /// The size of the picture that was decoded last.
     pub fn picture_size(&self) -> Size {
-        let size = Size::new(self.raw().height.max(0) as usize, self.raw().width.max(0) as usize);
+        let size = Size::new(
+            self.raw().height.max(0) as usize,
+            self.raw().width.max(0) as usize,
+        );
         self.frames.front().map_or(size, Frame::size)
     }
 

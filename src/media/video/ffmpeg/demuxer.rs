@@ -83,7 +83,10 @@ impl Demuxer {
                 if let Ok(input) = &opened {
                     settle_length(&mut declared, input, file_len);
                 }
-                if let Some(promised) = declared.len.filter(|&len| len > file_len && !allow_truncated) {
+                if let Some(promised) = declared
+                    .len
+                    .filter(|&len| len > file_len && !allow_truncated)
+                {
                     bail!(
                         bad_sample,
                         "the file is truncated: its header promises {promised} bytes and it has {file_len}"
@@ -100,7 +103,10 @@ impl Demuxer {
             fault.check()?;
         }
         let stream = main_stream(&input)?.index();
-        Ok(Self { declared, ..Self::of_stream(input, stream, file, fault) })
+        Ok(Self {
+            declared,
+            ..Self::of_stream(input, stream, file, fault)
+        })
     }
 
     /// The packets of the file's main sound track, if it has one.
@@ -112,14 +118,19 @@ impl Demuxer {
         let mut input = opened?;
         find_stream_info(&mut input)?;
         fault.check()?;
-        let stream = input.streams().best(ffmpeg::media::Type::Audio).map(|stream| stream.index());
+        let stream = input
+            .streams()
+            .best(ffmpeg::media::Type::Audio)
+            .map(|stream| stream.index());
         Ok(stream.map(|stream| Self::of_stream(input, stream, file, fault)))
     }
 
     fn of_stream(mut input: Input, stream: usize, file: &OpenFile, fault: ReadFault) -> Self {
         for other in (0..input.nb_streams() as usize).filter(|&other| other != stream) {
             // SAFETY: `other` is one of the context's streams, and `discard` is the caller's to set.
-            unsafe { (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL };
+            unsafe {
+                (**(*input.as_mut_ptr()).streams.add(other)).discard = ffi::AVDiscard::AVDISCARD_ALL
+            };
         }
         let mut demuxer = Self {
             input,
@@ -134,7 +145,8 @@ impl Demuxer {
         let parameters = demuxer.parameters();
         // SAFETY: the stream owns that many bytes of extradata.
         demuxer.extradata =
-            unsafe { super::bytes(parameters.extradata, parameters.extradata_size as usize) }.into();
+            unsafe { super::bytes(parameters.extradata, parameters.extradata_size as usize) }
+                .into();
         demuxer
     }
 
@@ -147,8 +159,11 @@ impl Demuxer {
     pub fn tag(&self, name: &CStr) -> Vec<u8> {
         // SAFETY: the dictionary may be null, and an entry's value is a C string.
         unsafe {
-            let entry = ffi::av_dict_get((*self.input.as_ptr()).metadata, name.as_ptr(), null(), 0).as_ref();
-            entry.map_or_else(Vec::new, |entry| CStr::from_ptr(entry.value).to_bytes().to_vec())
+            let entry = ffi::av_dict_get((*self.input.as_ptr()).metadata, name.as_ptr(), null(), 0)
+                .as_ref();
+            entry.map_or_else(Vec::new, |entry| {
+                CStr::from_ptr(entry.value).to_bytes().to_vec()
+            })
         }
     }
 
@@ -208,7 +223,9 @@ impl Demuxer {
 
     /// Frames a second, as the header has it.
     pub fn claimed_rate(&self) -> Option<f64> {
-        [self.stream().avg_frame_rate(), self.stream().rate()].into_iter().find_map(positive)
+        [self.stream().avg_frame_rate(), self.stream().rate()]
+            .into_iter()
+            .find_map(positive)
     }
 
     /// A pixel's width over its height, if the container says.
@@ -220,7 +237,9 @@ impl Demuxer {
     /// The display matrix, to the nearest quarter turn.
     pub fn orientation(&self) -> Orientation {
         let stream = self.stream();
-        let matrix = stream.side_data().find(|side| side.kind() == SideData::DisplayMatrix);
+        let matrix = stream
+            .side_data()
+            .find(|side| side.kind() == SideData::DisplayMatrix);
         let Some(Ok([a, b, _, c, d, ..])) =
             matrix.map(|side| bytemuck::try_pod_read_unaligned::<[i32; 9]>(side.data()))
         else {
@@ -241,13 +260,21 @@ impl Demuxer {
 
     /// Where key frames are, for the formats whose demuxer finds that out only as it reads.
     pub fn seek_table(&self) -> Vec<TableEntry> {
-        if matches!(self.format(), "matroska" | "flv") { self.entries().collect() } else { Vec::new() }
+        if matches!(self.format(), "matroska" | "flv") {
+            self.entries().collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// Lets it seek as well as the demuxer that gave the table.
     pub fn restore_seek_table(&mut self, table: &[TableEntry]) -> Result<()> {
         for entry in table {
-            let flags = if entry.is_key { ffi::AVINDEX_KEYFRAME } else { 0 };
+            let flags = if entry.is_key {
+                ffi::AVINDEX_KEYFRAME
+            } else {
+                0
+            };
             // SAFETY: the stream is one of the context's, and `&mut self` keeps out any reader of its table.
             let added = minding_memory(|| unsafe {
                 let stream = self.stream().as_ptr().cast_mut();
@@ -270,7 +297,10 @@ impl Demuxer {
     pub fn next(&mut self) -> Result<Option<Packet>> {
         self.peek()?;
         let packet = self.peeked.take();
-        self.ordinal = self.ordinal.filter(|_| packet.is_some()).map(|ordinal| ordinal + 1);
+        self.ordinal = self
+            .ordinal
+            .filter(|_| packet.is_some())
+            .map(|ordinal| ordinal + 1);
         Ok(packet)
     }
 
@@ -297,14 +327,18 @@ impl Demuxer {
                 // A decoder would take an empty packet for the end of the stream.
                 Ok(()) if packet.stream() != self.stream || packet.size() == 0 => {}
                 Ok(()) => {
-                    if let Some(side) = packet.side_data().find(|side| side.kind() == SideData::NewExtraData)
+                    if let Some(side) = packet
+                        .side_data()
+                        .find(|side| side.kind() == SideData::NewExtraData)
                     {
                         self.extradata = side.data().into();
                     }
                     return Ok(Some(Packet(packet)));
                 }
                 Err(ffmpeg::Error::Eof) => return Ok(None),
-                Err(ffmpeg::Error::Other { errno: libc::EAGAIN }) if retries.next().is_some() => {}
+                Err(ffmpeg::Error::Other {
+                    errno: libc::EAGAIN,
+                }) if retries.next().is_some() => {}
                 Err(error) => bail!(bad_sample, "the container is damaged: {error}"),
             }
         }
@@ -334,7 +368,11 @@ impl Demuxer {
             self.rewind()?;
         }
         while self.ordinal != Some(point.ordinal) {
-            ensure!(self.next()?.is_some(), bad_sample, "the file has become shorter since it was opened");
+            ensure!(
+                self.next()?.is_some(),
+                bad_sample,
+                "the file has become shorter since it was opened"
+            );
         }
         Ok(())
     }
@@ -342,7 +380,10 @@ impl Demuxer {
     /// Makes the anchor the next packet, if any kind of seek finds it.
     fn seek_to(&mut self, anchor: &Anchor, point: &SeekPoint) -> Result<()> {
         // These have no table, so a seek by time has to search.
-        let is_stream = matches!(self.format(), "mpegts" | "mpeg" | "mpegvideo" | "h264" | "hevc" | "m4v");
+        let is_stream = matches!(
+            self.format(),
+            "mpegts" | "mpeg" | "mpegvideo" | "h264" | "hevc" | "m4v"
+        );
         let attempts = [
             (anchor.lead_in.filter(|_| is_stream), ffi::AVSEEK_FLAG_BYTE),
             // Some formats seek by display time, so the key frame's own decoding time is a GOP too early.
@@ -367,7 +408,12 @@ impl Demuxer {
         self.peeked = None;
         // SAFETY: the context is open and the stream is one of its own.
         let sought = minding_memory(|| unsafe {
-            status(ffi::av_seek_frame(self.input.as_mut_ptr(), self.stream as c_int, target, flags))
+            status(ffi::av_seek_frame(
+                self.input.as_mut_ptr(),
+                self.stream as c_int,
+                target,
+                flags,
+            ))
         })?;
         self.fault.check()?;
         if sought.is_err() {
@@ -376,7 +422,9 @@ impl Demuxer {
         loop {
             match self.read() {
                 Ok(Some(packet)) if packet.position() < Some(position) => {}
-                Ok(Some(packet)) if packet.position() == Some(position) && packet.size() == size => {
+                Ok(Some(packet))
+                    if packet.position() == Some(position) && packet.size() == size =>
+                {
                     self.peeked = Some(packet);
                     return Ok(true);
                 }
@@ -412,7 +460,11 @@ fn entries_of(stream: Stream<'_>) -> impl ExactSizeIterator<Item = TableEntry> {
 /// Some writers give an MP4's last box a size that is a little too large. Only its samples have to be there.
 fn settle_length(declared: &mut DeclaredLength, input: &Input, file_len: u64) {
     if declared.ends_with_samples && declared.len > Some(file_len) {
-        let last_byte = input.streams().flat_map(entries_of).map(|entry| entry.end()).max();
+        let last_byte = input
+            .streams()
+            .flat_map(entries_of)
+            .map(|entry| entry.end())
+            .max();
         // In a fragmented file, FFmpeg may not yet have read the table of the last fragment.
         let slack = if declared.fragmented { 0 } else { file_len };
         if last_byte.is_some_and(|end| (file_len - slack..=file_len).contains(&(end as u64))) {
@@ -425,5 +477,9 @@ fn settle_length(declared: &mut DeclaredLength, input: &Input, file_len: u64) {
 pub fn orientation_of([a, b, c, d]: [i32; 4]) -> Orientation {
     let transposed = b.unsigned_abs() > a.unsigned_abs();
     let (across, down) = if transposed { (c, b) } else { (a, d) };
-    Orientation { transposed, mirror_rows: down < 0, mirror_columns: across < 0 }
+    Orientation {
+        transposed,
+        mirror_rows: down < 0,
+        mirror_columns: across < 0,
+    }
 }

@@ -53,14 +53,21 @@ fn failed(error: ffmpeg::Error) -> Error {
 
 impl Encoder {
     pub fn new(file: File, settings: &EncoderSettings, sound: Option<Sound>) -> Result<Self> {
-        let name = if settings.format == PixelFormat::Rgb { "libx264rgb" } else { "libx264" };
+        let name = if settings.format == PixelFormat::Rgb {
+            "libx264rgb"
+        } else {
+            "libx264"
+        };
         let missing = || {
             Error::system(format_args!(
                 "this FFmpeg has no {name} encoder, which packing needs; install a build that has it"
             ))
         };
         let x264 = encoder::find_by_name(name).ok_or_else(missing)?;
-        let mut video = Context::new_with_codec(x264).encoder().video().map_err(failed)?;
+        let mut video = Context::new_with_codec(x264)
+            .encoder()
+            .video()
+            .map_err(failed)?;
         video.set_width(settings.size.width as u32);
         video.set_height(settings.size.height as u32);
         video.set_format(settings.format.into());
@@ -75,9 +82,12 @@ impl Encoder {
         let options = Dictionary::from_iter(settings.options.iter().copied());
         let encoder = minding_memory(|| video.open_as_with(x264, options))?.map_err(failed)?;
 
-        let mut output =
-            format::output_to_stream(StreamIo::from_write_seek(file).map_err(failed)?, None, Some("mp4"))
-                .map_err(failed)?;
+        let mut output = format::output_to_stream(
+            StreamIo::from_write_seek(file).map_err(failed)?,
+            None,
+            Some("mp4"),
+        )
+        .map_err(failed)?;
         let mut stream = output.add_stream(x264).map_err(failed)?;
         stream.set_parameters(&encoder);
         stream.set_time_base(settings.time_base.0);
@@ -97,7 +107,8 @@ impl Encoder {
                     sound.demuxer.codec_name()
                 );
                 let stream = ffi::avformat_new_stream(output.as_mut_ptr(), std::ptr::null());
-                if stream.is_null() || ffi::avcodec_parameters_copy((*stream).codecpar, source) < 0 {
+                if stream.is_null() || ffi::avcodec_parameters_copy((*stream).codecpar, source) < 0
+                {
                     return Err(out_of_memory());
                 }
                 // Each container has its own tags for codecs.
@@ -108,7 +119,9 @@ impl Encoder {
             ("comment", settings.comment),
             ("description", settings.description),
         ]));
-        output.write_header_with(Dictionary::from_iter([("strict", "experimental")])).map_err(failed)?;
+        output
+            .write_header_with(Dictionary::from_iter([("strict", "experimental")]))
+            .map_err(failed)?;
         Ok(Self {
             encoder,
             output,
@@ -138,7 +151,12 @@ impl Encoder {
         loop {
             let mut packet = Packet::empty();
             match minding_memory(|| self.encoder.receive_packet(&mut packet))? {
-                Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => return Ok(()),
+                Err(
+                    ffmpeg::Error::Eof
+                    | ffmpeg::Error::Other {
+                        errno: libc::EAGAIN,
+                    },
+                ) => return Ok(()),
                 received => received.map_err(failed)?,
             }
             let time = packet.pts().unwrap_or(0);
@@ -162,7 +180,9 @@ impl Encoder {
                 .map(|time| time - sound.start.rescale(ffi::AV_TIME_BASE_Q, unit));
             packet.set_pts(time);
             packet.set_dts(time);
-            self.sound_time = time.map_or(self.sound_time, |time| time.rescale(unit, ffi::AV_TIME_BASE_Q));
+            self.sound_time = time.map_or(self.sound_time, |time| {
+                time.rescale(unit, ffi::AV_TIME_BASE_Q)
+            });
             self.write(packet, 1, unit)?;
         }
         Ok(())
@@ -170,7 +190,12 @@ impl Encoder {
 
     fn write(&mut self, mut packet: Packet, stream: usize, unit: Rational) -> Result<()> {
         packet.set_stream(stream);
-        packet.rescale_ts(unit, self.output.stream(stream).map_or(unit, |own| own.time_base()));
+        packet.rescale_ts(
+            unit,
+            self.output
+                .stream(stream)
+                .map_or(unit, |own| own.time_base()),
+        );
         packet.write_interleaved(&mut self.output).map_err(failed)
     }
 }

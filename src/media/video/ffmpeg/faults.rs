@@ -23,7 +23,11 @@ pub(super) struct ReadFault(Arc<OnceLock<Error>>);
 impl ReadFault {
     /// The file as FFmpeg reads it.
     pub fn watch(&self, file: OpenFile) -> Result<StreamIo> {
-        StreamIo::from_read_seek(WatchedFile { file, fault: self.clone() }).map_err(|_| out_of_memory())
+        StreamIo::from_read_seek(WatchedFile {
+            file,
+            fault: self.clone(),
+        })
+        .map_err(|_| out_of_memory())
     }
 
     pub fn check(&self) -> Result<()> {
@@ -33,7 +37,10 @@ impl ReadFault {
     fn note(&self, error: io::Error) -> io::Error {
         let kind = error.kind();
         // An interrupted call is tried again, and an invalid offset comes from the file's own content.
-        if !matches!(kind, io::ErrorKind::Interrupted | io::ErrorKind::InvalidInput) {
+        if !matches!(
+            kind,
+            io::ErrorKind::Interrupted | io::ErrorKind::InvalidInput
+        ) {
             self.0.get_or_init(|| {
                 Error::system(format_args!("cannot read the file: {error}")).caused_by(error)
             });
@@ -49,7 +56,9 @@ struct WatchedFile {
 
 impl Read for WatchedFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read(buffer).map_err(|error| self.fault.note(error))
+        self.file
+            .read(buffer)
+            .map_err(|error| self.fault.note(error))
     }
 }
 
@@ -67,12 +76,22 @@ pub(super) fn minding_memory<T>(
     let outcome = call();
     let was_refused = errno::errno().0 == libc::ENOMEM;
     let has_failed = match outcome {
-        Ok(_) | Err(ffmpeg::Error::Eof | ffmpeg::Error::Other { errno: libc::EAGAIN }) => false,
+        Ok(_)
+        | Err(
+            ffmpeg::Error::Eof
+            | ffmpeg::Error::Other {
+                errno: libc::EAGAIN,
+            },
+        ) => false,
         Err(_) => true,
     };
     // An allocator may succeed after a refusal, and a decoder's own threads have an `errno` each.
     let ran_out = (was_refused && has_failed) || ((was_refused || has_failed) && !has_headroom());
-    if ran_out { Err(out_of_memory()) } else { Ok(outcome) }
+    if ran_out {
+        Err(out_of_memory())
+    } else {
+        Ok(outcome)
+    }
 }
 
 fn has_headroom() -> bool {

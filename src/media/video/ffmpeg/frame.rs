@@ -14,9 +14,11 @@ pub struct Frame(pub(super) Video);
 
 pub(super) fn describe(format: c_int) -> Option<&'static ffi::AVPixFmtDescriptor> {
     // SAFETY: FFmpeg's formats are numbered without gaps, and its descriptors are static.
-    (0..AVPixelFormat::AV_PIX_FMT_NB as c_int).contains(&format).then(|| unsafe {
-        ffi::av_pix_fmt_desc_get(std::mem::transmute::<c_int, AVPixelFormat>(format)).as_ref()
-    })?
+    (0..AVPixelFormat::AV_PIX_FMT_NB as c_int)
+        .contains(&format)
+        .then(|| unsafe {
+            ffi::av_pix_fmt_desc_get(std::mem::transmute::<c_int, AVPixelFormat>(format)).as_ref()
+        })?
 }
 
 fn has(format: &ffi::AVPixFmtDescriptor, flags: c_int) -> bool {
@@ -26,7 +28,9 @@ fn has(format: &ffi::AVPixFmtDescriptor, flags: c_int) -> bool {
 /// Whether it is one of the `yuvj` formats.
 pub(super) fn is_full_range_by_name(format: &ffi::AVPixFmtDescriptor) -> bool {
     // SAFETY: a descriptor's name is a C string.
-    unsafe { std::ffi::CStr::from_ptr(format.name) }.to_bytes().starts_with(b"yuvj")
+    unsafe { std::ffi::CStr::from_ptr(format.name) }
+        .to_bytes()
+        .starts_with(b"yuvj")
 }
 
 impl Frame {
@@ -36,8 +40,8 @@ impl Frame {
     }
 
     pub(super) fn format(&self) -> Result<(AVPixelFormat, &'static ffi::AVPixFmtDescriptor)> {
-        let format =
-            describe(self.raw().format).ok_or_else(|| Error::bad_sample("a frame has no pixel format"))?;
+        let format = describe(self.raw().format)
+            .ok_or_else(|| Error::bad_sample("a frame has no pixel format"))?;
         // SAFETY: the descriptor is one of FFmpeg's own.
         Ok((unsafe { ffi::av_pix_fmt_desc_get_id(format) }, format))
     }
@@ -59,7 +63,10 @@ impl Frame {
     /// Whether it was coded as a change to other pictures.
     pub fn is_predicted(&self) -> bool {
         use ffi::AVPictureType::*;
-        matches!(self.raw().pict_type, AV_PICTURE_TYPE_P | AV_PICTURE_TYPE_B | AV_PICTURE_TYPE_S)
+        matches!(
+            self.raw().pict_type,
+            AV_PICTURE_TYPE_P | AV_PICTURE_TYPE_B | AV_PICTURE_TYPE_S
+        )
     }
 
     /// Whether the decoder had to make up any of it.
@@ -74,10 +81,21 @@ impl Frame {
             return Ok((ffi::AVPALETTE_SIZE as usize, 1));
         }
         // SAFETY: plain arithmetic on its arguments. It gives no bytes for a plane that does not exist.
-        let bytes =
-            unsafe { ffi::av_image_get_linesize(id, self.raw().width, plane as c_int) }.max(0) as usize;
-        let shift = if matches!(plane, 1 | 2) { format.log2_chroma_h } else { 0 };
-        Ok((bytes, if bytes == 0 { 0 } else { self.size().height.div_ceil(1 << shift) }))
+        let bytes = unsafe { ffi::av_image_get_linesize(id, self.raw().width, plane as c_int) }
+            .max(0) as usize;
+        let shift = if matches!(plane, 1 | 2) {
+            format.log2_chroma_h
+        } else {
+            0
+        };
+        Ok((
+            bytes,
+            if bytes == 0 {
+                0
+            } else {
+                self.size().height.div_ceil(1 << shift)
+            },
+        ))
     }
 
     /// A hash of the visible pixels.
@@ -98,11 +116,20 @@ impl Frame {
     /// A plane's values and row stride, if its rows run forwards and are aligned.
     fn plane<T: bytemuck::Pod>(&self, plane: usize) -> Option<(&[T], usize)> {
         let (bytes, rows) = self.plane_shape(plane).ok()?;
-        let stride =
-            usize::try_from(self.raw().linesize[plane]).ok().filter(|stride| stride % size_of::<T>() == 0)?;
+        let stride = usize::try_from(self.raw().linesize[plane])
+            .ok()
+            .filter(|stride| stride % size_of::<T>() == 0)?;
         // SAFETY: the plane reaches from its first row to the last visible byte of its last.
-        let data = unsafe { super::bytes(self.raw().data[plane], rows.checked_sub(1)? * stride + bytes) };
-        Some((bytemuck::try_cast_slice(data).ok()?, stride / size_of::<T>()))
+        let data = unsafe {
+            super::bytes(
+                self.raw().data[plane],
+                rows.checked_sub(1)? * stride + bytes,
+            )
+        };
+        Some((
+            bytemuck::try_cast_slice(data).ok()?,
+            stride / size_of::<T>(),
+        ))
     }
 
     pub(super) fn encoding(&self, format: &ffi::AVPixFmtDescriptor) -> Encoding {
@@ -110,9 +137,17 @@ impl Frame {
             _ if has(format, ffi::AV_PIX_FMT_FLAG_RGB | ffi::AV_PIX_FMT_FLAG_PAL) => Encoding::Gbr,
             _ if format.nb_components < 3 => Encoding::Grey,
             AVColorSpace::AVCOL_SPC_BT709 => Encoding::BT709,
-            AVColorSpace::AVCOL_SPC_BT2020_NCL | AVColorSpace::AVCOL_SPC_BT2020_CL => Encoding::BT2020,
-            AVColorSpace::AVCOL_SPC_SMPTE240M => Encoding::YCbCr { red: 0.212, blue: 0.087 },
-            AVColorSpace::AVCOL_SPC_FCC => Encoding::YCbCr { red: 0.30, blue: 0.11 },
+            AVColorSpace::AVCOL_SPC_BT2020_NCL | AVColorSpace::AVCOL_SPC_BT2020_CL => {
+                Encoding::BT2020
+            }
+            AVColorSpace::AVCOL_SPC_SMPTE240M => Encoding::YCbCr {
+                red: 0.212,
+                blue: 0.087,
+            },
+            AVColorSpace::AVCOL_SPC_FCC => Encoding::YCbCr {
+                red: 0.30,
+                blue: 0.11,
+            },
             AVColorSpace::AVCOL_SPC_YCGCO => Encoding::YCgCo,
             // Untagged video too, at any size, as in decord and torchcodec.
             _ => Encoding::BT601,
@@ -172,18 +207,25 @@ impl Frame {
         let grey = format.nb_components == 1;
         let alone_in_plane =
             |part: &ffi::AVComponentDescriptor| part.step == (bits + 7) / 8 && part.shift == 0;
-        let odd_flags = ffi::AV_PIX_FMT_FLAG_BE | ffi::AV_PIX_FMT_FLAG_PAL | ffi::AV_PIX_FMT_FLAG_FLOAT;
+        let odd_flags =
+            ffi::AV_PIX_FMT_FLAG_BE | ffi::AV_PIX_FMT_FLAG_PAL | ffi::AV_PIX_FMT_FLAG_FLOAT;
         let is_plain = (8..=16).contains(&bits)
             && !has(format, odd_flags)
             && format.log2_chroma_w <= 1
-            && format.comp[..format.nb_components.into()].iter().all(alone_in_plane)
+            && format.comp[..format.nb_components.into()]
+                .iter()
+                .all(alone_in_plane)
             && (grey || has(format, ffi::AV_PIX_FMT_FLAG_PLANAR));
         // At an odd height, swscale and so every other reader stretch the chroma over the frame.
         let stretches_chroma = format.log2_chroma_h > 0 && self.size().height % 2 == 1;
         if !is_plain || stretches_chroma {
             return None;
         }
-        let matrix = ColourMatrix::new(tags.encoding(tagged), bits as u32, tags.is_full_range(tagged));
+        let matrix = ColourMatrix::new(
+            tags.encoding(tagged),
+            bits as u32,
+            tags.is_full_range(tagged),
+        );
         let tone_map = tags.tone_map().filter(|_| tone_map);
         match bits {
             8 => self.planes(format, matrix, tone_map).map(Picture::Planes8),

@@ -33,9 +33,21 @@ unsafe extern "C" fn forward<Arguments>(
             let arguments = std::mem::transmute_copy(&arguments);
             let room = line.len() as c_int;
             let start = line.as_mut_ptr().cast();
-            ffi::av_log_format_line2(source, level, format, arguments, start, room, &mut with_prefix);
+            ffi::av_log_format_line2(
+                source,
+                level,
+                format,
+                arguments,
+                start,
+                room,
+                &mut with_prefix,
+            );
         }
-        CStr::from_bytes_until_nul(&line).unwrap_or_default().to_string_lossy().trim_end().to_owned()
+        CStr::from_bytes_until_nul(&line)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .trim_end()
+            .to_owned()
     };
     // Bits above the first byte only choose a colour.
     match level.max(0) & 0xFF {

@@ -35,7 +35,10 @@ pub(super) use time_base::TimeBase;
 
 /// Those of libavformat and libavcodec, as they are loaded.
 pub(super) fn library_versions() -> [u32; 2] {
-    [ffmpeg_next::format::version(), ffmpeg_next::codec::version()]
+    [
+        ffmpeg_next::format::version(),
+        ffmpeg_next::codec::version(),
+    ]
 }
 
 /// # Safety
@@ -45,12 +48,18 @@ unsafe fn text(name: *const c_char) -> String {
         return "unknown".to_owned();
     }
     // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(name) }
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// # Safety
 /// `data` is null or points to `len` bytes that outlive `'a`.
 unsafe fn bytes<'a>(data: *const u8, len: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.
-    if data.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(data, len) } }
+    if data.is_null() {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(data, len) }
+    }
 }

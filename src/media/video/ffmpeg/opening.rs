@@ -30,9 +30,20 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
         // FFmpeg never sees the file's name, so only the content decides the format.
         let mut format = null();
         let probed = minding_memory(|| {
-            status(ffi::av_probe_input_buffer2(io.as_mut_ptr(), &mut format, c"".as_ptr(), null_mut(), 0, 0))
+            status(ffi::av_probe_input_buffer2(
+                io.as_mut_ptr(),
+                &mut format,
+                c"".as_ptr(),
+                null_mut(),
+                0,
+                0,
+            ))
         })?;
-        ensure!(probed.is_ok(), bad_sample, "this is not a video in any format that FFmpeg knows");
+        ensure!(
+            probed.is_ok(),
+            bad_sample,
+            "this is not a video in any format that FFmpeg knows"
+        );
         let name = super::text((*format).name);
         ensure!(
             !PLAYLISTS.contains(&&*name),
@@ -49,7 +60,12 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
         (*context).io_open = Some(refuse);
         (*context).protocol_whitelist = ffi::av_strdup(c"none".as_ptr());
         let opened = minding_memory(|| {
-            status(ffi::avformat_open_input(&mut context, c"".as_ptr(), format, null_mut()))?;
+            status(ffi::avformat_open_input(
+                &mut context,
+                c"".as_ptr(),
+                format,
+                null_mut(),
+            ))?;
             Ok(Input::wrap_with_custom_io(context, io))
         })?;
         match opened {
@@ -60,7 +76,10 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
                     "the MP4 index (its moov box) is missing or damaged, as in an unfinished download"
                 )
             }
-            Err(error) => bail!(bad_sample, "the {name} header is damaged or cut short: {error}"),
+            Err(error) => bail!(
+                bad_sample,
+                "the {name} header is damaged or cut short: {error}"
+            ),
         }
     }
 }
@@ -68,8 +87,9 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
 /// Reads and decodes the first packets, to learn what the header leaves out.
 pub(super) fn find_stream_info(input: &mut Input) -> Result<()> {
     // SAFETY: the context is open.
-    let found =
-        minding_memory(|| status(unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) }));
+    let found = minding_memory(|| {
+        status(unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) })
+    });
     // If it fails, the streams that it did find are judged as they are.
     found.map(drop)
 }
@@ -77,13 +97,21 @@ pub(super) fn find_stream_info(input: &mut Input) -> Result<()> {
 pub(super) fn short_name(input: &Input) -> &'static str {
     // SAFETY: an open context has a format, whose name is a static string.
     let names = unsafe { std::ffi::CStr::from_ptr((*(*input.as_ptr()).iformat).name) };
-    names.to_str().unwrap_or_default().split(',').next().unwrap_or_default()
+    names
+        .to_str()
+        .unwrap_or_default()
+        .split(',')
+        .next()
+        .unwrap_or_default()
 }
 
 pub(super) fn stored_size(stream: &Stream) -> Size {
     // SAFETY: a stream always has parameters.
     let parameters = unsafe { &*(*stream.as_ptr()).codecpar };
-    Size::new(parameters.height.max(0) as usize, parameters.width.max(0) as usize)
+    Size::new(
+        parameters.height.max(0) as usize,
+        parameters.width.max(0) as usize,
+    )
 }
 
 /// The stream that the `ffmpeg` tool would pick: the largest, with a bonus for the default one.
@@ -92,15 +120,28 @@ pub(super) fn main_stream(input: &Input) -> Result<Stream<'_>> {
     let best = input
         .streams()
         .filter(|stream| {
-            is(stream, media::Type::Video) && !stream.disposition().contains(Disposition::ATTACHED_PIC)
+            is(stream, media::Type::Video)
+                && !stream.disposition().contains(Disposition::ATTACHED_PIC)
         })
         .min_by_key(|stream| {
-            let bonus = if stream.disposition().contains(Disposition::DEFAULT) { 5_000_000 } else { 0 };
+            let bonus = if stream.disposition().contains(Disposition::DEFAULT) {
+                5_000_000
+            } else {
+                0
+            };
             std::cmp::Reverse(stored_size(stream).area() + bonus)
         });
-    best.ok_or_else(|| match input.streams().filter(|stream| is(stream, media::Type::Audio)).count() {
-        0 => Error::bad_sample("no video stream"),
-        1 => Error::bad_sample("no video stream (the file holds one audio stream)"),
-        count => Error::bad_sample(format_args!("no video stream (the file holds {count} audio streams)")),
+    best.ok_or_else(|| {
+        match input
+            .streams()
+            .filter(|stream| is(stream, media::Type::Audio))
+            .count()
+        {
+            0 => Error::bad_sample("no video stream"),
+            1 => Error::bad_sample("no video stream (the file holds one audio stream)"),
+            count => Error::bad_sample(format_args!(
+                "no video stream (the file holds {count} audio streams)"
+            )),
+        }
     })
 }

@@ -35,15 +35,22 @@ impl Parser {
 
     fn allocate(codec: Codec, extradata: &[u8]) -> Option<Self> {
         use ffi::AVCodecID::{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC};
-        let id = if codec == Codec::H264 { AV_CODEC_ID_H264 } else { AV_CODEC_ID_HEVC };
+        let id = if codec == Codec::H264 {
+            AV_CODEC_ID_H264
+        } else {
+            AV_CODEC_ID_HEVC
+        };
         let mut context = Context::new();
         // SAFETY: every allocation is checked. The context frees the padded copy of the extradata.
         unsafe {
             let raw_context = context.as_mut_ptr().as_mut()?;
-            let copy =
-                NonNull::new(ffi::av_mallocz(extradata.len() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize))?;
+            let copy = NonNull::new(ffi::av_mallocz(
+                extradata.len() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize,
+            ))?;
             raw_context.extradata = copy.as_ptr().cast();
-            raw_context.extradata.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
+            raw_context
+                .extradata
+                .copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
             raw_context.extradata_size = extradata.len() as c_int;
             raw_context.codec_id = id;
             raw_context.log_level_offset = CODEC_LEVEL_OFFSET;
@@ -55,7 +62,9 @@ impl Parser {
 
     /// The headers of the packet's first picture, if they can be read.
     pub fn parse(&mut self, packet: &Packet) -> Option<Headers> {
-        use ffi::AVPictureStructure::{AV_PICTURE_STRUCTURE_BOTTOM_FIELD, AV_PICTURE_STRUCTURE_TOP_FIELD};
+        use ffi::AVPictureStructure::{
+            AV_PICTURE_STRUCTURE_BOTTOM_FIELD, AV_PICTURE_STRUCTURE_TOP_FIELD,
+        };
         let data = packet.data();
         // SAFETY: a packet's data has the padding that parsers need, and both contexts are ours.
         let parsed = unsafe {
@@ -79,10 +88,14 @@ impl Parser {
         (parsed.output_picture_number != c_int::MIN).then(|| Headers {
             order: parsed.output_picture_number,
             is_bidirectional: parsed.pict_type == ffi::AVPictureType::AV_PICTURE_TYPE_B as c_int,
-            is_field: [AV_PICTURE_STRUCTURE_TOP_FIELD, AV_PICTURE_STRUCTURE_BOTTOM_FIELD]
-                .contains(&parsed.picture_structure),
+            is_field: [
+                AV_PICTURE_STRUCTURE_TOP_FIELD,
+                AV_PICTURE_STRUCTURE_BOTTOM_FIELD,
+            ]
+            .contains(&parsed.picture_structure),
             size: Size::new(parsed.height.max(0) as usize, parsed.width.max(0) as usize),
-            is_444: super::frame::describe(parsed.format).is_none_or(|format| format.log2_chroma_w == 0),
+            is_444: super::frame::describe(parsed.format)
+                .is_none_or(|format| format.log2_chroma_w == 0),
         })
     }
 }

@@ -10,7 +10,9 @@ use std::time::{Duration, SystemTime};
 use super::super::ffmpeg::library_versions;
 use super::super::index::VideoIndex;
 use crate::error::{Error, Result};
-use crate::storage::{Identity, Origin, if_present, if_readable, list_folder, unwritable, write_atomically};
+use crate::storage::{
+    Identity, Origin, if_present, if_readable, list_folder, unwritable, write_atomically,
+};
 
 /// Raise it whenever the fields of an index, or the rules that fill them, change.
 const VERSION: u32 = 1;
@@ -33,7 +35,11 @@ impl IndexFolder {
     /// It is made when the first index is written.
     pub fn within(parent: &Path) -> Self {
         // The program may change its working folder later.
-        Self(std::path::absolute(parent).unwrap_or_else(|_| parent.to_owned()).join(FOLDER))
+        Self(
+            std::path::absolute(parent)
+                .unwrap_or_else(|_| parent.to_owned())
+                .join(FOLDER),
+        )
     }
 
     pub fn read(&self, key: Identity, budget: usize) -> Option<VideoIndex> {
@@ -58,7 +64,9 @@ impl IndexFolder {
     fn try_write(&self, key: Identity, index: &VideoIndex, budget: u64) -> Result<()> {
         let mut bytes = postcard::to_allocvec(index).map_err(Error::system)?;
         bytes.extend(checksum(key, &bytes));
-        let Some(room) = budget.checked_sub(MIN_CHARGE.max(bytes.len() as u64)) else { return Ok(()) };
+        let Some(room) = budget.checked_sub(MIN_CHARGE.max(bytes.len() as u64)) else {
+            return Ok(());
+        };
         std::fs::create_dir_all(&self.0).map_err(unwritable)?;
         self.shrink_to(room)?;
         // Writing would follow a link that has taken a damaged file's place.
@@ -72,14 +80,20 @@ impl IndexFolder {
         let mut files = Vec::new();
         for path in list_folder(&self.0)? {
             let path = path?;
-            let Some(entry) = if_present(&path)?.filter(|entry| entry.is_file) else { continue };
+            let Some(entry) = if_present(&path)?.filter(|entry| entry.is_file) else {
+                continue;
+            };
             let modified = entry.modified.unwrap_or(SystemTime::UNIX_EPOCH);
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let is_part = name.starts_with(".clipwick-") && name.ends_with(".part");
             if is_part && modified.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
                 remove(&path)?;
             } else if is_index_name(&name) {
-                files.push(IndexFile { path, charge: entry.len.max(MIN_CHARGE), modified });
+                files.push(IndexFile {
+                    path,
+                    charge: entry.len.max(MIN_CHARGE),
+                    modified,
+                });
             }
         }
         files.sort_by_key(|file| std::cmp::Reverse(file.modified));
@@ -94,7 +108,10 @@ impl IndexFolder {
     }
 
     fn path_of(&self, key: Identity) -> PathBuf {
-        self.0.join(format!("{:032x}.index", u128::from_le_bytes(key.to_bytes())))
+        self.0.join(format!(
+            "{:032x}.index",
+            u128::from_le_bytes(key.to_bytes())
+        ))
     }
 }
 
@@ -112,6 +129,10 @@ fn remove(path: &Path) -> Result<()> {
 }
 
 fn checksum(key: Identity, body: &[u8]) -> [u8; 16] {
-    let versions = format!("{VERSION} {} {:?}", env!("CARGO_PKG_VERSION"), library_versions());
+    let versions = format!(
+        "{VERSION} {} {:?}",
+        env!("CARGO_PKG_VERSION"),
+        library_versions()
+    );
     Identity::of([versions.as_bytes(), &key.to_bytes(), body]).to_bytes()
 }

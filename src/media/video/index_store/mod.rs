@@ -46,12 +46,18 @@ impl IndexStore {
     }
 
     /// The file's index, and a reader that is attached to it.
-    pub(super) fn open(&self, file: &OpenFile, options: VideoOptions) -> Result<(Arc<VideoIndex>, Reader)> {
+    pub(super) fn open(
+        &self,
+        file: &OpenFile,
+        options: VideoOptions,
+    ) -> Result<(Arc<VideoIndex>, Reader)> {
         if options.index_bytes == 0 {
             return VideoIndex::build(Track::open(file, options)?);
         }
         let key = key_of(file, options);
-        let state = self.turn_ended.wait_while(self.state(), |state| state.pending.contains(&key));
+        let state = self
+            .turn_ended
+            .wait_while(self.state(), |state| state.pending.contains(&key));
         let mut state = state.unwrap_or_else(PoisonError::into_inner);
         if let Some(index) = state.kept.get(&key).cloned() {
             drop(state);
@@ -87,7 +93,13 @@ impl IndexStore {
 
 /// The file, and all else that an index depends on. Decoders hide damage differently with more threads.
 fn key_of(file: &OpenFile, options: VideoOptions) -> Identity {
-    let VideoOptions { square_pixels, allow_truncated, threads, tone_map: _, index_bytes: _ } = options;
+    let VideoOptions {
+        square_pixels,
+        allow_truncated,
+        threads,
+        tone_map: _,
+        index_bytes: _,
+    } = options;
     let flags = [square_pixels, allow_truncated].map(u8::from);
     let identity = file.source.identity().to_bytes();
     Identity::of([&identity[..], &flags, &threads.max(1).to_le_bytes()])
@@ -132,7 +144,9 @@ mod tests {
     #[test]
     fn the_budget_is_never_exceeded() {
         let file = Origin::from("assets/wave.mp4").open().unwrap();
-        let (index, _) = IndexStore::default().open(&file, VideoOptions::default()).unwrap();
+        let (index, _) = IndexStore::default()
+            .open(&file, VideoOptions::default())
+            .unwrap();
         let budget = index.memory_bytes() * 7 / 2;
         let mut state = State::default();
         for number in 0..20 {

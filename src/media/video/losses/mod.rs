@@ -65,9 +65,14 @@ fn gaps(demuxer: &Demuxer, packets: &[Seen]) -> Result<Vec<i64>> {
         "flv" => structure::flv_gaps(file, &positions()).map_err(unreadable)?,
         // This demuxer skips damage without a word. Its index names each chunk by its header.
         "avi" => {
-            let listed = demuxer.entries().map(|entry| entry.position.saturating_add(8));
-            let was_read =
-                |place: &i64| packets.binary_search_by_key(place, |packet| packet.position).is_ok();
+            let listed = demuxer
+                .entries()
+                .map(|entry| entry.position.saturating_add(8));
+            let was_read = |place: &i64| {
+                packets
+                    .binary_search_by_key(place, |packet| packet.position)
+                    .is_ok()
+            };
             let (read, lost): (Vec<_>, _) = listed.partition(was_read);
             let index_is_sound = read.len() == packets.len();
             if index_is_sound { lost } else { Vec::new() }
@@ -85,15 +90,24 @@ fn is_joined_transport_stream(demuxer: &Demuxer, packets: &[Seen], marked: usize
     let last = packets[(marked + 2).min(packets.len() - 1)].position;
     let bytes = read(demuxer, start..last + transport::MAX_PACKET_BYTES as i64)?;
     let breaks = transport::clean_breaks(&bytes, demuxer.stream_id()).unwrap_or_default();
-    let is_sound = |&offset: &usize| needs_nothing_lost(packets, first_from(packets, start + offset as i64));
+    let is_sound =
+        |&offset: &usize| needs_nothing_lost(packets, first_from(packets, start + offset as i64));
     Ok(!breaks.is_empty() && breaks.iter().all(is_sound))
 }
 
 /// Whether the packets from `first` on start afresh, or else follow those before them without a gap in time.
 fn needs_nothing_lost(packets: &[Seen], first: usize) -> bool {
-    let Some(packet) = packets.get(first) else { return false };
-    let has_leading_picture = packets.get(first + 1).is_some_and(|next| next.pts < packet.pts);
-    let step_to = |ordinal: usize| packets[ordinal].dts?.checked_sub(packets[ordinal.checked_sub(1)?].dts?);
+    let Some(packet) = packets.get(first) else {
+        return false;
+    };
+    let has_leading_picture = packets
+        .get(first + 1)
+        .is_some_and(|next| next.pts < packet.pts);
+    let step_to = |ordinal: usize| {
+        packets[ordinal]
+            .dts?
+            .checked_sub(packets[ordinal.checked_sub(1)?].dts?)
+    };
     let keeps_time = match (step_to(first.saturating_sub(1)), step_to(first)) {
         (Some(usual @ 1..), Some(step)) => step.abs_diff(usual) <= usual as u64 / 4,
         _ => false,
@@ -104,6 +118,8 @@ fn needs_nothing_lost(packets: &[Seen], first: usize) -> bool {
 /// As much of a stretch as the file has.
 fn read(demuxer: &Demuxer, stretch: Range<i64>) -> Result<Vec<u8>> {
     let start = stretch.start.max(0) as u64;
-    let end = (stretch.end.max(0) as u64).min(demuxer.file().len()).min(start + MAX_STRETCH_BYTES);
+    let end = (stretch.end.max(0) as u64)
+        .min(demuxer.file().len())
+        .min(start + MAX_STRETCH_BYTES);
     demuxer.file().read_range(start..end)
 }

@@ -48,7 +48,10 @@ pub fn matroska_gaps(file: OpenFile, given: &[i64]) -> io::Result<Vec<i64>> {
                     sound_until = end;
                 }
                 (Some(_), _) => return None,
-                _ if is_block && element.len? > BLOCK_HEADER_BYTES && Some(element.track?) == video_track => {
+                _ if is_block
+                    && element.len? > BLOCK_HEADER_BYTES
+                    && Some(element.track?) == video_track =>
+                {
                     return None;
                 }
                 _ => {}
@@ -59,7 +62,9 @@ pub fn matroska_gaps(file: OpenFile, given: &[i64]) -> io::Result<Vec<i64>> {
             Some(next) => next,
             None => {
                 gaps.push(sound_until as i64);
-                let Some(cluster) = file.find_cluster(sound_until)? else { break };
+                let Some(cluster) = file.find_cluster(sound_until)? else {
+                    break;
+                };
                 sound_until = cluster + 1;
                 cluster
             }
@@ -107,7 +112,9 @@ fn value_of(number: &[u8]) -> u64 {
 pub fn flv_gaps(file: OpenFile, given: &[i64]) -> io::Result<Vec<i64>> {
     let mut file = Skimmer::new(file);
     let mut gaps = Vec::new();
-    let Some(mut at) = given.first().map(|&first| first as u64) else { return Ok(gaps) };
+    let Some(mut at) = given.first().map(|&first| first as u64) else {
+        return Ok(gaps);
+    };
     while at + TAG_HEADER_BYTES < file.len {
         let head = file.head_at(at)?;
         let is_header = head.starts_with(b"FLV");
@@ -124,7 +131,9 @@ pub fn flv_gaps(file: OpenFile, given: &[i64]) -> io::Result<Vec<i64>> {
             continue;
         }
         gaps.push(at as i64);
-        let Some(&next) = positions_in(given, at + 1, file.len).first() else { break };
+        let Some(&next) = positions_in(given, at + 1, file.len).first() else {
+            break;
+        };
         at = next as u64;
     }
     Ok(gaps)
@@ -157,7 +166,10 @@ struct Skimmer {
 
 impl Skimmer {
     fn new(file: OpenFile) -> Self {
-        Self { len: file.len(), reader: BufReader::with_capacity(16 << 10, file) }
+        Self {
+            len: file.len(),
+            reader: BufReader::with_capacity(16 << 10, file),
+        }
     }
 
     /// Unlike a plain seek, this keeps the buffer.

@@ -15,7 +15,12 @@ pub(super) fn blank_stretches(mut file: impl Read) -> io::Result<Vec<i64>> {
     let mut at = 0;
     let mut was_blank = false;
     let mut bytes = Vec::new();
-    while file.by_ref().take(1024 * BLOCK as u64).read_to_end(&mut bytes)? > 0 {
+    while file
+        .by_ref()
+        .take(1024 * BLOCK as u64)
+        .read_to_end(&mut bytes)?
+        > 0
+    {
         for block in bytes.as_chunks::<BLOCK>().0 {
             let is_blank = block.iter().all(|&byte| byte == 0);
             if is_blank && !was_blank {
@@ -33,9 +38,14 @@ pub(super) fn blank_stretches(mut file: impl Read) -> io::Result<Vec<i64>> {
 /// files were joined. `None` if these bytes have any other flaw.
 pub(super) fn clean_breaks(bytes: &[u8], id: u16) -> Option<Vec<usize>> {
     // Blu-ray puts four bytes before each packet, and DVB sixteen after it.
-    let (prefix, stride) = [(0, 188), (4, 192), (0, 192), (0, 204)]
-        .into_iter()
-        .find(|&(prefix, stride)| bytes.chunks_exact(stride).all(|packet| packet[prefix] == SYNC_BYTE))?;
+    let (prefix, stride) =
+        [(0, 188), (4, 192), (0, 192), (0, 204)]
+            .into_iter()
+            .find(|&(prefix, stride)| {
+                bytes
+                    .chunks_exact(stride)
+                    .all(|packet| packet[prefix] == SYNC_BYTE)
+            })?;
     let mut breaks = Vec::new();
     let mut last: Option<Header> = None;
     let mut follows_tables = false;
@@ -76,7 +86,9 @@ struct Header {
 impl Header {
     fn read(packet: &[u8; PACKET_BYTES]) -> Self {
         let has_adaptation = packet[3] & 0x20 != 0;
-        let adaptation = packet.get(5..5 + usize::from(packet[4])).unwrap_or_default();
+        let adaptation = packet
+            .get(5..5 + usize::from(packet[4]))
+            .unwrap_or_default();
         Self {
             id: u16::from_be_bytes([packet[1] & 0x1F, packet[2]]),
             counter: packet[3] & 15,
