@@ -13,12 +13,13 @@ use crate::pixels::{ColourMatrix, Encoding, Grid, HdrTransfer, Picture, Planes, 
 pub struct Frame(pub(super) Video);
 
 pub(super) fn describe(format: c_int) -> Option<&'static ffi::AVPixFmtDescriptor> {
+    if !(0..AVPixelFormat::AV_PIX_FMT_NB as c_int).contains(&format) {
+        return None;
+    }
     // SAFETY: FFmpeg's formats are numbered without gaps, and its descriptors are static.
-    (0..AVPixelFormat::AV_PIX_FMT_NB as c_int)
-        .contains(&format)
-        .then(|| unsafe {
-            ffi::av_pix_fmt_desc_get(std::mem::transmute::<c_int, AVPixelFormat>(format)).as_ref()
-        })?
+    unsafe {
+        ffi::av_pix_fmt_desc_get(std::mem::transmute::<c_int, AVPixelFormat>(format)).as_ref()
+    }
 }
 
 fn has(format: &ffi::AVPixFmtDescriptor, flags: c_int) -> bool {

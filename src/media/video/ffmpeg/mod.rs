@@ -56,10 +56,10 @@ unsafe fn text(name: *const c_char) -> String {
 /// # Safety
 /// `data` is null or points to `len` bytes that outlive `'a`.
 unsafe fn bytes<'a>(data: *const u8, len: usize) -> &'a [u8] {
-    // SAFETY: the caller's promise.
     if data.is_null() {
         &[]
     } else {
+        // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts(data, len) }
     }
 }

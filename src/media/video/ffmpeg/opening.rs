@@ -86,8 +86,8 @@ pub(super) fn open_input(mut io: StreamIo) -> Result<Input> {
 
 /// Reads and decodes the first packets, to learn what the header leaves out.
 pub(super) fn find_stream_info(input: &mut Input) -> Result<()> {
-    // SAFETY: the context is open.
     let found = minding_memory(|| {
+        // SAFETY: the context is open.
         status(unsafe { ffi::avformat_find_stream_info(input.as_mut_ptr(), null_mut()) })
     });
     // If it fails, the streams that it did find are judged as they are.
