@@ -25,7 +25,7 @@ impl Video {
     /// let span = video.indices_between(second..2 * second)?;
     /// assert_eq!(video.index_at(second)?, span.start);
     /// assert_eq!(video.time_of(span.start)?, second);
-    /// assert_eq!(video.stream(span)?.count(), video.rate() as usize);
+    /// assert_eq!(video.stream(span)?.count(), 24);
     /// # Ok::<(), clipwick::Error>(())
     /// ```
     pub fn frames_at(&mut self, times: &[Duration]) -> Result<Tensor> {
