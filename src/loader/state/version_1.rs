@@ -28,6 +28,12 @@ pub(super) fn fingerprints(shared: &Shared, stored: &Fingerprints) -> Result<Fin
     let input = &pipeline.input_options;
     let mut pipeline_hash = hash_pipeline(pipeline, &input.video, &input.image, &keys);
     if pipeline_hash != stored.pipeline {
+        // Today's default had to be set then.
+        let mut keys = keys.clone();
+        keys["video"]["threads"] = VideoOptions::default().threads.into();
+        pipeline_hash = hash_pipeline(pipeline, &input.video, &input.image, &keys);
+    }
+    if pipeline_hash != stored.pipeline {
         let video = deciding_video_options(&input.video);
         let image = deciding_image_options(&input.image);
         pipeline_hash = hash_pipeline(pipeline, &video, &image, &keys);
